@@ -1,0 +1,1 @@
+//! nvcc's option grammar.

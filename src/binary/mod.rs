@@ -1,0 +1,1 @@
+//! Fatbins, cubins, PTX and host objects, read and written.

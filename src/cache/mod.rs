@@ -1,0 +1,1 @@
+//! Stored step results: keys, manifests and the store.

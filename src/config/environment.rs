@@ -1,0 +1,37 @@
+//! The process's surroundings, read once and passed on as a value.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+
+#[derive(Debug, Clone, Default)]
+pub struct Environment {
+    pub vars: BTreeMap<OsString, OsString>,
+    pub cwd: PathBuf,
+    /// This program's own file.
+    pub exe: PathBuf,
+}
+
+impl Environment {
+    pub fn of_process() -> Result<Self> {
+        let cwd = std::env::current_dir().map_err(|error| {
+            Error::new(format!("cannot read the working directory: {error}"))
+                .fix("change to a directory that exists")
+        })?;
+        Ok(Self {
+            vars: std::env::vars_os().collect(),
+            cwd,
+            exe: std::env::current_exe()?,
+        })
+    }
+
+    /// A variable's value. An empty one counts as unset.
+    pub fn var(&self, name: &str) -> Option<&OsStr> {
+        self.vars
+            .get(OsStr::new(name))
+            .map(OsString::as_os_str)
+            .filter(|value| !value.is_empty())
+    }
+}

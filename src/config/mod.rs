@@ -1,0 +1,7 @@
+//! cudrive's own settings, each with its origin.
+
+mod environment;
+mod settings;
+
+pub use environment::Environment;
+pub use settings::{Handoff, Origin, Setting, Settings};

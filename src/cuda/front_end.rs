@@ -1,0 +1,22 @@
+//! Which compiler turns CUDA C++ into PTX.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FrontEnd {
+    /// cudafe++ and cicc, as nvcc runs them.
+    Nvidia,
+    Clang,
+}
+
+impl fmt::Display for FrontEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Nvidia => "nvidia",
+            Self::Clang => "clang",
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! GPU targets: `sm_80`, `sm_90a`, `sm_100f`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::serde_as_text;
+use crate::error::Error;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Variant {
+    Plain,
+    /// `a`: runs on exactly this compute capability.
+    Specific,
+    /// `f`: runs on this and later members of one family.
+    Family,
+}
+
+/// A compute capability and its variant. Whether it means a cubin, PTX or LTO IR is said beside it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Target {
+    /// 90 for capability 9.0.
+    pub number: u16,
+    pub variant: Variant,
+}
+
+impl Target {
+    pub const fn plain(number: u16) -> Self {
+        Self {
+            number,
+            variant: Variant::Plain,
+        }
+    }
+
+    /// Reads what follows `sm_`, `compute_` or `lto_`.
+    pub fn from_bare(text: &str) -> Option<Self> {
+        let digits = text.trim_end_matches(['a', 'f']);
+        let variant = match &text[digits.len()..] {
+            "" => Variant::Plain,
+            "a" => Variant::Specific,
+            "f" => Variant::Family,
+            _ => return None,
+        };
+        let number = digits.parse().ok().filter(|n| (10..1000).contains(n))?;
+        digits
+            .starts_with(|c: char| c.is_ascii_digit())
+            .then_some(Self { number, variant })
+    }
+
+    /// `90a`: the name without its prefix.
+    pub fn bare(self) -> String {
+        let suffix = match self.variant {
+            Variant::Plain => "",
+            Variant::Specific => "a",
+            Variant::Family => "f",
+        };
+        format!("{}{suffix}", self.number)
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    /// Reads `sm_90a` or `compute_90a`.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.strip_prefix("sm_")
+            .or_else(|| text.strip_prefix("compute_"))
+            .and_then(Self::from_bare)
+            .ok_or_else(|| {
+                Error::new(format!("`{text}` is not a GPU target"))
+                    .fix("write it like sm_80 or sm_90a")
+            })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("sm_{}", self.bare()))
+    }
+}
+
+serde_as_text!(Target);

@@ -1,0 +1,58 @@
+//! The one error type: a cause, and the cure where one is known.
+
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Something that stops a command. The command decides the exit status.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
+pub struct Error {
+    pub cause: String,
+    pub fix: Option<String>,
+}
+
+impl Error {
+    pub fn new(cause: impl fmt::Display) -> Self {
+        Self {
+            cause: cause.to_string(),
+            fix: None,
+        }
+    }
+
+    #[must_use]
+    pub fn fix(mut self, fix: impl fmt::Display) -> Self {
+        self.fix = Some(fix.to_string());
+        self
+    }
+
+    /// Puts where it happened in front of the cause.
+    #[must_use]
+    pub fn within(mut self, place: impl fmt::Display) -> Self {
+        self.cause = format!("{place}: {}", self.cause);
+        self
+    }
+
+    /// The text for standard error.
+    pub fn render(&self) -> String {
+        match &self.fix {
+            Some(fix) => format!("cudrive: error: {}\n  fix: {fix}\n", self.cause),
+            None => format!("cudrive: error: {}\n", self.cause),
+        }
+    }
+}
+
+/// Files are opened through `fs_err`, whose errors name the path.
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(error)
+    }
+}
+
+/// The candidate that a mistyped `word` most likely meant.
+pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
+    let word = word.to_lowercase();
+    candidates.into_iter().min_by_key(|candidate| {
+        strsim::damerau_levenshtein(&word, &candidate.as_ref().to_lowercase())
+    })
+}

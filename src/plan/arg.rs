@@ -1,0 +1,81 @@
+//! Arguments that tell text from files, so that no key or snapshot holds a random name.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// A file that a step reads or writes.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum File {
+    /// A path as the user spelt it, or a file of the toolkit.
+    User(PathBuf),
+    /// A base name in the scratch directory.
+    Scratch(OsString),
+}
+
+impl File {
+    pub fn path(&self, scratch: &Path) -> PathBuf {
+        match self {
+            Self::User(path) => path.clone(),
+            Self::Scratch(name) => scratch.join(name),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Piece {
+    Text(OsString),
+    /// The file's path.
+    File(File),
+    /// The scratch directory's path.
+    ScratchDir,
+    /// The text of one of the step's inputs, such as the module id.
+    Contents(File),
+    /// A source's absolute path, which reaches the output only through debug information.
+    Location(PathBuf),
+}
+
+/// One word of a command line.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Arg(pub Vec<Piece>);
+
+impl Arg {
+    pub fn text(text: impl Into<OsString>) -> Self {
+        Self(vec![Piece::Text(text.into())])
+    }
+
+    pub fn file(file: File) -> Self {
+        Self(vec![Piece::File(file)])
+    }
+
+    /// `--flag=` glued to a piece.
+    pub fn glued(prefix: impl Into<OsString>, piece: Piece) -> Self {
+        Self(vec![Piece::Text(prefix.into()), piece])
+    }
+
+    /// The word, if it is nothing but text.
+    pub fn as_text(&self) -> Option<&OsStr> {
+        match self.0.as_slice() {
+            [Piece::Text(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The word for a reader: the scratch directory is `scratch`, and no file is read.
+    pub fn show(&self, scratch: &Path) -> OsString {
+        let mut word = OsString::new();
+        for piece in &self.0 {
+            match piece {
+                Piece::Text(text) => word.push(text),
+                Piece::File(file) => word.push(file.path(scratch)),
+                Piece::ScratchDir => word.push(scratch),
+                Piece::Location(path) => word.push(path),
+                Piece::Contents(file) => {
+                    word.push("$(cat ");
+                    word.push(file.path(scratch));
+                    word.push(")");
+                }
+            }
+        }
+        word
+    }
+}

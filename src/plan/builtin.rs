@@ -1,0 +1,23 @@
+//! Steps that cudrive does itself. Each reads its step's inputs and writes its step's one output.
+
+use std::ffi::OsString;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Builtin {
+    /// Writes the module id: `stem`, then a hash of `seed` and of the inputs without line markers.
+    ModuleId { stem: String, seed: Vec<u8> },
+    /// Merges the files that the inputs name into one Make rule. With no output, it is printed.
+    Depfile(DepfileSpec),
+    /// Puts the scratch input in place, whole or not at all.
+    Publish,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DepfileSpec {
+    /// The rule's left side.
+    pub target: OsString,
+    /// `-M` and `-MD` list system headers; `-MM` and `-MMD` do not.
+    pub system_headers: bool,
+    /// `-MP`: an empty rule for each header.
+    pub phony_targets: bool,
+}

@@ -1,0 +1,23 @@
+//! What to run: a graph of steps, and the two planners that make one.
+
+mod arg;
+mod builtin;
+mod step;
+
+use std::path::PathBuf;
+
+pub use arg::{Arg, File, Piece};
+pub use builtin::{Builtin, DepfileSpec};
+pub use step::{Action, Command, Step, StepKind, Vars};
+
+/// Steps in an order in which they could run one by one. Edges follow from their files.
+#[derive(Debug, Clone, Default)]
+pub struct Plan {
+    /// Warnings from planning, shown once before any step.
+    pub warnings: Vec<u8>,
+    /// The `#$ NAME=value` lines that `-v` prints first.
+    pub preamble: Vec<u8>,
+    pub steps: Vec<Step>,
+    /// With `--keep`, the directory that stands in for the private scratch directory.
+    pub keep_dir: Option<PathBuf>,
+}

@@ -1,0 +1,1 @@
+//! What cudrive puts on the machine: views and installed toolkits.

@@ -1,0 +1,1 @@
+//! Findings as text, JSON, JUnit and GitHub annotations.

@@ -1,0 +1,1 @@
+//! What is on the machine: toolkits, host compilers and clang.
