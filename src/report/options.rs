@@ -1,0 +1,63 @@
+//! The options that every report takes.
+
+use clap::{Args, ValueEnum};
+
+use crate::diagnose::{Code, Finding, Severity};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(super) enum Format {
+    /// For a person
+    #[default]
+    Text,
+    /// For a program; fields are only ever added
+    Json,
+    /// JUnit XML, one test case per finding
+    Junit,
+    /// GitHub Actions annotations
+    Github,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Deny {
+    Warnings,
+}
+
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Report")]
+pub struct ReportOptions {
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Report findings with this code as notes
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parse_code)]
+    allow: Vec<Code>,
+    /// Report warnings as errors
+    #[arg(long, value_enum, value_name = "warnings", hide_possible_values = true)]
+    deny: Option<Deny>,
+}
+
+/// clap prints only an error's `Display` text, so the suggestion has to be part of it.
+fn parse_code(text: &str) -> Result<Code, String> {
+    text.parse::<Code>()
+        .map_err(|error| format!("{}; {}", error.cause, error.fix.unwrap_or_default()))
+}
+
+impl ReportOptions {
+    pub(super) fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+
+    /// Changes severities rather than the verdict, so that every format agrees with the exit status.
+    pub(super) fn apply_policy(&self, findings: &mut [Finding]) {
+        for finding in findings {
+            if self.allow.contains(&finding.code) {
+                finding.severity = Severity::Note;
+            } else if finding.severity == Severity::Warning && self.deny.is_some() {
+                finding.severity = Severity::Error;
+            }
+        }
+    }
+}
