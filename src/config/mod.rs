@@ -1,7 +1,15 @@
 //! cudrive's own settings, each with its origin.
 
 mod environment;
+mod file;
+mod options;
+mod pin;
 mod settings;
+mod values;
 
 pub use environment::Environment;
-pub use settings::{Handoff, Origin, Setting, Settings};
+pub use file::CheckTable;
+pub use options::{Options, VARIABLES};
+pub use pin::Pin;
+pub use settings::{Origin, Setting, Settings};
+pub use values::{Handoff, Size};

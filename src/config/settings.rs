@@ -2,9 +2,15 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::file::{CheckTable, ConfigFile, Entry, Keys};
+use super::values::{self, FrontEndChoice, Handoff, Size};
+use super::{Environment, Options, Pin};
 use crate::cuda::FrontEnd;
+use crate::error::Result;
+
+const DEFAULT_CACHE_SIZE: Size = Size(10 << 30);
 
 /// Where a setting came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,15 +37,6 @@ pub struct Setting<T> {
     pub origin: Origin,
 }
 
-/// When the whole command goes to nvcc.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Handoff {
-    #[default]
-    Auto,
-    Never,
-    Always,
-}
-
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     /// A path or a version requirement.
@@ -62,4 +59,253 @@ pub struct Settings {
     pub native: Option<Setting<String>>,
     pub explain: bool,
     pub trace: Option<PathBuf>,
+    /// `[check]` of `cudrive.toml`.
+    pub check: Option<Setting<CheckTable>>,
+}
+
+impl Settings {
+    /// `view` is the view whose `bin/nvcc` was called, if one was.
+    pub fn resolve(options: &Options, view: Option<&Path>, env: &Environment) -> Result<Self> {
+        let file = ConfigFile::find(&env.cwd)?;
+        let stored = Stored {
+            env,
+            file: file.as_ref(),
+        };
+        let pin = view
+            .map(|view| Pin::read(view).map(|pin| (pin, view)))
+            .transpose()?;
+        let pinned = |field: fn(&Pin) -> Option<OsString>| {
+            let (pin, view) = pin.as_ref()?;
+            setting(field(pin), Origin::View(view.to_path_buf()))
+        };
+        let front_end = match (options.frontend, &pin) {
+            (Some(choice), _) => setting(choice.named(), Origin::Option("--frontend")),
+            (None, Some((pin, view))) => {
+                setting(Some(pin.frontend), Origin::View(view.to_path_buf()))
+            }
+            (None, None) => stored
+                .parsed(
+                    "CUDRIVE_FRONTEND",
+                    |keys| &keys.frontend,
+                    values::choice::<FrontEndChoice>,
+                )?
+                .and_then(|choice| setting(choice.value.named(), choice.origin)),
+        };
+        let file_allows_cache = !file.as_ref().is_some_and(|file| file.keys.no_cache);
+        Ok(Self {
+            toolkit: setting(options.toolkit.clone(), Origin::Option("--toolkit"))
+                .or_else(|| pinned(|pin| Some(pin.toolkit.clone().into())))
+                .or_else(|| stored.named("CUDRIVE_TOOLKIT", |keys| &keys.toolkit, toolkit_beside)),
+            front_end,
+            clang: setting(options.clang.clone(), Origin::Option("--clang"))
+                .or_else(|| pinned(|pin| pin.clang.clone().map(Into::into)))
+                .or_else(|| {
+                    stored.named(
+                        "CUDRIVE_CLANG",
+                        |keys| &keys.clang,
+                        ConfigFile::beside_if_path,
+                    )
+                }),
+            search_root: stored.path(
+                options.sysroot_for_search.as_deref(),
+                "CUDRIVE_SEARCH_ROOT",
+                |keys| &keys.sysroot_for_search,
+            ),
+            install_toolkit: options.install_toolkit,
+            cache: !options.no_cache
+                && stored
+                    .value("CUDRIVE_CACHE", |keys| &keys.cache, values::switch)?
+                    .unwrap_or(file_allows_cache),
+            cache_dir: stored
+                .path(None, "CUDRIVE_CACHE_DIR", |keys| &keys.cache_dir)
+                .or_else(|| env.cache_dir()),
+            cache_size: stored
+                .value("CUDRIVE_CACHE_SIZE", |keys| &keys.cache_size, str::parse)?
+                .unwrap_or(DEFAULT_CACHE_SIZE)
+                .0,
+            data_dir: env.data_dir(),
+            memory: stored
+                .value("CUDRIVE_MEMORY", |keys| &keys.memory, str::parse)?
+                .map(|Size(bytes)| bytes),
+            handoff: stored
+                .value("CUDRIVE_HANDOFF", |keys| &keys.handoff, values::choice)?
+                .unwrap_or_default(),
+            native: stored.parsed(
+                "CUDRIVE_NATIVE",
+                |keys| &keys.native,
+                |text| Ok(text.to_owned()),
+            )?,
+            explain: options.explain
+                || stored
+                    .value("CUDRIVE_EXPLAIN", |keys| &keys.explain, values::switch)?
+                    .unwrap_or(false),
+            trace: stored.path(options.trace.as_deref(), "CUDRIVE_TRACE", |keys| {
+                &keys.trace
+            }),
+            check: file.as_ref().and_then(|file| {
+                setting(
+                    Some(file.keys.check.clone()),
+                    Origin::File(file.path.clone()),
+                )
+            }),
+        })
+    }
+}
+
+fn setting<T>(value: Option<T>, origin: Origin) -> Option<Setting<T>> {
+    value.map(|value| Setting { value, origin })
+}
+
+/// `12.4` and `>=12` are requirements; `./12` and `cuda` are paths.
+fn toolkit_beside(file: &ConfigFile, value: &Path) -> PathBuf {
+    let requirement = value
+        .to_string_lossy()
+        .chars()
+        .all(|c| "0123456789.,<>=^~*xX ".contains(c));
+    if requirement {
+        value.to_owned()
+    } else {
+        file.beside(value)
+    }
+}
+
+type Key = fn(&Keys) -> &Entry;
+
+/// The two lower layers: variables, then the file.
+struct Stored<'a> {
+    env: &'a Environment,
+    file: Option<&'a ConfigFile>,
+}
+
+impl Stored<'_> {
+    fn named(
+        &self,
+        variable: &'static str,
+        key: Key,
+        anchor: fn(&ConfigFile, &Path) -> PathBuf,
+    ) -> Option<Setting<OsString>> {
+        setting(
+            self.env.var(variable).map(Into::into),
+            Origin::Variable(variable),
+        )
+        .or_else(|| {
+            let file = self.file?;
+            let text = key(&file.keys).as_ref()?.get_ref().text();
+            setting(
+                Some(anchor(file, text.as_ref()).into()),
+                Origin::File(file.path.clone()),
+            )
+        })
+    }
+
+    fn path(&self, option: Option<&Path>, variable: &'static str, key: Key) -> Option<PathBuf> {
+        let stored = || {
+            self.named(variable, key, ConfigFile::beside)
+                .map(|path| path.value.into())
+        };
+        option
+            .map(Path::to_owned)
+            .or_else(stored)
+            .map(|path| self.env.cwd.join(path))
+    }
+
+    fn parsed<T>(
+        &self,
+        variable: &'static str,
+        key: Key,
+        parse: fn(&str) -> Result<T>,
+    ) -> Result<Option<Setting<T>>> {
+        if let Some(text) = self.env.var(variable) {
+            let value = parse(&text.to_string_lossy()).map_err(|error| error.within(variable))?;
+            return Ok(setting(Some(value), Origin::Variable(variable)));
+        }
+        let Some((file, entry)) = self
+            .file
+            .and_then(|file| Some((file, key(&file.keys).as_ref()?)))
+        else {
+            return Ok(None);
+        };
+        let value = parse(&entry.get_ref().text())
+            .map_err(|error| error.within(file.place(entry.span().start)))?;
+        Ok(setting(Some(value), Origin::File(file.path.clone())))
+    }
+
+    fn value<T>(
+        &self,
+        variable: &'static str,
+        key: Key,
+        parse: fn(&str) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self
+            .parsed(variable, key, parse)?
+            .map(|setting| setting.value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolve(
+        toml: &str,
+        vars: &[(&str, &str)],
+        options: &Options,
+    ) -> (tempfile::TempDir, Result<Settings>) {
+        let dir = tempfile::tempdir().unwrap();
+        fs_err::write(dir.path().join("cudrive.toml"), toml).unwrap();
+        let env = Environment {
+            vars: vars
+                .iter()
+                .map(|&(name, value)| (name.into(), value.into()))
+                .collect(),
+            cwd: dir.path().join("build/deep"),
+            exe: PathBuf::new(),
+        };
+        let settings = Settings::resolve(options, None, &env);
+        (dir, settings)
+    }
+
+    #[test]
+    fn option_beats_variable_beats_file() {
+        let toml = "toolkit = 'cuda'\nfrontend = 'clang'\nmemory = '2G'\n";
+        let options = Options {
+            frontend: Some(FrontEndChoice::Auto),
+            ..Options::default()
+        };
+        let (dir, settings) = resolve(
+            toml,
+            &[("CUDRIVE_FRONTEND", "nvidia"), ("CUDRIVE_MEMORY", "1G")],
+            &options,
+        );
+        let settings = settings.unwrap();
+        assert_eq!(settings.front_end, None);
+        assert_eq!(settings.memory, Some(1 << 30));
+        assert_eq!(settings.toolkit.unwrap().value, dir.path().join("cuda"));
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_reads_the_same() {
+        let toml = "\u{feff}toolkit = \">=12.4,<13\"\r\n\r\nfrontend = \"Clang\"\r\n[check]\r\narch = [80, \"sm_90a\"]\r\n";
+        let settings = resolve(toml, &[], &Options::default()).1.unwrap();
+        assert_eq!(settings.toolkit.unwrap().value, ">=12.4,<13");
+        assert_eq!(settings.front_end.unwrap().value, FrontEnd::Clang);
+        assert_eq!(settings.check.unwrap().value.arch.unwrap(), "80,sm_90a");
+    }
+
+    #[test]
+    fn a_bad_file_is_named_with_its_line() {
+        for (toml, cause) in [
+            (
+                "\n\ntoolkti = '12'",
+                "cudrive.toml:3: unknown key `toolkti`",
+            ),
+            ("[check]\narhc = '80'", "cudrive.toml:2: unknown key `arhc`"),
+            ("\nmemory = 'lots'", "cudrive.toml:2: `lots` is not a size"),
+            ("toolkit = 12.10", "cudrive.toml:1: expected text in quotes"),
+            ("install-toolkit = true", "a file cannot ask for a download"),
+        ] {
+            let error = resolve(toml, &[], &Options::default()).1.unwrap_err();
+            assert!(error.cause.contains(cause), "{error}");
+        }
+    }
 }

@@ -1,0 +1,173 @@
+//! `cudrive.toml`: the nearest one above the working directory.
+
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use crate::error::{Error, Result};
+
+const NAME: &str = "cudrive.toml";
+const MAX_BYTES: u64 = 1 << 20;
+
+/// A value with its place in the file. Its text is read as a variable's would be.
+pub type Entry = Option<Spanned<Scalar>>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Keys {
+    pub toolkit: Entry,
+    pub frontend: Entry,
+    pub clang: Entry,
+    #[serde(alias = "search-root", alias = "search_root")]
+    pub sysroot_for_search: Entry,
+    pub cache: Entry,
+    #[serde(alias = "no_cache")]
+    pub no_cache: bool,
+    #[serde(alias = "cache_dir")]
+    pub cache_dir: Entry,
+    #[serde(alias = "cache_size")]
+    pub cache_size: Entry,
+    pub memory: Entry,
+    pub handoff: Entry,
+    pub native: Entry,
+    pub explain: Entry,
+    pub trace: Entry,
+    install_toolkit: Entry,
+    pub check: CheckTable,
+}
+
+/// `[check]`: a project's requirements, in the words of `cudrive check`'s options.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct CheckTable {
+    #[serde(deserialize_with = "text")]
+    pub cuda: Option<String>,
+    #[serde(deserialize_with = "text")]
+    pub arch: Option<String>,
+    #[serde(deserialize_with = "text")]
+    pub driver: Option<String>,
+    #[serde(deserialize_with = "text")]
+    pub std: Option<String>,
+    pub ccbin: Option<PathBuf>,
+    #[serde(alias = "no_probe")]
+    pub no_probe: bool,
+    pub allow: Vec<String>,
+    pub deny: Option<String>,
+}
+
+/// Not a float: TOML reads `12.10` as 12.1.
+#[derive(Debug, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected text in quotes, a whole number, true, false or a list"
+)]
+pub enum Scalar {
+    Text(String),
+    Integer(u64),
+    Switch(bool),
+    List(Vec<Scalar>),
+}
+
+impl Scalar {
+    pub fn text(&self) -> String {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Integer(number) => number.to_string(),
+            Self::Switch(on) => on.to_string(),
+            Self::List(items) => items.iter().map(Self::text).collect::<Vec<_>>().join(","),
+        }
+    }
+}
+
+fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Scalar::deserialize(deserializer).map(|scalar| Some(scalar.text()))
+}
+
+#[derive(Debug)]
+pub struct ConfigFile {
+    pub path: PathBuf,
+    pub keys: Keys,
+    text: String,
+}
+
+impl ConfigFile {
+    /// Another user's file is passed over: it could name any program as the compiler.
+    pub fn find(cwd: &Path) -> Result<Option<Self>> {
+        let user = rustix::process::geteuid().as_raw();
+        let trusted = |path: &PathBuf| {
+            path.metadata()
+                .is_ok_and(|meta| meta.is_file() && [0, user].contains(&meta.uid()))
+        };
+        cwd.ancestors()
+            .map(|dir| dir.join(NAME))
+            .find(trusted)
+            .map(Self::read)
+            .transpose()
+    }
+
+    fn read(path: PathBuf) -> Result<Self> {
+        let file = fs_err::File::open(&path)?;
+        if file.metadata()?.len() > MAX_BYTES {
+            return Err(
+                Error::new(format!("{} is larger than 1 MiB", path.display()))
+                    .fix("keep only cudrive's settings in it"),
+            );
+        }
+        let mut text = String::new();
+        file.take(MAX_BYTES)
+            .read_to_string(&mut text)
+            .map_err(|error| {
+                Error::new(error)
+                    .within(path.display())
+                    .fix("save it as UTF-8")
+            })?;
+        let mut file = Self {
+            path,
+            keys: Keys::default(),
+            text,
+        };
+        file.keys = toml::from_str(&file.text).map_err(|error| {
+            Error::new(error.message().replace("unknown field", "unknown key"))
+                .within(file.place(error.span().map_or(0, |span| span.start)))
+                .fix("correct or remove that line")
+        })?;
+        if let Some(entry) = &file.keys.install_toolkit {
+            return Err(Error::new(
+                "`install-toolkit` is not allowed here: a file cannot ask for a download",
+            )
+            .within(file.place(entry.span().start))
+            .fix("pass --install-toolkit, or run `cudrive install`"));
+        }
+        let ccbin = file.keys.check.ccbin.take();
+        file.keys.check.ccbin = ccbin.map(|program| file.beside_if_path(&program));
+        Ok(file)
+    }
+
+    /// `path:line` of a byte offset.
+    pub fn place(&self, offset: usize) -> String {
+        let line = 1 + self
+            .text
+            .bytes()
+            .take(offset)
+            .filter(|&byte| byte == b'\n')
+            .count();
+        format!("{}:{line}", self.path.display())
+    }
+
+    /// A relative path in the file counts from the file's directory.
+    pub fn beside(&self, path: &Path) -> PathBuf {
+        self.path.with_file_name("").join(path)
+    }
+
+    /// A program's bare name stays as it is, to be looked up on `PATH`.
+    pub fn beside_if_path(&self, program: &Path) -> PathBuf {
+        if program.components().nth(1).is_some() {
+            self.beside(program)
+        } else {
+            program.to_owned()
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! cudrive's own options, which a compile and every subcommand take.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::values::FrontEndChoice;
+
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Toolchain options", args_override_self = true, about = None, long_about = None)]
+pub struct Options {
+    /// The toolkit: a root, conda prefix or site-packages directory, or a version such as 12.4 or '>=12.4,<13'
+    #[arg(long, value_name = "PATH|REQ")]
+    pub toolkit: Option<OsString>,
+    /// What compiles device code; auto takes clang only where the toolkit has no nvcc
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    pub frontend: Option<FrontEndChoice>,
+    /// The clang of the clang front end [default: the newest on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub clang: Option<OsString>,
+    /// Look for system installs under DIR instead of /
+    #[arg(long, value_name = "DIR")]
+    pub sysroot_for_search: Option<PathBuf>,
+    /// If no toolkit fits, install one from NVIDIA's wheels first
+    #[arg(long)]
+    pub install_toolkit: bool,
+    /// Read and write no stored result
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Say on standard error what was chosen and why, and what each step cost
+    #[arg(long)]
+    pub explain: bool,
+    /// Append each step to a Chrome trace
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+}
+
+/// The variables that cudrive reads, for the manual.
+pub const VARIABLES: &[(&str, &str)] = &[
+    ("CUDRIVE_TOOLKIT", "As --toolkit."),
+    ("CUDRIVE_FRONTEND", "As --frontend."),
+    ("CUDRIVE_CLANG", "As --clang."),
+    ("CUDRIVE_SEARCH_ROOT", "As --sysroot-for-search."),
+    ("CUDRIVE_CACHE", "off: as --no-cache."),
+    (
+        "CUDRIVE_CACHE_DIR",
+        "Where results are stored. Default: cudrive in the user's cache directory.",
+    ),
+    (
+        "CUDRIVE_CACHE_SIZE",
+        "The limit of the store, such as 20G. Default: 10G.",
+    ),
+    (
+        "CUDRIVE_MEMORY",
+        "The memory that all running cudrives share, such as 12G. Default: from the cgroup limit or the machine.",
+    ),
+    (
+        "CUDRIVE_HANDOFF",
+        "When the whole command goes to nvcc: auto (when its plan is not understood), never or always.",
+    ),
+    (
+        "CUDRIVE_NATIVE",
+        "The targets that -arch=native means where there is no GPU.",
+    ),
+    ("CUDRIVE_EXPLAIN", "1: as --explain."),
+    ("CUDRIVE_TRACE", "As --trace."),
+];
