@@ -1,0 +1,19 @@
+//! What the end-to-end tests share: an isolated sandbox, and the real tools that `scripts/setup` installs.
+
+mod command;
+mod generated;
+mod installed;
+mod sandbox;
+mod toolkit;
+
+pub use command::{Cmd, Output};
+pub use generated::{assert_current, repository};
+pub use installed::{matrix, tool};
+pub use sandbox::Sandbox;
+pub use toolkit::Toolkit;
+
+/// The program under test.
+pub const CUDRIVE: &str = env!("CARGO_BIN_EXE_cudrive");
+
+/// The smallest useful CUDA source; [`Sandbox::on`] writes it as `k.cu`.
+pub const KERNEL: &str = "__global__ void k(float *p) { p[threadIdx.x] *= 2.f; }\n";
