@@ -1,1 +1,5 @@
 //! Fatbins, cubins, PTX and host objects, read and written.
+
+mod format;
+
+pub use format::ImageKind;
