@@ -1,10 +1,30 @@
 //! Knowledge about CUDA, as data. Nothing here touches the machine.
 
+mod driver;
 mod front_end;
+mod gpu;
+mod host;
+mod list;
+mod loading;
+mod ptx;
+mod quirk;
+mod release;
+mod requirement;
+mod standard;
 mod target;
 mod version;
 
+pub use driver::DriverVersion;
 pub use front_end::FrontEnd;
+pub use gpu::Gpu;
+pub use host::{HostFamily, HostLimits};
+pub use list::{ListEntry, parse_list};
+pub use loading::{driver_for_cubins, driver_for_gpu, driver_for_ptx, newest_release_for};
+pub use ptx::PtxVersion;
+pub use quirk::{Effect, Facts, Header, Patch, Quirk, Span, When};
+pub use release::{RELEASES, ReleaseInfo, known_targets};
+pub use requirement::Requirement;
+pub use standard::Standard;
 pub use target::{Target, Variant};
 pub use version::{Release, Version};
 

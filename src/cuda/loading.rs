@@ -1,0 +1,108 @@
+//! What loads where: device code on a GPU, and the drivers that it needs.
+
+use super::{DriverVersion, PtxVersion, RELEASES, Release, ReleaseInfo, Target, Variant};
+
+/// From CUDA 11 on, programs run on every driver of their major release, from these up.
+const FLOORS: [(u32, DriverVersion); 3] = [
+    (11, DriverVersion::new(&[450, 80, 2])),
+    (12, DriverVersion::new(&[525, 60, 13])),
+    (13, DriverVersion::new(&[580])),
+];
+
+impl Target {
+    /// Whether a cubin for this target runs on `gpu`, whose variant does not matter.
+    pub fn cubin_loads_on(self, gpu: Self) -> bool {
+        let (code, gpu) = (self.capability(), gpu.capability());
+        match self.variant {
+            Variant::Specific => code == gpu,
+            Variant::Plain | Variant::Family => code / 10 == gpu / 10 && code <= gpu,
+        }
+    }
+
+    /// Whether a driver can compile PTX for this target for `gpu`.
+    pub fn ptx_loads_on(self, gpu: Self) -> bool {
+        match self.variant {
+            Variant::Plain => self.capability() <= gpu.capability(),
+            Variant::Specific | Variant::Family => self.cubin_loads_on(gpu),
+        }
+    }
+
+    /// Jetson Thor is sm_101 up to CUDA 12.9 and sm_110 afterwards.
+    fn capability(self) -> u16 {
+        if self.number == 101 { 110 } else { self.number }
+    }
+}
+
+/// The oldest driver that runs the cubins and the runtime of `release`.
+pub fn driver_for_cubins(release: Release) -> Option<DriverVersion> {
+    let floor = FLOORS
+        .iter()
+        .find(|(major, _)| *major == release.major)
+        .map(|&(_, floor)| floor);
+    let own = ReleaseInfo::of(release).map(|row| row.driver);
+    floor.into_iter().chain(own).min()
+}
+
+/// The oldest driver that compiles PTX of this version. The floor for cubins is not enough.
+pub fn driver_for_ptx(ptx: PtxVersion) -> Option<DriverVersion> {
+    RELEASES
+        .iter()
+        .find(|row| row.ptx == ptx)
+        .map(|row| row.driver)
+}
+
+/// A lower bound on the drivers that know `gpu`. A GPU can ship before the first release with its
+/// target does, so this is the branch of the release before that one.
+pub fn driver_for_gpu(gpu: Target) -> Option<DriverVersion> {
+    let capability = Target::plain(gpu.number);
+    let before = RELEASES
+        .windows(2)
+        .find(|pair| pair[1].added.contains(&capability))?;
+    Some(DriverVersion::new(&[before[0].driver.branch]))
+}
+
+/// The newest release whose PTX `driver` compiles: the "CUDA Version" of `nvidia-smi`.
+pub fn newest_release_for(driver: DriverVersion) -> Option<&'static ReleaseInfo> {
+    RELEASES.iter().rfind(|row| driver.satisfies(row.driver))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_loads_by_its_variant() {
+        for (code, gpu, cubin, ptx) in [
+            ("80", "86", true, true),
+            ("86", "80", false, false),
+            ("80", "90", false, true),
+            ("90a", "90", true, true),
+            ("100a", "103", false, false),
+            ("100f", "103", true, true),
+            ("100f", "110", false, false),
+            ("100f", "101", false, false),
+            ("101", "110", true, true),
+        ] {
+            let [code, gpu] = [code, gpu].map(|bare| Target::from_bare(bare).unwrap());
+            assert_eq!(
+                (code.cubin_loads_on(gpu), code.ptx_loads_on(gpu)),
+                (cubin, ptx),
+                "{code} on {gpu}"
+            );
+        }
+    }
+
+    #[test]
+    fn ptx_needs_a_newer_driver_than_cubins() {
+        let cubins =
+            |release: &str| driver_for_cubins(release.parse().unwrap()).map(|d| d.to_string());
+        assert_eq!(cubins("12.9").unwrap(), "525.60.13");
+        assert_eq!(cubins("10.2").unwrap(), "440.33");
+        assert_eq!(cubins("13.9").unwrap(), "580");
+        assert_eq!(cubins("14.0"), None);
+        assert_eq!(
+            driver_for_ptx(PtxVersion::new(8, 8)).unwrap().to_string(),
+            "575.51.03"
+        );
+    }
+}

@@ -1,0 +1,93 @@
+//! Quirks: one row for each way in which a toolchain departs from the ordinary.
+
+mod clang;
+mod toolkit;
+mod when;
+
+pub use when::{Facts, Span, When};
+
+use super::Target;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Quirk {
+    /// Stable, and shown by `list`.
+    pub id: &'static str,
+    pub when: When,
+    /// Empty where the row records a fact that the release table or discovery acts on.
+    pub effects: &'static [Effect],
+    /// One sentence for `doctor`.
+    pub summary: &'static str,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Flags for the front end, on both sides.
+    Flags(&'static [&'static str]),
+    /// Flags for the front end's device passes only.
+    DeviceFlags(&'static [&'static str]),
+    /// A header of ours, searched before the toolkit's and the compiler's own.
+    HeaderFirst(Header),
+    /// A header of ours, searched after all others.
+    HeaderLast(Header),
+    /// An amended private copy of a toolkit header, which the view has in place of the original.
+    Patch(Patch),
+    /// The combination cannot work. The summary is the cause.
+    Refuse { fix: &'static str },
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Header {
+    /// As it is included: `bits/c++config.h`.
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Patch {
+    /// As it is included: `crt/math_functions.h`.
+    pub header: &'static str,
+    /// Functions whose declarations gain `noexcept`, to agree with the C library's.
+    pub noexcept: &'static [&'static str],
+}
+
+impl Quirk {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        toolkit::QUIRKS.iter().chain(clang::QUIRKS)
+    }
+
+    /// The rows that hold for a toolchain. Those bound to targets are among them: see [`Self::covers`].
+    pub fn active(facts: &Facts) -> Vec<&'static Self> {
+        Self::all()
+            .filter(|quirk| quirk.when.holds(facts))
+            .collect()
+    }
+
+    /// Whether the row concerns code for `target`.
+    pub fn covers(&self, target: Target) -> bool {
+        self.when.targets.is_empty() || self.when.targets.contains(&target.number)
+    }
+
+    /// The cure, if this row refuses.
+    pub fn refusal(&self) -> Option<&'static str> {
+        self.effects.iter().find_map(|effect| match effect {
+            Effect::Refuse { fix } => Some(*fix),
+            _ => None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn ids_are_unique_and_summaries_are_sentences() {
+        let mut ids = HashSet::new();
+        for quirk in Quirk::all() {
+            assert!(ids.insert(quirk.id), "{} is taken", quirk.id);
+            assert!(quirk.summary.ends_with('.'), "{}", quirk.id);
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! A requirement on the toolkit's version: `12.4`, `>=12.4,<13`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use semver::{Comparator, VersionReq};
+
+use super::{RELEASES, Release, Version, serde_as_text};
+use crate::error::{Error, nearest};
+
+const OPERATOR_CHARS: [char; 6] = ['<', '>', '=', '~', '^', '!'];
+const OPERATORS: [&str; 5] = [">=", "<=", ">", "<", "="];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Requirement {
+    text: String,
+    range: VersionReq,
+}
+
+impl Requirement {
+    /// Whether `text` is meant as a requirement rather than as a path: `12` is, `./12` is not.
+    pub fn is_meant_by(text: &str) -> bool {
+        !text.contains('/')
+            && text.starts_with(|c: char| c.is_ascii_digit() || OPERATOR_CHARS.contains(&c))
+    }
+
+    pub fn matches(&self, version: Version) -> bool {
+        let Release { major, minor } = version.release;
+        let patch = version.patch.unwrap_or(0);
+        self.range.matches(&semver::Version::new(
+            major.into(),
+            minor.into(),
+            patch.into(),
+        ))
+    }
+
+    /// Whether some build of `release` could match.
+    pub fn admits(&self, release: Release) -> bool {
+        let named = self.range.comparators.iter().filter_map(|part| part.patch);
+        named
+            .filter_map(|patch| u32::try_from(patch).ok())
+            .chain([0, u32::MAX])
+            .any(|patch| {
+                self.matches(Version {
+                    release,
+                    patch: Some(patch),
+                })
+            })
+    }
+}
+
+impl FromStr for Requirement {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let clauses = clauses(text);
+        let comparators: Option<Vec<_>> = clauses.iter().map(|text| comparator(text)).collect();
+        match comparators {
+            Some(comparators) if !comparators.is_empty() => Ok(Self {
+                text: text.trim().to_owned(),
+                range: VersionReq { comparators },
+            }),
+            _ => Err(
+                Error::new(format!("`{text}` is not a CUDA version or range")).fix(format!(
+                    "did you mean {}? 12.4 means 12.4.x, and a range looks like '>=12.4,<13'",
+                    suggestion(&clauses)
+                )),
+            ),
+        }
+    }
+}
+
+/// Splits at commas and blanks, but keeps an operator with the version after it.
+fn clauses(text: &str) -> Vec<String> {
+    let mut clauses: Vec<String> = Vec::new();
+    for word in text.split([',', ' ', '\t']).filter(|word| !word.is_empty()) {
+        match clauses.last_mut() {
+            Some(last) if last.ends_with(OPERATOR_CHARS) => last.push_str(word),
+            _ => clauses.push(word.to_owned()),
+        }
+    }
+    clauses
+}
+
+fn split_operator(clause: &str) -> (&str, &str) {
+    clause.split_at(clause.len() - clause.trim_start_matches(OPERATOR_CHARS).len())
+}
+
+fn comparator(clause: &str) -> Option<Comparator> {
+    let (operator, version) = split_operator(clause);
+    // To semver a bare `12.4` also admits 12.9.
+    let operator = if matches!(operator, "" | "==") {
+        "="
+    } else {
+        operator
+    };
+    let comparator: Comparator = format!("{operator}{version}").parse().ok()?;
+    let plausible = u64::from(RELEASES[0].release.major)..100;
+    (comparator.pre.is_empty() && plausible.contains(&comparator.major)).then_some(comparator)
+}
+
+fn suggestion(clauses: &[String]) -> String {
+    let releases = || RELEASES.iter().rev().map(|row| row.release.to_string());
+    let mend = |clause: &String| {
+        let (operator, version) = split_operator(clause);
+        let operator = match operator {
+            "" => "",
+            "=>" => ">=",
+            "=<" => "<=",
+            other => nearest(other, OPERATORS).unwrap_or_default(),
+        };
+        match comparator(version) {
+            Some(_) => format!("{operator}{version}"),
+            None => format!(
+                "{operator}{}",
+                nearest(version, releases()).unwrap_or_default()
+            ),
+        }
+    };
+    if clauses
+        .iter()
+        .any(|clause| clause.starts_with(OPERATOR_CHARS))
+    {
+        format!(
+            "'{}'",
+            clauses.iter().map(mend).collect::<Vec<_>>().join(",")
+        )
+    } else {
+        nearest(&clauses.join(","), releases()).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+serde_as_text!(Requirement);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bare_version_names_only_what_it_spells() {
+        for (requirement, version, holds) in [
+            ("12.4", "12.4.131", true),
+            ("12.4", "12.9.86", false),
+            ("12.4.x", "12.4.99", true),
+            ("12", "12.9.86", true),
+            ("==12.4", "12.4", true),
+            (">=12.4,<13", "12.9.86", true),
+            (">= 12.4 < 13", "13.0.88", false),
+            ("<=12.4", "12.4.131", true),
+            (">12.4", "12.4.131", false),
+        ] {
+            let parsed: Requirement = requirement.parse().unwrap();
+            assert_eq!(
+                parsed.matches(version.parse().unwrap()),
+                holds,
+                "{requirement} {version}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_slip_gets_the_nearest_requirement() {
+        for (slip, guess) in [
+            ("12,4", "12.4"),
+            ("=>12.4,<13", "'>=12.4,<13'"),
+            ("124", "12.4"),
+            ("l2.8", "12.8"),
+        ] {
+            let fix = slip.parse::<Requirement>().unwrap_err().fix.unwrap();
+            assert!(
+                fix.starts_with(&format!("did you mean {guess}?")),
+                "{slip}: {fix}"
+            );
+        }
+    }
+}
