@@ -1,14 +1,18 @@
 //! What the end-to-end tests share: an isolated sandbox, and the real tools that `scripts/setup` installs.
 
 mod command;
+mod device_code;
 mod generated;
 mod installed;
+mod recorder;
 mod sandbox;
 mod toolkit;
 
 pub use command::{Cmd, Output};
+pub use device_code::{DeviceCode, mask_module_ids};
 pub use generated::{assert_current, repository};
 pub use installed::{matrix, tool};
+pub use recorder::{Recording, recorder};
 pub use sandbox::Sandbox;
 pub use toolkit::Toolkit;
 

@@ -152,9 +152,14 @@ impl Sandbox {
             .env("LIBRARY_PATH", self.toolkit().lib_dir())
     }
 
+    /// The newest cuobjdump; on CUDA 12.0 an older one, since the newest rejects the cubins of that nvlink.
     pub fn cuobjdump(&self, line: &str) -> Cmd<'_> {
-        self.command(tool("cuobjdump"), line)
-            .env("NVDISASM_PATH", tool("nvdisasm").parent().unwrap())
+        let program = match self.toolkit {
+            Some(Toolkit::Conda12_0) => tool("../binary-tools-12/bin/cuobjdump"),
+            _ => tool("cuobjdump"),
+        };
+        self.command(&program, line)
+            .env("NVDISASM_PATH", program.parent().unwrap())
     }
 
     /// Any program: a name on the sandbox's PATH, or a path such as `./app`.
