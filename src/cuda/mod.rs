@@ -1,5 +1,6 @@
 //! Knowledge about CUDA, as data. Nothing here touches the machine.
 
+mod clang;
 mod driver;
 mod front_end;
 mod gpu;
@@ -14,6 +15,7 @@ mod standard;
 mod target;
 mod version;
 
+pub use clang::ClangRelease;
 pub use driver::DriverVersion;
 pub use front_end::FrontEnd;
 pub use gpu::Gpu;

@@ -1,13 +1,175 @@
-//! What the clang front end needs in order to compile against each toolkit.
+//! What the clang front end needs in order to compile nvcc's dialect against each toolkit.
+//!
+//! A header named like one of clang's own stands in front of it and goes on with `#include_next`.
+//! A header under `cudrive/` is included by `prelude.h`, or by another of ours.
 
-use super::{Effect, Header, Quirk, When};
+use super::{Effect, Header, Quirk, Span, When};
+use crate::cuda::Release;
 
-pub(super) static QUIRKS: &[Quirk] = &[Quirk {
-    id: "clang-curand-header",
-    when: When::CLANG,
-    effects: &[Effect::HeaderLast(Header {
-        name: "curand_mtgp32_kernel.h",
-        text: "",
-    })],
-    summary: "clang's prelude includes a cuRAND header, so an empty one stands in where cuRAND is not installed.",
-}];
+const fn clang(majors: Span<u32>) -> When {
+    When {
+        clang: majors,
+        ..When::CLANG
+    }
+}
+
+const fn clang_on_cuda_since(majors: Span<u32>, major: u32, minor: u32) -> When {
+    When {
+        toolkit: Span::since(Release::new(major, minor)),
+        ..clang(majors)
+    }
+}
+
+const fn empty_last(name: &'static str) -> Effect {
+    Effect::HeaderLast(Header { name, text: "" })
+}
+
+/// A file of `headers/`, as `cudrive/FILE` or under the name that it stands in front of.
+macro_rules! first {
+    ($file:literal) => {
+        first!($file as concat!("cudrive/", $file))
+    };
+    ($file:literal as $name:expr) => {
+        Effect::HeaderFirst(Header {
+            name: $name,
+            text: include_str!(concat!("headers/", $file)),
+        })
+    };
+}
+
+/// A header of libstdc++, read with CUDA's `__noinline__` macro hidden.
+macro_rules! without_noinline {
+    ($name:literal) => {
+        Effect::HeaderFirst(Header {
+            name: $name,
+            text: concat!(
+                "#pragma push_macro(\"__noinline__\")\n#undef __noinline__\n#include_next <",
+                $name,
+                ">\n#pragma pop_macro(\"__noinline__\")\n"
+            ),
+        })
+    };
+}
+
+pub(super) static QUIRKS: &[Quirk] = &[
+    Quirk {
+        id: "clang-prelude",
+        when: When::CLANG,
+        effects: &[first!("prelude.h" as "__clang_cuda_runtime_wrapper.h")],
+        summary: "clang's prelude declares other names than nvcc's, so that -DN=4 breaks it; ours leaves out cuda.h and adds the C headers that nvcc includes.",
+    },
+    Quirk {
+        id: "clang-curand-header",
+        when: When::CLANG,
+        effects: &[empty_last("curand_mtgp32_kernel.h")],
+        summary: "clang's prelude includes a cuRAND header, so an empty one stands in where cuRAND is not installed.",
+    },
+    Quirk {
+        id: "clang-ignored-attributes",
+        when: When::CLANG,
+        effects: &[first!("attributes.h")],
+        summary: "clang ignores __managed__ and the kernel attributes that it lacks, so using one is made an error.",
+    },
+    Quirk {
+        id: "clang-host-min-max",
+        when: When::CLANG,
+        effects: &[first!("host_math.h")],
+        summary: "clang declares min and max for the device alone, so the host's overloads are supplied.",
+    },
+    Quirk {
+        id: "clang-cache-hints",
+        when: When::CLANG,
+        effects: &[first!("loads_and_stores.h" as "__clang_cuda_intrinsics.h")],
+        summary: "clang lacks most loads and stores with cache hints, such as __ldca and __stcs, so all nine are supplied.",
+    },
+    Quirk {
+        id: "clang-fast-math",
+        when: When::CLANG,
+        effects: &[first!("fast_math.h" as "__clang_cuda_math.h")],
+        summary: "clang has no option that replaces the same functions as --use_fast_math, so a header does.",
+    },
+    Quirk {
+        id: "clang-per-thread-stream",
+        when: When::CLANG,
+        effects: &[first!("per_thread_stream.h")],
+        summary: "clang's stubs launch on the legacy stream even where the default stream is per thread, so their call is redirected.",
+    },
+    Quirk {
+        id: "clang-lenient-dialect",
+        when: When::CLANG,
+        effects: &[Effect::Flags(&[
+            "-Wno-error=c++11-narrowing",
+            "-Wno-register",
+            "-Wno-vla-extension",
+            "-Wno-pass-failed",
+        ])],
+        summary: "clang rejects or reports narrowing, `register`, variable-length arrays and loops that it cannot unroll, which nvcc lets pass.",
+    },
+    Quirk {
+        id: "clang-vector-ldg",
+        when: clang(Span::since(20)),
+        effects: &[first!("vector_ldg.h")],
+        summary: "This clang turns __ldg of a vector into an ordinary load, so those overloads are supplied.",
+    },
+    Quirk {
+        id: "clang-approximate-sqrt",
+        when: clang(Span::through(21)),
+        effects: &[first!("precise_sqrt.h")],
+        summary: "This clang approximates sqrtf whatever the options say, so a correctly rounded one is supplied.",
+    },
+    Quirk {
+        id: "clang-fused-rounding",
+        when: clang(Span::between(12, 18)),
+        effects: &[
+            Effect::DeviceFlags(&["-Xclang", "-ffp-contract=fast-honor-pragmas"]),
+            first!("rounded_division.h"),
+        ],
+        summary: "This clang fuses or approximates __fadd_rn, __fdiv_rn and their kin, so only the source's own operators are left free.",
+    },
+    Quirk {
+        id: "clang-sm80-intrinsics",
+        when: clang_on_cuda_since(Span::through(16), 11, 0),
+        effects: &[first!("sm_80_intrinsics.h")],
+        summary: "This clang lacks the warp reductions and asynchronous copies of sm_80, so they are supplied.",
+    },
+    Quirk {
+        id: "clang-new-offload-driver",
+        when: clang(Span::since(15)),
+        effects: &[Effect::Flags(&["--no-offload-new-driver"])],
+        summary: "clang's new offload driver writes objects that nvlink cannot read, so the classic one is used.",
+    },
+    Quirk {
+        id: "clang-texture-template",
+        when: clang_on_cuda_since(Span::between(14, 16), 12, 0),
+        effects: &[first!("texture_template.h" as "__clang_cuda_texture_intrinsics.h")],
+        summary: "This clang names the texture<> template that CUDA 12 removed, so it is declared.",
+    },
+    Quirk {
+        id: "clang-texture-fetch-header",
+        when: clang_on_cuda_since(Span::through(21), 13, 0),
+        effects: &[empty_last("texture_fetch_functions.h")],
+        summary: "This clang includes texture_fetch_functions.h, which CUDA 13 removed, so an empty one stands in.",
+    },
+    Quirk {
+        id: "clang-rsqrt-specifier",
+        when: clang_on_cuda_since(Span::through(21), 13, 2),
+        effects: &[first!("rsqrt_specifier.h")],
+        summary: "From CUDA 13.2 the math headers need a macro that this clang does not define, so it is defined to suit the C library.",
+    },
+    Quirk {
+        id: "clang-noinline-macro",
+        when: clang(Span::through(17)),
+        effects: &[
+            without_noinline!("bits/shared_ptr_base.h"),
+            without_noinline!("bits/basic_string.h"),
+            without_noinline!("bits/basic_string.tcc"),
+        ],
+        summary: "CUDA's __noinline__ macro breaks <memory> and <string> from libstdc++ 12 on, so it is hidden from them.",
+    },
+    Quirk {
+        id: "clang-library-assert",
+        when: clang(Span::through(21)),
+        effects: &[first!("library_assert.h")],
+        summary: "From libstdc++ 14, std::clamp and std::array call a host function on failure, so the device gets an overload.",
+    },
+];

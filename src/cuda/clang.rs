@@ -1,0 +1,120 @@
+//! What each release of clang knows of CUDA. A new release is one new row.
+
+use super::{PtxVersion, Release, ReleaseInfo, Target};
+
+struct Row {
+    major: u32,
+    /// The newest toolkit whose runtime calls it can choose.
+    cuda: Release,
+    ptx: PtxVersion,
+    /// Targets that the previous row lacks, without their `sm_`.
+    added: &'static str,
+}
+
+const fn row(major: u32, cuda: (u32, u32), ptx: (u32, u32), added: &'static str) -> Row {
+    Row {
+        major,
+        cuda: Release::new(cuda.0, cuda.1),
+        ptx: PtxVersion::new(ptx.0, ptx.1),
+        added,
+    }
+}
+
+/// Oldest first. A release with no row knows what the row before it knows.
+static ROWS: &[Row] = &[
+    row(3, (8, 0), (4, 2), "20 21 30 32 35 37 50 52 53 60 61 62"),
+    row(6, (9, 0), (6, 0), "70"),
+    row(7, (9, 2), (6, 1), "72"),
+    row(8, (10, 0), (6, 3), "75"),
+    row(9, (10, 1), (6, 4), ""),
+    row(11, (11, 0), (7, 0), "80"),
+    row(13, (11, 2), (7, 2), "86"),
+    row(14, (11, 5), (7, 5), ""),
+    row(16, (11, 8), (7, 8), "87 89 90"),
+    row(17, (12, 1), (8, 1), ""),
+    row(18, (12, 3), (8, 3), "90a"),
+    row(19, (12, 5), (8, 5), ""),
+    row(20, (12, 8), (8, 7), "100 100a 101 101a 120 120a"),
+    row(21, (12, 9), (8, 8), "103 103a 121 121a"),
+    row(22, (12, 9), (9, 0), "88 110 110a"),
+];
+
+/// A major release of clang, as a CUDA front end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ClangRelease(pub u32);
+
+impl ClangRelease {
+    /// The first release that compiles for `target`.
+    pub fn first_with(target: Target) -> Option<Self> {
+        let name = target.bare();
+        ROWS.iter()
+            .find(|row| row.added.split(' ').any(|added| added == name))
+            .map(|row| Self(row.major))
+    }
+
+    /// A clang newer than the table gets the benefit of the doubt, and answers for itself.
+    pub fn has(self, target: Target) -> bool {
+        self.row().is_none() || Self::first_with(target).is_some_and(|first| first <= self)
+    }
+
+    /// The PTX version to write for a toolkit: the newest that both know.
+    pub fn ptx_for(self, toolkit: Release) -> Option<PtxVersion> {
+        let newest = self.row()?.ptx;
+        // LLVM has no feature for PTX 4.3 and 5.0, and long had none for 6.2.
+        let wanted = match (toolkit.major, toolkit.minor) {
+            (..=8, _) => PtxVersion::new(4, 2),
+            (9, 2) => PtxVersion::new(6, 1),
+            _ => ReleaseInfo::of(toolkit).map_or(newest, |info| info.ptx),
+        };
+        Some(wanted.min(newest))
+    }
+
+    /// The release whose runtime calls are generated. clang takes one that it does not know for
+    /// the oldest, and would launch through `cudaSetupArgument`, which is gone.
+    pub fn runtime_for(self, toolkit: Release) -> Option<Release> {
+        self.row().map(|row| toolkit.min(row.cuda))
+    }
+
+    /// The nearest target that this clang has and whose PTX still assembles for `target`.
+    pub fn stand_in(self, target: Target) -> Option<Target> {
+        let mut older = (20..=target.number).rev().map(Target::plain);
+        older.find(|&older| self.has(older))
+    }
+
+    fn row(self) -> Option<&'static Row> {
+        let in_table = ROWS.last().is_some_and(|newest| self.0 <= newest.major);
+        ROWS.iter().rfind(|row| in_table && row.major <= self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ptx_is_the_newest_that_clang_and_toolkit_share() {
+        for (clang, toolkit, ptx) in [
+            (22, "7.0", "4.2"),
+            (22, "8.0", "4.2"),
+            (22, "9.1", "6.1"),
+            (22, "9.2", "6.1"),
+            (14, "12.9", "7.5"),
+            (15, "11.8", "7.5"),
+            (19, "11.8", "7.8"),
+            (22, "12.9", "8.8"),
+            (22, "99.0", "9.0"),
+        ] {
+            let found = ClangRelease(clang).ptx_for(toolkit.parse().unwrap());
+            assert_eq!(found, ptx.parse().ok(), "clang {clang} on {toolkit}");
+        }
+    }
+
+    #[test]
+    fn a_clang_newer_than_the_table_chooses_for_itself() {
+        let (clang, toolkit) = (ClangRelease(99), Release::new(13, 0));
+        assert_eq!(clang.ptx_for(toolkit), None);
+        assert_eq!(clang.runtime_for(toolkit), None);
+        assert!(clang.has("sm_100f".parse().unwrap()));
+        assert!(!ClangRelease(22).has("sm_100f".parse().unwrap()));
+    }
+}

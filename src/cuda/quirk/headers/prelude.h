@@ -1,0 +1,46 @@
+/* Stands in front of the header that clang includes before every CUDA source.
+ * Each cudrive/ header is there only where its quirk applies. */
+#ifndef __CUDRIVE_PRELUDE_H__
+#define __CUDRIVE_PRELUDE_H__
+
+#if __has_include(<cudrive/rsqrt_specifier.h>)
+#include <cudrive/rsqrt_specifier.h>
+#endif
+#if __has_include(<cudrive/library_assert.h>)
+#include <cudrive/library_assert.h>
+#endif
+#if __has_include(<cudrive/precise_sqrt.h>)
+#include <cudrive/precise_sqrt.h>
+#endif
+#if __has_include(<cudrive/rounded_division.h>)
+#include <cudrive/rounded_division.h>
+#endif
+
+/* clang includes cuda.h for two macros and a type. nvcc does not, so a source may use its names:
+ * its guard keeps it out until the source asks for it. clang's own headers use the name N. */
+#include <stdint.h>
+typedef uint32_t cuuint32_t;
+#define __cuda_cuda_h__
+#define CU_DEVICE_INVALID
+#pragma push_macro("N")
+#undef N
+#include_next <__clang_cuda_runtime_wrapper.h>
+#pragma pop_macro("N")
+#undef CU_DEVICE_INVALID
+#undef __cuda_cuda_h__
+
+/* nvcc includes these too, and sources rely on it. */
+#include <assert.h>
+#include <math.h>
+#include <new>
+#include <stdio.h>
+#include <time.h>
+
+#include <cudrive/attributes.h>
+#include <cudrive/host_math.h>
+#include <cudrive/per_thread_stream.h>
+#if __has_include(<cudrive/sm_80_intrinsics.h>)
+#include <cudrive/sm_80_intrinsics.h>
+#endif
+
+#endif
