@@ -46,6 +46,8 @@ pub mod flag {
     pub const SPECIFIC: u64 = 0x10_0000;
     /// The target ends in `f`.
     pub const FAMILY: u64 = 0x20_0000;
+    /// The options of this cubin hold a copy of its `.nv.compat` section.
+    pub const COMPATIBILITY_RECORDS: u64 = 0x100_0000;
 }
 
 /// What an image holds.

@@ -1,0 +1,103 @@
+//! Finishes a host object from clang: puts in the fatbin, and settles the names of its module
+//! and its kernels.
+
+use std::collections::HashSet;
+
+use object::LittleEndian as LE;
+use object::read::elf::Sym;
+
+use super::elf::Relocatable;
+use crate::binary::format::section;
+use crate::binary::kernel_name::KernelSymbol;
+use crate::error::{Error, Result};
+
+/// What the host side is compiled against, so that it need not wait for the device side.
+pub const FATBIN_PLACEHOLDER: &[u8] = b"no fatbin yet";
+
+/// Functions that clang names alike in every object.
+const MODULE_FUNCTIONS: [&str; 2] = ["__cuda_module_ctor", "__cuda_module_dtor"];
+/// With `-rdc`, symbols that end in clang's own module id, which follows from the source's path.
+const LINK_SYMBOLS: [&str; 2] = ["__fatbinwrap", "__cudaRegisterLinkedBinary"];
+const CLANG_ID_PREFIX: &str = "__nv_";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ModuleSpec {
+    /// The device code is relocatable, and this clang leaves an internal kernel's name as it is:
+    /// after the device link, the runtime could not tell it from its namesake in another file.
+    pub internal_kernels_collide: bool,
+}
+
+impl ModuleSpec {
+    pub fn finish(self, host_object: &[u8], module_id: &str, fatbin: &[u8]) -> Result<Vec<u8>> {
+        let mut object = Relocatable::parse(host_object)?;
+        embed(&mut object, fatbin)?;
+        name_module(&mut object, module_id);
+        self.name_kernels(&mut object)?;
+        Ok(object.write())
+    }
+
+    /// nvcc's objects define and call a kernel by the kernel's name; clang's, by the stub's.
+    /// Defining both and calling the kernel's lets either kind of object launch the other's.
+    fn name_kernels(self, object: &mut Relocatable) -> Result<()> {
+        let symbols = object.symbols();
+        let defined: HashSet<_> = symbols
+            .iter()
+            .filter(|(_, symbol)| !symbol.is_undefined(LE))
+            .map(|(name, _)| name)
+            .collect();
+        for (index, (name, symbol)) in symbols.iter().enumerate() {
+            let Some(kernel) = KernelSymbol::parse(name).launches() else {
+                continue;
+            };
+            if symbol.is_undefined(LE) {
+                object.rename(index, &kernel);
+            } else if symbol.is_local() && self.internal_kernels_collide {
+                return Err(Error::new(format!(
+                    "with -rdc, this clang cannot keep the internal kernel {kernel} apart from one of the same name in another file"
+                ))
+                .fix("use clang 15 or later with --clang, or give the kernel external linkage"));
+            } else if !symbol.is_local() && !defined.contains(&kernel) {
+                object.alias(index, &kernel);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A source with no kernel or device variable has no place for a fatbin, and needs none.
+fn embed(object: &mut Relocatable, fatbin: &[u8]) -> Result<()> {
+    for name in [section::FATBIN, section::RELOCATABLE_FATBIN] {
+        let Some(contents) = object.section(name) else {
+            continue;
+        };
+        // Some clangs end the placeholder with a NUL.
+        if contents.strip_suffix(b"\0").unwrap_or(contents) == FATBIN_PLACEHOLDER {
+            *contents = fatbin.to_vec().into();
+        } else if !contents.starts_with(fatbin) {
+            return Err(Error::new(format!(
+                "the host object's section {name} holds more than the place for its fatbin"
+            ))
+            .fix(
+                "drop the host option that instruments global variables, or use --frontend=nvidia",
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn name_module(object: &mut Relocatable, id: &str) {
+    for (index, (name, _)) in object.symbols().iter().enumerate() {
+        let ends_in_id = |stem: &&str| {
+            name.strip_prefix(stem)
+                .is_some_and(|id| id.starts_with(CLANG_ID_PREFIX))
+        };
+        if MODULE_FUNCTIONS.contains(&name.as_str()) {
+            object.rename(index, &format!("{name}_{id}"));
+        } else if let Some(stem) = LINK_SYMBOLS.into_iter().find(ends_in_id) {
+            object.rename(index, &format!("{stem}{id}"));
+        }
+    }
+    if let Some(text) = object.section(section::MODULE_ID) {
+        *text = format!("{id}\0").into_bytes().into();
+    }
+}
