@@ -1,1 +1,14 @@
 //! nvcc's option grammar.
+
+mod invocation;
+mod mode;
+mod parse;
+mod spec;
+mod table;
+mod words;
+
+pub use invocation::{Input, InputKind, Invocation, Item};
+pub use mode::Mode;
+pub use parse::{CommandLine, Own, PlanFormat};
+pub use spec::{OnClang, Spec, Takes};
+pub use table::{Opt, SPECS};
