@@ -60,6 +60,13 @@ impl Arg {
         }
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::File(file) => Some(file),
+            _ => None,
+        })
+    }
+
     /// The word for a reader: the scratch directory is `scratch`, and no file is read.
     pub fn show(&self, scratch: &Path) -> OsString {
         let mut word = OsString::new();

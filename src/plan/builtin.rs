@@ -4,9 +4,12 @@ use std::ffi::OsString;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Builtin {
+    /// Copies standard input.
+    Stdin,
     /// Writes the module id: `stem`, then a hash of `seed` and of the inputs without line markers.
     ModuleId { stem: String, seed: Vec<u8> },
-    /// Merges the files that the inputs name into one Make rule. With no output, it is printed.
+    /// Merges into one Make rule the files that the inputs name: preprocessed text, or Make rules
+    /// if they end in `.d`. With no output, the rule is printed.
     Depfile(DepfileSpec),
     /// Puts the scratch input in place, whole or not at all.
     Publish,
@@ -14,7 +17,7 @@ pub enum Builtin {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DepfileSpec {
-    /// The rule's left side.
+    /// The rule's left side, already escaped for Make.
     pub target: OsString,
     /// `-M` and `-MD` list system headers; `-MM` and `-MMD` do not.
     pub system_headers: bool,

@@ -2,12 +2,20 @@
 
 mod arg;
 mod builtin;
+mod graph;
+mod names;
+pub mod nvidia;
+mod print;
+mod shared;
+mod shell;
 mod step;
 
 use std::path::PathBuf;
 
 pub use arg::{Arg, File, Piece};
 pub use builtin::{Builtin, DepfileSpec};
+pub use graph::Graph;
+pub use shared::escape_for_make;
 pub use step::{Action, Command, Step, StepKind, Vars};
 
 /// Steps in an order in which they could run one by one. Edges follow from their files.

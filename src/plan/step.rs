@@ -1,6 +1,7 @@
 //! One step: the same value is printed by `--plan`, hashed by the cache and spawned by the runner.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,6 +14,8 @@ use crate::cuda::Target;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StepKind {
+    /// Saves standard input, which several passes read.
+    Stdin,
     /// The host compiler or clang with `-E`.
     Preprocess,
     ModuleId,
@@ -42,6 +45,12 @@ pub enum StepKind {
     Unknown,
 }
 
+impl fmt::Display for StepKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// Variables set on top of the environment.
 pub type Vars = Arc<Vec<(OsString, OsString)>>;
 
@@ -55,7 +64,8 @@ pub struct Command {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Action {
     Spawn(Command),
-    /// A line for `sh -c`. Its text is script; its other pieces reach the shell as data.
+    /// A line for `sh -c`. Its text is script; its other pieces stand outside quotes, and reach the
+    /// shell as data.
     Shell(Arg),
     Builtin(Builtin),
 }
@@ -90,5 +100,26 @@ impl Step {
             target: None,
             echo: Vec::new(),
         }
+    }
+
+    /// Whether the user can see this step's effect. Such a step waits for all before it, so that a
+    /// failed call leaves the files that nvcc would have left.
+    pub fn is_ordered(&self) -> bool {
+        matches!(self.kind, StepKind::Unknown | StepKind::Run)
+            || self
+                .outputs
+                .iter()
+                .any(|file| matches!(file, File::User(_)))
+    }
+
+    /// `ptxas k.cu sm_80`
+    pub fn title(&self) -> String {
+        let source = self.source.iter().map(|path| path.display().to_string());
+        let target = self.target.iter().map(Target::to_string);
+        std::iter::once(self.kind.to_string())
+            .chain(source)
+            .chain(target)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

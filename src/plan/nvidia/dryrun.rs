@@ -1,0 +1,86 @@
+//! The text of `nvcc --dryrun`.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::question::{MARK, SCRATCH};
+
+pub const PREFIX: &[u8] = b"#$ ";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Line<'a> {
+    /// A warning of nvcc's own.
+    Message,
+    /// `NAME=value`, which is raw text and no shell syntax.
+    Variable(&'a OsStr, &'a OsStr),
+    Remove,
+    /// nvcc merges the passes' headers itself, into this file or onto standard output.
+    FilterDependencies(Option<&'a [u8]>),
+    /// Something else that nvcc does itself.
+    Internal,
+    /// A line for `/bin/sh -c`.
+    Command(&'a [u8]),
+}
+
+impl<'a> Line<'a> {
+    pub fn of(line: &'a [u8]) -> Self {
+        let Some(text) = line.strip_prefix(PREFIX) else {
+            return Self::Message;
+        };
+        let is_name = |name: &[u8]| {
+            !name.is_empty()
+                && name
+                    .iter()
+                    .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        };
+        if let Some((name, value)) = text.split_once_str("=").filter(|(name, _)| is_name(name)) {
+            Self::Variable(OsStr::from_bytes(name), OsStr::from_bytes(value))
+        } else if let Some(rest) = text.strip_prefix(b"-- Filter Dependencies --") {
+            Self::FilterDependencies(rest.strip_prefix(b" > "))
+        } else if text.starts_with(b"-- ") {
+            Self::Internal
+        } else if text.starts_with(b"rm ") {
+            Self::Remove
+        } else {
+            Self::Command(text)
+        }
+    }
+}
+
+/// Gives nvcc's scratch files, `DIR/tmpxft_<pid>_00000000-<n>_NAME`, the form that they have under
+/// `--keep`. The number stays where no stand-in makes the name unique.
+pub fn with_stable_names(text: &[u8], temp_dir: &Path) -> Vec<u8> {
+    let text = text.replace(
+        [temp_dir.as_os_str().as_bytes(), b"/tmpxft_"].concat(),
+        format!("{SCRATCH}/tmpxft_"),
+    );
+    let mut parts = text.split_str("tmpxft_");
+    let mut stable = parts.next().unwrap_or_default().to_vec();
+    for part in parts {
+        let numbered = part
+            .split_once_str("_00000000-")
+            .filter(|(pid, _)| pid.iter().all(u8::is_ascii_hexdigit));
+        match numbered.and_then(|(_, numbered)| Some((numbered, numbered.split_once_str("_")?.1))) {
+            Some((_, name)) if name.starts_with(MARK.as_bytes()) => stable.extend(name),
+            Some((numbered, _)) => stable.extend(numbered),
+            None => stable.extend([b"tmpxft_", part].concat()),
+        }
+    }
+    stable
+}
+
+/// Names the view as the toolkit's root. Build tools take `TOP/bin/nvcc` and `TOP/lib64` from
+/// there, and must find cudrive and a runtime that links.
+pub fn with_top(text: &[u8], view: &Path) -> Vec<u8> {
+    let top = [PREFIX, b"TOP=", view.as_os_str().as_bytes(), b"\n"].concat();
+    bstr::concat(
+        text.lines_with_terminator()
+            .map(|line| match Line::of(line) {
+                Line::Variable(name, _) if name == "TOP" => top.as_slice(),
+                _ => line,
+            }),
+    )
+}

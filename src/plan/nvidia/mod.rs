@@ -1,0 +1,17 @@
+//! The nvidia front end. The flags of cudafe++ and cicc are private and change with each release,
+//! so the commands come from the toolkit's own `nvcc --dryrun`.
+
+mod dryrun;
+mod files;
+mod question;
+mod steps;
+mod tools;
+
+pub use dryrun::with_top;
+pub use question::Question;
+pub use steps::{Setup, plan};
+
+/// Why a command is left to nvcc itself.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct NotUnderstood(pub String);

@@ -1,0 +1,329 @@
+//! From the dry run's lines to steps.
+
+use std::ops::RangeInclusive;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::dryrun::{self, Line, PREFIX};
+use super::files::Files;
+use super::tools::{self, GENERATE_MODULE_ID, Role};
+use super::{NotUnderstood, Question};
+use crate::args::{Invocation, Mode, Opt};
+use crate::cuda::Release;
+use crate::plan::shell::{self, Quote};
+use crate::plan::{Action, Arg, Command, File, Piece, Plan, Step, StepKind, Vars, shared};
+
+/// Where cudafe++ and cicc are known to take a module id that they did not make. Elsewhere the
+/// device passes wait for cudafe++, and objects are not reproducible.
+const TAKES_OUR_MODULE_ID: RangeInclusive<Release> = Release::new(12, 0)..=Release::new(13, 5);
+
+/// nvcc does these options' work itself, in no line of its dry run.
+const DONE_INSIDE_NVCC: &[Opt] = &[
+    Opt::Time,
+    Opt::CleanTargets,
+    Opt::DeviceTimeTrace,
+    Opt::HostLinkerScript,
+    Opt::AugmentHostLinkerScript,
+    Opt::Verbose2,
+];
+
+/// The facts of the machine that the planner needs.
+pub struct Setup<'a> {
+    pub cwd: &'a Path,
+    /// The `TMPDIR` of the dry run.
+    pub temp_dir: &'a Path,
+    pub release: Release,
+    /// cicc reads it, though no argument names it.
+    pub libdevice: Option<&'a Path>,
+    pub host_compiler: &'a Path,
+    /// Whether the host compiler takes `-fdebug-prefix-map`.
+    pub maps_paths: bool,
+    /// A source's absolute path, with links resolved.
+    pub locate: &'a dyn Fn(&Path) -> PathBuf,
+}
+
+/// `answer` is what `nvcc --dryrun` printed for `question`.
+pub fn plan(
+    call: &Invocation,
+    question: &Question,
+    answer: &[u8],
+    setup: &Setup,
+) -> Result<Plan, NotUnderstood> {
+    if let Some(opt) = DONE_INSIDE_NVCC.iter().find(|&&opt| call.has(opt)) {
+        return Err(NotUnderstood(format!("only nvcc itself can do {opt}")));
+    }
+    if question
+        .words
+        .iter()
+        .any(|word| word.as_bytes().contains(&b'\n'))
+    {
+        return Err(NotUnderstood(
+            "a flag holds a line break, which nvcc's plan cannot show".into(),
+        ));
+    }
+    let answer = dryrun::with_stable_names(answer, setup.temp_dir);
+    let mut planner = Planner {
+        call,
+        question,
+        setup,
+        plan: Plan {
+            keep_dir: call.keep_dir().map(Path::to_owned),
+            ..Plan::default()
+        },
+        vars: Vars::default(),
+        files: Files::new(question, setup),
+        passes: Vec::new(),
+        staged: 0,
+    };
+    question
+        .stdin()
+        .into_iter()
+        .for_each(|copy| planner.push(shared::stdin(copy)));
+    let mut lines = answer.lines().peekable();
+    while let Some(text) = lines.next() {
+        planner.line(text, lines.peek().is_none())?;
+    }
+    Ok(planner.plan)
+}
+
+struct Planner<'a> {
+    call: &'a Invocation,
+    question: &'a Question,
+    setup: &'a Setup<'a>,
+    plan: Plan,
+    vars: Vars,
+    files: Files<'a>,
+    /// The steps that preprocessed a source since the last depfile.
+    passes: Vec<usize>,
+    /// How many outputs go through scratch space so far.
+    staged: usize,
+}
+
+impl Planner<'_> {
+    fn line(&mut self, text: &[u8], is_last: bool) -> Result<(), NotUnderstood> {
+        let echo = || self.question.restore(&text[PREFIX.len()..]);
+        match Line::of(text) {
+            Line::Message => self
+                .plan
+                .warnings
+                .extend([self.question.restore_message(text), b"\n".into()].concat()),
+            Line::Variable(name, value) => {
+                self.plan.preamble.extend([text, b"\n"].concat());
+                Vars::make_mut(&mut self.vars).push((name.to_owned(), value.to_owned()));
+            }
+            Line::Remove => self
+                .plan
+                .steps
+                .last_mut()
+                .into_iter()
+                .for_each(|step| step.echo.push(echo())),
+            Line::FilterDependencies(output) => self.depfile(output, echo())?,
+            Line::Internal => return Err(unreadable(text)),
+            Line::Command(line) => self.command(line, is_last && self.call.mode() == Mode::Run)?,
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, step: Step) {
+        self.files.written.extend(step.outputs.iter().cloned());
+        self.plan.steps.push(step);
+    }
+
+    fn depfile(&mut self, output: Option<&[u8]>, echo: Arg) -> Result<(), NotUnderstood> {
+        let passes: Vec<_> = self
+            .passes
+            .drain(..)
+            .map(|index| &self.plan.steps[index])
+            .collect();
+        let Some(source) = passes.last().and_then(|pass| pass.source.clone()) else {
+            return Err(NotUnderstood(
+                "nvcc lists dependencies of a file that it did not preprocess".into(),
+            ));
+        };
+        let inputs = passes
+            .iter()
+            .filter(|pass| pass.source.as_ref() == Some(&source))
+            .flat_map(|pass| pass.outputs.clone())
+            .collect();
+        let output = output
+            .filter(|name| *name != b"-")
+            .map(|name| File::User(self.question.restore(name).show(Path::new("")).into()));
+        let mut step = shared::depfile(self.call, &source, inputs, output);
+        step.echo.push(echo);
+        self.push_staged(step, &[]);
+        Ok(())
+    }
+
+    fn command(&mut self, line: &[u8], runs_the_program: bool) -> Result<(), NotUnderstood> {
+        if shell::open_quote(line) != Quote::None {
+            return Err(unreadable(line));
+        }
+        let split = shell::split(line, &self.vars);
+        let mut words: Vec<_> = split
+            .words
+            .iter()
+            .map(|word| self.question.restore(word.as_bytes()))
+            .collect();
+        let host = self.setup.host_compiler.file_name().unwrap_or_default();
+        let kind = if runs_the_program {
+            StepKind::Run
+        } else {
+            tools::kind(&words, host)
+        };
+        let mut step = Step {
+            env: self.vars.clone(),
+            source: self
+                .question
+                .source_of(line)
+                .filter(|_| !matches!(kind, StepKind::Nvlink | StepKind::Link | StepKind::Archive))
+                .map(Path::to_owned),
+            target: tools::target(kind, &words),
+            echo: vec![self.question.restore(line)],
+            ..Step::new(kind, Action::Shell(self.script(line)))
+        };
+        self.files
+            .connect(&mut step, &mut words)
+            .ok_or_else(|| unreadable(line))?;
+        if kind == StepKind::Preprocess
+            && !step
+                .inputs
+                .iter()
+                .any(|file| self.files.includes.contains_key(file))
+        {
+            self.passes.push(self.plan.steps.len());
+        }
+        if !split.needs_shell {
+            self.supply_module_id(&mut step, &mut words);
+            words.extend(self.hide_scratch_dir(&step, &words));
+            let (program, args) = words.split_first().ok_or_else(|| unreadable(line))?;
+            step.action = Action::Spawn(Command {
+                program: program.show(Path::new("")).into(),
+                args: args.to_vec(),
+            });
+        }
+        self.push_staged(step, &words);
+        Ok(())
+    }
+
+    /// The line for the shell, with each file lifted out of the quotes that nvcc put around it.
+    fn script(&self, line: &[u8]) -> Arg {
+        let mut script = Vec::new();
+        let mut so_far = Vec::new();
+        for piece in self.question.restore(line).0 {
+            if let Piece::Text(text) = &piece {
+                so_far.extend(text.as_bytes());
+                script.push(piece);
+            } else if shell::open_quote(&so_far) == Quote::Double {
+                script.extend([Piece::Text("\"".into()), piece, Piece::Text("\"".into())]);
+            } else {
+                script.push(piece);
+            }
+        }
+        Arg(script)
+    }
+
+    /// Has a step of ours write the module id: it is then the same on every run, and the device
+    /// passes need not wait for cudafe++.
+    fn supply_module_id(&mut self, step: &mut Step, words: &mut Vec<Arg>) {
+        let id =
+            (1..words.len()).find(|&at| tools::role(step.kind, words, at) == Some(Role::ModuleId));
+        let id = id
+            .and_then(|at| words[at].files().next())
+            .filter(|id| step.outputs.contains(id))
+            .cloned();
+        let (Some(id), Some(source), Some(content)) = (id, &step.source, step.inputs.first())
+        else {
+            return;
+        };
+        if TAKES_OUR_MODULE_ID.contains(&self.setup.release) {
+            self.push(shared::module_id(
+                self.call,
+                self.setup.cwd,
+                source,
+                content.clone(),
+                id.clone(),
+            ));
+            words.retain(|word| word.as_text() != Some(GENERATE_MODULE_ID.as_ref()));
+            step.outputs.retain(|output| *output != id);
+            step.inputs.push(id);
+        }
+    }
+
+    /// The flag that keeps the scratch directory's random name out of debug information.
+    fn hide_scratch_dir(&self, step: &Step, words: &[Arg]) -> Option<Arg> {
+        let debugs = words
+            .iter()
+            .any(|word| tools::leading_text(word).starts_with(b"-g"));
+        let reads_scratch = self.plan.keep_dir.is_none()
+            && step
+                .inputs
+                .iter()
+                .any(|file| matches!(file, File::Scratch(_)));
+        (step.kind == StepKind::HostCompile && self.setup.maps_paths && debugs && reads_scratch)
+            .then(|| {
+                Arg(vec![
+                    Piece::Text("-fdebug-prefix-map=".into()),
+                    Piece::ScratchDir,
+                    Piece::Text("=.".into()),
+                ])
+            })
+    }
+
+    /// Adds a step, with what it writes for the user going through scratch space where it can.
+    fn push_staged(&mut self, mut step: Step, words: &[Arg]) {
+        // An archive is updated, not replaced.
+        let in_place = self.plan.keep_dir.is_some()
+            || matches!(step.kind, StepKind::Archive | StepKind::Unknown)
+            || words
+                .iter()
+                .filter_map(Arg::as_text)
+                .any(shared::needs_real_output);
+        let mut publishes = Vec::new();
+        for output in step.outputs.iter_mut().filter(|_| !in_place) {
+            let File::User(destination) = output.clone() else {
+                continue;
+            };
+            self.staged += 1;
+            // A linker records its output's base name in version definitions.
+            let own_name = destination
+                .file_name()
+                .filter(|_| step.kind == StepKind::Link)
+                .map(|name| File::Scratch(name.into()));
+            let staged = own_name
+                .filter(|file| !self.files.written.contains(file))
+                .unwrap_or_else(|| File::Scratch(format!("output-{}", self.staged).into()));
+            if destination != Path::new("-") && redirect(&mut step.action, output, &staged) {
+                *output = staged.clone();
+                publishes.push(shared::publish(staged, destination));
+            }
+        }
+        self.push(step);
+        publishes.into_iter().for_each(|publish| self.push(publish));
+    }
+}
+
+/// Makes an action write `to` in place of `from`. False if no argument names `from` as a file.
+fn redirect(action: &mut Action, from: &File, to: &File) -> bool {
+    let args = match action {
+        Action::Spawn(command) => command.args.as_mut_slice(),
+        Action::Shell(line) => std::slice::from_mut(line),
+        Action::Builtin(_) => return true,
+    };
+    let from = Piece::File(from.clone());
+    let mention = args
+        .iter_mut()
+        .flat_map(|arg| &mut arg.0)
+        .rfind(|piece| **piece == from);
+    mention
+        .map(|piece| *piece = Piece::File(to.clone()))
+        .is_some()
+}
+
+fn unreadable(line: &[u8]) -> NotUnderstood {
+    NotUnderstood(format!(
+        "this line of nvcc's plan is not understood: {}",
+        line.as_bstr()
+    ))
+}
