@@ -1,1 +1,38 @@
 //! What is on the machine: toolkits, host compilers and clang.
+
+mod abilities;
+mod candidate;
+mod clang;
+mod discovery;
+pub mod files;
+mod host;
+mod layout;
+mod machine;
+mod memo;
+mod part;
+pub mod probe;
+mod resolve;
+mod search_root;
+mod selection;
+mod toolkit;
+mod versions;
+
+pub use candidate::{Candidate, Rejected, Source, Unusable};
+pub use clang::Clang;
+pub use discovery::{INSTALL_DIR, ROOT_VARIABLES};
+pub use host::{HostCompiler, HostIdentity, HostOrigin};
+pub use layout::{Layout, Place};
+pub use machine::Machine;
+pub use memo::{Memo, Stamp, digest, is_wrapper};
+pub use part::{Component, Part};
+pub use resolve::{Toolchain, Wants};
+pub use selection::Request;
+pub use toolkit::Toolkit;
+
+/// Serialises a path for a report, where one that is not UTF-8 must not fail the whole.
+pub fn lossy_path<S: serde::Serializer>(
+    path: &std::path::Path,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}

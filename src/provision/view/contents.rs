@@ -1,0 +1,177 @@
+//! What a view holds.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::View;
+use super::tree::{Node, Tree};
+use crate::config::Pin;
+use crate::error::{Error, Result};
+use crate::toolchain::{Machine, Part, Place, Toolchain, Toolkit, files};
+
+/// What is linked from the toolkit's `bin`, which in conda and Debian holds much else.
+const PROGRAMS: &[&str] = &[
+    "__nvcc_device_query",
+    "bin2c",
+    "compute-sanitizer",
+    "crt",
+    "cu++filt",
+    "cuda-gdb",
+    "cudafe++",
+    "cuobjdump",
+    "fatbinary",
+    "nvdisasm",
+    "nvlink",
+    "nvprune",
+    "ptxas",
+    "tileiras",
+];
+
+/// Build tools disagree on the name of the directory for Arm.
+const ARM_PLATFORMS: [&str; 2] = ["sbsa-linux", "aarch64-linux"];
+
+/// The directories whose entries a view links to.
+pub fn sources(toolkit: &Toolkit) -> impl Iterator<Item = &Path> {
+    let places = toolkit
+        .include_dirs
+        .iter()
+        .chain(&toolkit.library_dirs)
+        .map(|place| &place.dir);
+    places
+        .chain(&toolkit.bin_dirs)
+        .map(PathBuf::as_path)
+        .chain(toolkit.path(Part::Libdevice))
+}
+
+pub fn of(machine: &Machine, toolchain: &Toolchain) -> Result<Tree> {
+    let toolkit = &toolchain.toolkit;
+    let mut view = Contents {
+        machine,
+        tree: Tree::new(),
+    };
+    view.programs(toolkit);
+    view.nvvm(toolkit);
+    view.platform(toolkit);
+    let version = format!(
+        "CUDA Version {}.{}\n",
+        toolkit.release(),
+        toolkit.version.patch.unwrap_or(0)
+    );
+    view.add("version.txt", Node::File(version.into()));
+    view.add(Pin::FILE, Node::File(pin(toolchain)?.into()));
+    view.add("bin/nvcc", Node::Script(launcher(machine, toolchain)?));
+    Ok(view.tree)
+}
+
+struct Contents<'a> {
+    machine: &'a Machine<'a>,
+    tree: Tree,
+}
+
+impl Contents<'_> {
+    /// The first entry of a name wins, as on a search path.
+    fn add(&mut self, path: impl Into<PathBuf>, node: Node) {
+        self.tree.entry(path.into()).or_insert(node);
+    }
+
+    /// Links to `target` if it exists.
+    fn link(&mut self, path: impl Into<PathBuf>, target: &Path) {
+        let root = &self.machine.root;
+        if let Some(target) = root.file(target).or_else(|| root.dir(target)) {
+            self.add(path, Node::Link(target));
+        }
+    }
+
+    fn programs(&mut self, toolkit: &Toolkit) {
+        for dir in &toolkit.bin_dirs {
+            for name in PROGRAMS {
+                self.link(Path::new("bin").join(name), &dir.join(name));
+            }
+        }
+    }
+
+    fn nvvm(&mut self, toolkit: &Toolkit) {
+        for (part, path) in [
+            (Part::Cicc, "nvvm/bin/cicc"),
+            (Part::Libdevice, "nvvm/libdevice"),
+        ] {
+            if let Some(target) = toolkit.path(part) {
+                self.link(path, target);
+            }
+        }
+        for path in ["nvvm/include", "nvvm/lib64"] {
+            self.link(path, &toolkit.root.join(path));
+        }
+    }
+
+    fn platform(&mut self, toolkit: &Toolkit) {
+        let platform = Path::new("targets").join(&toolkit.platform);
+        let (include, lib) = (platform.join("include"), platform.join("lib"));
+        for header in toolkit.include_dirs.iter().flat_map(Place::entries) {
+            self.link(include.join(files::name(&header)), &header);
+        }
+        let libraries: Vec<PathBuf> = toolkit
+            .library_dirs
+            .iter()
+            .flat_map(Place::entries)
+            .collect();
+        for library in &libraries {
+            self.link(lib.join(files::name(library)), library);
+        }
+        // Wheels have only `libcudart.so.13`, and the linker looks for `libcudart.so`.
+        for library in &libraries {
+            if let Some((stem, _)) = files::name(library).split_once(".so.") {
+                self.link(lib.join(format!("{stem}.so")), library);
+            }
+        }
+        self.add("include", Node::Link(include));
+        self.add("lib64", Node::Link(lib.clone()));
+        self.add("lib", Node::Link(lib));
+        if ARM_PLATFORMS.contains(&toolkit.platform.as_str()) {
+            for alias in ARM_PLATFORMS
+                .into_iter()
+                .filter(|alias| *alias != toolkit.platform)
+            {
+                self.add(
+                    Path::new("targets").join(alias),
+                    Node::Link(toolkit.platform.clone().into()),
+                );
+            }
+        }
+    }
+}
+
+fn pin(toolchain: &Toolchain) -> Result<String> {
+    // TOML holds only text. A path that is none spoils the view's nvcc, but not cudrive's own compiles.
+    let as_text = |path: &Path| PathBuf::from(path.to_string_lossy().as_ref());
+    let pin = Pin {
+        format: Pin::FORMAT,
+        toolkit: as_text(&toolchain.toolkit.root),
+        frontend: toolchain.front_end,
+        clang: toolchain
+            .clang
+            .as_ref()
+            .map(|clang| as_text(&clang.program)),
+    };
+    toml::to_string(&pin).map_err(Error::new)
+}
+
+/// The comment changes with the compiler, for the caches that identify one by this file.
+fn launcher(machine: &Machine, toolchain: &Toolchain) -> Result<Vec<u8>> {
+    let clang = toolchain
+        .clang
+        .as_ref()
+        .map(|clang| format!(" {}", clang.major))
+        .unwrap_or_default();
+    let head = format!(
+        "#!/bin/sh\n# cudrive {}, CUDA {}, front end {}{clang}\nexec ",
+        env!("CARGO_PKG_VERSION"),
+        toolchain.toolkit.version,
+        toolchain.front_end
+    );
+    let view = View::location(machine, toolchain);
+    let option = [Pin::OPTION.as_bytes(), view.as_os_str().as_bytes()].concat();
+    let call = shlex::bytes::try_join([machine.env.exe.as_os_str().as_bytes(), &option])
+        .map_err(Error::new)?;
+    Ok([head.as_bytes(), &call, b" \"$@\"\n"].concat())
+}

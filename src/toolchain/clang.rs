@@ -1,0 +1,87 @@
+//! Finding the clang that serves as a front end.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::path::PathBuf;
+
+use super::machine::split_suffix;
+use super::{Machine, files};
+use crate::error::{Error, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Clang {
+    /// Absolute, with links kept. It may be `clang` or `clang++`.
+    pub program: PathBuf,
+    pub major: u32,
+}
+
+/// `clang 19 (/usr/bin/clang++-19)`.
+impl fmt::Display for Clang {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "clang {} ({})", self.major, self.program.display())
+    }
+}
+
+impl Machine<'_> {
+    /// The one that `--clang` names, else the newest on PATH.
+    pub fn clang(&self) -> Result<Clang> {
+        let Some(named) = &self.settings.clang else {
+            return self.clangs().into_iter().next().ok_or_else(|| {
+                Error::new("the clang front end needs clang, and there is none on PATH")
+                    .fix("install clang (`apt install clang`), or name one with --clang=PROGRAM")
+            });
+        };
+        let wrong = |what: &str| {
+            let fix = match self.clangs().first() {
+                Some(other) => format!(
+                    "name an installed one, such as --clang={}",
+                    other.program.display()
+                ),
+                None => "install clang (`apt install clang`)".to_owned(),
+            };
+            Error::new(format!(
+                "{} (from {}) {what}",
+                named.value.display(),
+                named.origin
+            ))
+            .fix(fix)
+        };
+        let program = self
+            .which(&named.value)
+            .ok_or_else(|| wrong("is not an installed program"))?;
+        self.clang_at(program).ok_or_else(|| wrong("is not clang"))
+    }
+
+    /// One of each major version on PATH, newest first.
+    pub fn clangs(&self) -> Vec<Clang> {
+        let mut programs = self.versioned_programs(&["clang++", "clang"]);
+        programs.sort_by_key(|(program, _)| !files::name(program).contains("++"));
+        let mut seen = std::collections::HashSet::new();
+        let mut clangs: Vec<Clang> = programs
+            .into_iter()
+            .filter(|(program, _)| seen.insert(program.canonicalize().ok()))
+            .filter_map(|(program, _)| self.clang_at(program))
+            .collect();
+        clangs.sort_by_key(|clang| Reverse(clang.major));
+        clangs.dedup_by_key(|clang| clang.major);
+        clangs
+    }
+
+    /// A version in the name saves starting clang, which takes as long as several cache hits.
+    fn clang_at(&self, program: PathBuf) -> Option<Clang> {
+        let major = match split_suffix(files::name(&program)) {
+            ("clang" | "clang++", Some(major)) => major,
+            _ => self.memo.remember(&program, &"clang version", || {
+                let banner = self.ask(&program, &["--version"])?;
+                banner
+                    .split_once("clang version ")?
+                    .1
+                    .split('.')
+                    .next()?
+                    .parse()
+                    .ok()
+            })?,
+        };
+        Some(Clang { program, major })
+    }
+}

@@ -1,0 +1,243 @@
+//! The toolkit order, as one lazy sequence: a compile stops at the first fit, `list` drains it.
+
+use std::cmp::Reverse;
+use std::collections::{HashSet, VecDeque};
+use std::io;
+use std::iter;
+use std::path::{Path, PathBuf};
+
+use super::layout::{self, site_directories};
+use super::machine::PROBING;
+use super::memo::LAUNCHERS;
+use super::toolkit::beside_profile;
+use super::{Candidate, Machine, Rejected, Request, Source, Toolkit, Unusable, files};
+
+pub const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT"];
+
+/// Where `cudrive install` puts toolkits, inside the data directory.
+pub const INSTALL_DIR: &str = "toolkits";
+
+const SYSTEM_PLACES: [&str; 9] = [
+    "usr/local/cuda-*",
+    "usr/lib/nvidia-cuda-toolkit",
+    "opt/cuda*",
+    "opt/nvidia/hpc_sdk/Linux_*/*/cuda",
+    "opt/spack/opt/spack/*/cuda-*",
+    "opt/spack/opt/spack/*/*/cuda-*",
+    "opt/conda",
+    "usr/local/lib/python3*/site-packages",
+    "usr/local/lib/python3*/dist-packages",
+];
+
+impl Machine<'_> {
+    /// Every toolkit and every rejected candidate, best first, each once.
+    pub fn candidates(&self) -> impl Iterator<Item = Candidate> {
+        let mut seen = HashSet::new();
+        let mut found = self.in_order().filter(move |candidate| match candidate {
+            Ok(toolkit) => seen.insert(toolkit.root.clone()),
+            Err(rejected) => seen.insert(rejected.path.clone()),
+        });
+        let mut without_nvcc = VecDeque::new();
+        iter::from_fn(move || {
+            for candidate in found.by_ref() {
+                match candidate {
+                    Ok(toolkit)
+                        if !toolkit.has_nvcc() && !matches!(toolkit.origin, Source::Setting(_)) =>
+                    {
+                        without_nvcc.push_back(toolkit);
+                    }
+                    other => return Some(other),
+                }
+            }
+            without_nvcc.pop_front().map(Ok)
+        })
+    }
+
+    fn in_order(&self) -> impl Iterator<Item = Candidate> {
+        let named = iter::once_with(|| match Request::of(self) {
+            Ok(Request::Path(path, origin)) => self.examine(&path, &Source::Setting(origin)),
+            _ => Vec::new(),
+        });
+        let variables = ROOT_VARIABLES.into_iter().filter_map(|name| {
+            // CMake's lists: Nix names every component in `CUDAToolkit_ROOT`.
+            let value = self.env.var(name)?;
+            let dirs: Vec<&Path> = match value.to_str() {
+                Some(list) => list.split(';').map(Path::new).collect(),
+                None => vec![Path::new(value)],
+            };
+            let examined = dirs
+                .iter()
+                .map(|dir| self.examine(&self.env.cwd.join(dir), &Source::Variable(name)));
+            examined.min_by_key(|found| found.iter().all(Result::is_err))
+        });
+        let on_path = ["nvcc", "ptxas"]
+            .into_iter()
+            .flat_map(|name| self.which_all(name.into()))
+            .map(|tool| self.on_path(tool));
+        let environments = iter::once_with(|| self.environments()).flatten();
+        named
+            .chain(variables)
+            .chain(on_path)
+            .chain(environments.map(|(dir, name)| self.look_into(&dir, &Source::Environment(name))))
+            .chain(iter::once_with(|| {
+                self.look_into(&self.root.system("usr/local/cuda"), &Source::Default)
+            }))
+            .chain(iter::once_with(|| {
+                self.newest_first(&self.system_places(), &Source::System)
+            }))
+            .chain(iter::once_with(|| self.installed()))
+            .flatten()
+            .fuse()
+    }
+
+    /// Those of `cudrive install`, newest first.
+    pub fn installed(&self) -> Vec<Candidate> {
+        let dirs = files::children_where(&self.settings.data_dir.join(INSTALL_DIR), |name| {
+            !name.starts_with('.')
+        });
+        self.newest_first(&dirs, &Source::Installed)
+    }
+
+    /// The toolkits that `path` stands for, or why there is none. It may name a tool.
+    pub fn examine(&self, path: &Path, origin: &Source) -> Vec<Candidate> {
+        let reject = |path: &Path, reason| Rejected {
+            path: path.to_owned(),
+            origin: origin.clone(),
+            reason,
+        };
+        let dir = match self.root.resolve(path) {
+            Ok(real) if real.is_file() => match self.root_of_tool(path) {
+                Some(root) => root,
+                None => return vec![Err(reject(path, Unusable::NotAToolkit))],
+            },
+            Ok(real) => real,
+            Err(error) => return vec![Err(reject(path, unreachable(path, &error)))],
+        };
+        if let Err(error) = rustix::fs::access(&dir, rustix::fs::Access::EXEC_OK) {
+            return vec![Err(reject(&dir, unreachable(&dir, &error.into())))];
+        }
+        let load = |shape: layout::Shape| {
+            let root = shape.root.clone();
+            Toolkit::load(self, shape, origin.clone()).map_err(|reason| reject(&root, reason))
+        };
+        layout::shapes(self, &dir).into_iter().map(load).collect()
+    }
+
+    /// As [`Self::examine`], for a place that nobody said holds a toolkit.
+    fn look_into(&self, path: &Path, origin: &Source) -> Vec<Candidate> {
+        let mut found = self.examine(path, origin);
+        found.retain(|candidate| {
+            !matches!(
+                candidate,
+                Err(Rejected {
+                    reason: Unusable::Absent | Unusable::NotAToolkit,
+                    ..
+                })
+            )
+        });
+        found
+    }
+
+    fn newest_first(&self, dirs: &[PathBuf], origin: &Source) -> Vec<Candidate> {
+        let mut found: Vec<Candidate> = dirs
+            .iter()
+            .flat_map(|dir| self.look_into(dir, origin))
+            .collect();
+        found.sort_by_key(|candidate| {
+            Reverse(candidate.as_ref().ok().map(|toolkit| toolkit.version))
+        });
+        found
+    }
+
+    fn root_of_tool(&self, tool: &Path) -> Option<PathBuf> {
+        if files::name(tool) != "ptxas" && !files::name(tool).starts_with("nvcc") {
+            return None;
+        }
+        let tool = beside_profile(self, tool.to_owned());
+        Some(tool.parent()?.parent()?.to_owned())
+    }
+
+    fn on_path(&self, tool: PathBuf) -> Vec<Candidate> {
+        let is_launcher = tool
+            .canonicalize()
+            .is_ok_and(|real| LAUNCHERS.contains(&files::name(&real)));
+        if is_launcher || self.is_cudrive(&tool) {
+            return Vec::new();
+        }
+        let origin = Source::Path(tool.clone());
+        let found = self.look_into(&tool, &origin);
+        if found.iter().any(Result::is_ok) {
+            return found;
+        }
+        self.behind_wrapper(&tool)
+            .map_or(found, |nvcc| self.look_into(&nvcc, &origin))
+    }
+
+    /// The nvcc that a wrapper script of that name calls.
+    fn behind_wrapper(&self, wrapper: &Path) -> Option<PathBuf> {
+        if files::name(wrapper) != "nvcc" || self.env.var(PROBING).is_some() {
+            return None;
+        }
+        // nvcc prints its variables before it finds that it cannot use the word.
+        let text = self.ask(wrapper, &["-v", "__cudrive_probe"])?;
+        let here = text
+            .lines()
+            .find_map(|line| line.strip_prefix("#$ _HERE_="))?;
+        Some(self.env.cwd.join(here).join("nvcc"))
+    }
+
+    /// The active conda and Python environments, each with what makes it active.
+    fn environments(&self) -> Vec<(PathBuf, &'static str)> {
+        let sites = |prefix: &Path, name| {
+            site_directories(self, prefix)
+                .into_iter()
+                .map(move |site| (site, name))
+        };
+        let mut dirs = Vec::new();
+        for name in ["CONDA_PREFIX", "VIRTUAL_ENV"] {
+            if let Some(prefix) = self.env.var(name).map(|prefix| self.env.cwd.join(prefix)) {
+                dirs.push((prefix.clone(), name));
+                dirs.extend(sites(&prefix, name));
+            }
+        }
+        let python_path = self
+            .env
+            .var("PYTHONPATH")
+            .into_iter()
+            .flat_map(std::env::split_paths);
+        dirs.extend(python_path.map(|dir| (self.env.cwd.join(dir), "PYTHONPATH")));
+        let user = self
+            .env
+            .var("HOME")
+            .map(|home| Path::new(home).join(".local"));
+        let python = self
+            .which("python3")
+            .and_then(|python| Some(python.parent()?.parent()?.to_owned()));
+        for prefix in python.into_iter().chain(user) {
+            dirs.extend(sites(&prefix, "python3"));
+        }
+        dirs
+    }
+
+    fn system_places(&self) -> Vec<PathBuf> {
+        let top = self.root.system("/");
+        let mut places: Vec<PathBuf> = SYSTEM_PLACES
+            .iter()
+            .flat_map(|pattern| self.root.glob(&top, pattern))
+            .collect();
+        places.extend(files::children_where(
+            &self.root.system("nix/store"),
+            |name| name.contains("-cuda_nvcc-"),
+        ));
+        places
+    }
+}
+
+fn unreachable(path: &Path, error: &io::Error) -> Unusable {
+    match error.kind() {
+        io::ErrorKind::NotFound if path.is_symlink() => Unusable::DanglingLink,
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Unusable::Absent,
+        _ if error.raw_os_error() == Some(libc::ELOOP) => Unusable::LinkLoop,
+        kind => Unusable::Unreadable(kind.to_string()),
+    }
+}

@@ -1,0 +1,48 @@
+//! Reading a machine's files, where anything unreadable counts as absent.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// No version file, profile or leading part of a header that matters is longer.
+const TEXT_LIMIT: u64 = 256 << 10;
+
+/// The last component, or nothing if it is not text.
+pub fn name(path: &Path) -> &str {
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
+}
+
+/// The entries of `dir` whose names pass `wanted`, sorted.
+pub fn children_where(dir: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let mut children: Vec<PathBuf> = std::fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_name().to_str().is_some_and(&wanted))
+        .map(|entry| entry.path())
+        .collect();
+    children.sort();
+    children
+}
+
+/// Opens a regular file only: opening a pipe would wait for ever.
+pub fn open(path: &Path) -> Option<File> {
+    path.is_file().then(|| File::open(path).ok())?
+}
+
+/// The start of a text file, in UTF-8 or in UTF-16 as Windows editors save it.
+pub fn text(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    open(path)?.take(TEXT_LIMIT).read_to_end(&mut bytes).ok()?;
+    let utf16 = |units: &[u8], decode: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = units.as_chunks().0.iter().copied().map(decode).collect();
+        String::from_utf16_lossy(&units)
+    };
+    Some(match bytes.as_slice() {
+        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
+        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    })
+}

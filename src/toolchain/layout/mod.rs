@@ -1,0 +1,156 @@
+//! The shapes in which toolkits are installed: from a directory to the places of its components.
+
+mod nix;
+mod shared;
+mod tree;
+mod wheels;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+pub use shared::Place;
+pub(super) use wheels::site_directories;
+
+use super::versions::Packages;
+use super::{Machine, files};
+use crate::config::Pin;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Layout {
+    /// NVIDIA's runfile, deb and rpm, with or without `targets/`.
+    Nvidia,
+    Debian,
+    Arch,
+    Conda,
+    /// From CUDA 13: one tree, `nvidia/cu13`.
+    Wheels,
+    /// CUDA 11 and 12: a directory per wheel, and no nvcc.
+    SplitWheels,
+    HpcSdk,
+    Nix,
+    Spack,
+}
+
+impl Layout {
+    pub fn is_wheels(self) -> bool {
+        matches!(self, Self::Wheels | Self::SplitWheels)
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Nvidia => "nvidia",
+            Self::Debian => "debian",
+            Self::Arch => "arch",
+            Self::Conda => "conda",
+            Self::Wheels => "wheels",
+            Self::SplitWheels => "split-wheels",
+            Self::HpcSdk => "hpc-sdk",
+            Self::Nix => "nix",
+            Self::Spack => "spack",
+        })
+    }
+}
+
+impl Serialize for Layout {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Where an install would have its components. Nothing says yet that they are there.
+#[derive(Debug, Clone)]
+pub(super) struct Shape {
+    /// A real path, which leads back to this shape and to no other.
+    pub root: PathBuf,
+    pub layout: Layout,
+    /// The name under `targets/`.
+    pub platform: String,
+    pub bin: Vec<PathBuf>,
+    pub libdevice: Vec<PathBuf>,
+    pub include: Vec<Place>,
+    pub lib: Vec<Place>,
+    pub packages: Packages,
+}
+
+/// The installs that the real directory `dir` stands for, the preferred one first.
+pub(super) fn shapes(machine: &Machine, dir: &Path) -> Vec<Shape> {
+    let pinned = pinned_by_view(machine, dir);
+    let dir = enclosing_root(pinned.as_deref().unwrap_or(dir));
+    if let Some(shape) = wheels::tree(machine, dir).or_else(|| tree::debian(machine, dir)) {
+        return vec![shape];
+    }
+    let plain = tree::plain(machine, dir);
+    if plain.has_tool(machine) {
+        return vec![plain];
+    }
+    let mut inner = wheels::within(machine, dir);
+    inner.extend(tree::hpc_sdk_releases(machine, dir));
+    if inner.is_empty() { vec![plain] } else { inner }
+}
+
+fn pinned_by_view(machine: &Machine, dir: &Path) -> Option<PathBuf> {
+    let pin = dir
+        .join(Pin::FILE)
+        .is_file()
+        .then(|| Pin::read(dir).ok())??;
+    Some(machine.root.dir(&pin.toolkit).unwrap_or(pin.toolkit))
+}
+
+/// People also name `bin`, or conda's `targets/x86_64-linux`.
+fn enclosing_root(dir: &Path) -> &Path {
+    let dir = dir
+        .parent()
+        .filter(|_| files::name(dir) == "bin")
+        .unwrap_or(dir);
+    let targets = dir.parent().filter(|above| files::name(above) == "targets");
+    targets.and_then(Path::parent).unwrap_or(dir)
+}
+
+impl Shape {
+    /// The conventional places under `root`.
+    fn under(root: &Path, layout: Layout) -> Self {
+        Self {
+            root: root.to_owned(),
+            layout,
+            platform: native_platforms()[0].to_owned(),
+            bin: vec![root.join("bin"), root.join("nvvm/bin")],
+            libdevice: vec![root.join("nvvm/libdevice")],
+            include: Vec::new(),
+            lib: Vec::new(),
+            packages: Packages::default(),
+        }
+    }
+
+    /// Adds the `include`, `lib64` and `lib` of `dir`.
+    fn add(&mut self, dir: &Path, place: fn(PathBuf) -> Place) {
+        self.include.push(place(dir.join("include")));
+        self.lib
+            .extend(["lib64", "lib"].map(|name| place(dir.join(name))));
+    }
+
+    pub fn find_in_bin(&self, machine: &Machine, name: &str) -> Option<PathBuf> {
+        self.bin
+            .iter()
+            .find_map(|dir| machine.root.file(&dir.join(name)))
+    }
+
+    pub fn has_tool(&self, machine: &Machine) -> bool {
+        let is_real = |tool: PathBuf| !machine.is_cudrive(&tool);
+        ["ptxas", "nvcc"]
+            .into_iter()
+            .any(|name| self.find_in_bin(machine, name).is_some_and(is_real))
+    }
+}
+
+/// The names under `targets/` that suit this processor. Arm servers and Jetson have one each.
+pub fn native_platforms() -> &'static [&'static str] {
+    if cfg!(target_arch = "aarch64") {
+        &["sbsa-linux", "aarch64-linux"]
+    } else {
+        &["x86_64-linux"]
+    }
+}

@@ -1,0 +1,117 @@
+//! The machine as a value: what every lookup and probe starts from.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use super::search_root::SearchRoot;
+use super::{Memo, files, probe};
+use crate::config::{Environment, Settings};
+
+/// How long a tool may take to describe itself.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Set for every probe, so that a cudrive behind a wrapper script does not probe that script again.
+pub(super) const PROBING: &str = "CUDRIVE_PROBING";
+
+#[derive(Debug)]
+pub struct Machine<'a> {
+    pub env: &'a Environment,
+    pub settings: &'a Settings,
+    pub memo: Memo,
+    pub root: SearchRoot,
+    /// Tools that ran out of time, and are not asked again.
+    hung: Mutex<HashSet<PathBuf>>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(env: &'a Environment, settings: &'a Settings) -> Self {
+        Self {
+            env,
+            settings,
+            memo: Memo::new(settings),
+            root: SearchRoot::new(settings.search_root.as_ref().map(|dir| env.cwd.join(dir))),
+            hung: Mutex::default(),
+        }
+    }
+
+    /// The first program of this name on PATH; a name with a slash is taken as a path.
+    pub fn which(&self, name: impl AsRef<OsStr>) -> Option<PathBuf> {
+        self.which_all(name.as_ref().to_owned()).next()
+    }
+
+    pub fn which_all(&self, name: OsString) -> impl Iterator<Item = PathBuf> {
+        which::which_in_all(name, self.env.var("PATH"), &self.env.cwd)
+            .into_iter()
+            .flatten()
+            .map(|program| self.env.cwd.join(program))
+    }
+
+    /// The programs on PATH called `stem` or `stem-N`, each with its `N`.
+    pub(super) fn versioned_programs(&self, stems: &[&str]) -> Vec<(PathBuf, Option<u32>)> {
+        let mut seen = HashSet::new();
+        std::env::split_paths(self.env.var("PATH").unwrap_or_default())
+            .map(|dir| self.env.cwd.join(dir))
+            .filter(|dir| dir.canonicalize().is_ok_and(|real| seen.insert(real)))
+            .flat_map(|dir| {
+                files::children_where(&dir, |name| stems.contains(&split_suffix(name).0))
+            })
+            .filter(|program| self.which(program).is_some())
+            .map(|program| {
+                let suffix = split_suffix(files::name(&program)).1;
+                (program, suffix)
+            })
+            .collect()
+    }
+
+    /// Whether `program` is cudrive itself, by a link or under its own name.
+    pub fn is_cudrive(&self, program: &Path) -> bool {
+        program
+            .canonicalize()
+            .is_ok_and(|real| real == self.env.exe || files::name(&real) == "cudrive")
+    }
+
+    /// A tool in this environment, with no input and with untranslated messages.
+    fn command(&self, program: &Path, args: &[&str]) -> duct::Expression {
+        duct::cmd(program, args)
+            .env("LC_ALL", "C")
+            .env(PROBING, "1")
+            .full_env(&self.env.vars)
+            .dir(&self.env.cwd)
+            .stdin_null()
+    }
+
+    /// What a tool prints on both streams, whatever its status. `None` if it cannot be run or hangs.
+    pub fn ask(&self, program: &Path, args: &[&str]) -> Option<String> {
+        if self.hung.lock().ok()?.contains(program) {
+            return None;
+        }
+        match probe::run(&self.command(program, args), PATIENCE) {
+            Ok(output) => {
+                Some(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
+            }
+            Err(error) => {
+                if error.kind() == io::ErrorKind::TimedOut {
+                    self.hung.lock().ok()?.insert(program.to_owned());
+                }
+                None
+            }
+        }
+    }
+
+    /// Whether `program` has been asked something, and did not answer in time.
+    pub fn has_hung(&self, program: &Path) -> bool {
+        self.hung.lock().is_ok_and(|hung| hung.contains(program))
+    }
+}
+
+/// `clang++-19` is `clang++` and 19; `g++-4.9` is `g++` and 4.
+pub(super) fn split_suffix(name: &str) -> (&str, Option<u32>) {
+    name.rsplit_once('-')
+        .filter(|(_, suffix)| suffix.chars().all(|c| c.is_ascii_digit() || c == '.'))
+        .and_then(|(stem, suffix)| Some((stem, Some(suffix.split('.').next()?.parse().ok()?))))
+        .unwrap_or((name, None))
+}

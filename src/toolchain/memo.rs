@@ -1,0 +1,205 @@
+//! Answers of tools, remembered against the tool's identity.
+
+use std::fs::DirBuilder;
+use std::hash::{Hash, Hasher};
+use std::io::{Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::files;
+use crate::config::Settings;
+
+/// Programs that stand in for a compiler under its name, and so identify nothing.
+pub(super) const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
+
+/// What changes whenever a file or a directory's list of entries does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: (i64, i64),
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    /// Follows links. `None` if nothing is there.
+    pub fn of(path: &Path) -> Option<Self> {
+        let meta = path.metadata().ok()?;
+        Some(Self {
+            inode: meta.ino(),
+            size: meta.size(),
+            modified: (meta.mtime(), meta.mtime_nsec()),
+            changed: (meta.ctime(), meta.ctime_nsec()),
+        })
+    }
+}
+
+/// 32 hexadecimal digits for a value. They may differ between builds of cudrive.
+pub fn digest(value: &impl Hash) -> String {
+    struct Blake3(blake3::Hasher);
+
+    impl Hasher for Blake3 {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0.update(bytes);
+        }
+
+        fn finish(&self) -> u64 {
+            u64::from_le_bytes(self.0.finalize().as_bytes().as_chunks().0[0])
+        }
+    }
+
+    let mut hasher = Blake3(blake3::Hasher::new());
+    value.hash(&mut hasher);
+    hasher.0.finalize().to_hex()[..32].to_owned()
+}
+
+/// A missing, damaged or unwritable entry only means that the tool is asked again.
+#[derive(Debug, Clone)]
+pub struct Memo {
+    dir: Option<PathBuf>,
+}
+
+/// An answer, and the other files that it rests on.
+#[derive(Serialize, Deserialize)]
+struct Entry<T> {
+    answer: T,
+    rests_on: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+impl Memo {
+    /// The memo's directory inside the cache directory.
+    pub const DIR: &str = "probes";
+
+    pub fn new(settings: &Settings) -> Self {
+        let cache_dir = settings.cache_dir.as_ref().filter(|_| settings.cache);
+        Self {
+            dir: cache_dir.map(|dir| dir.join(Self::DIR)),
+        }
+    }
+
+    /// The answer of `tool` to `question`, which must hold all else that the answer depends on.
+    /// A failure is not remembered.
+    pub fn remember<T: Serialize + DeserializeOwned>(
+        &self,
+        tool: &Path,
+        question: &impl Hash,
+        ask: impl FnOnce() -> Option<T>,
+    ) -> Option<T> {
+        self.remember_resting_on(tool, question, || {
+            Ok::<_, ()>((ask().ok_or(())?, Vec::new()))
+        })
+        .ok()
+    }
+
+    /// As [`Self::remember`], where `ask` also names files whose change voids its answer.
+    pub fn remember_resting_on<T: Serialize + DeserializeOwned, E>(
+        &self,
+        tool: &Path,
+        question: &impl Hash,
+        ask: impl FnOnce() -> Result<(T, Vec<PathBuf>), E>,
+    ) -> Result<T, E> {
+        let Some(file) = self.file(tool, question) else {
+            return ask().map(|(answer, _)| answer);
+        };
+        if let Some(answer) = recall(&file) {
+            return Ok(answer);
+        }
+        let (answer, paths) = ask()?;
+        let rests_on = paths
+            .into_iter()
+            .map(|path| (path.clone(), Stamp::of(&path)))
+            .collect();
+        let entry = Entry { answer, rests_on };
+        if !is_wrapper(tool) {
+            store(&file, &entry);
+        }
+        Ok(entry.answer)
+    }
+
+    fn file(&self, tool: &Path, question: &impl Hash) -> Option<PathBuf> {
+        let dir = self.dir.as_ref()?;
+        Some(dir.join(digest(&(
+            env!("CARGO_PKG_VERSION"),
+            tool,
+            Stamp::of(tool)?,
+            question,
+        ))))
+    }
+}
+
+fn recall<T: DeserializeOwned>(file: &Path) -> Option<T> {
+    let text = std::fs::read_to_string(file).ok()?;
+    let (checksum, json) = text.split_once('\n')?;
+    let entry: Entry<T> = serde_json::from_str(json)
+        .ok()
+        .filter(|_| checksum == digest(&json))?;
+    entry
+        .rests_on
+        .iter()
+        .all(|(path, stamp)| Stamp::of(path) == *stamp)
+        .then_some(entry.answer)
+}
+
+fn store<T: Serialize>(file: &Path, entry: &Entry<T>) -> Option<()> {
+    let dir = file.parent()?;
+    let json = serde_json::to_string(entry).ok()?;
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(dir)
+        .ok()?;
+    let mut draft = tempfile::NamedTempFile::new_in(dir).ok()?;
+    draft
+        .write_all(format!("{}\n{json}", digest(&json)).as_bytes())
+        .ok()?;
+    draft.persist(file).ok().map(drop)
+}
+
+/// Whether `tool` is a script or a launcher: its answers can change while it does not.
+pub fn is_wrapper(tool: &Path) -> bool {
+    let mut magic = [0; 4];
+    let read = files::open(tool).is_some_and(|mut file| file.read_exact(&mut magic).is_ok());
+    !read
+        || magic != *b"\x7fELF"
+        || tool
+            .canonicalize()
+            .is_ok_and(|real| LAUNCHERS.contains(&files::name(&real)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_lasts_as_long_as_the_files_it_rests_on() {
+        let dir = tempfile::tempdir().unwrap();
+        let (tool, header) = (dir.path().join("tool"), dir.path().join("header"));
+        let memo = Memo {
+            dir: Some(dir.path().join("memo")),
+        };
+        let ask = |question: &str, answer: u32| {
+            memo.remember_resting_on(&tool, &question, || {
+                Ok::<_, ()>((answer, vec![header.clone()]))
+            })
+            .unwrap()
+        };
+        std::fs::write(&tool, b"\x7fELF").unwrap();
+        assert_eq!((ask("a", 1), ask("a", 2), ask("b", 3)), (1, 1, 3));
+
+        std::fs::write(&header, "").unwrap();
+        assert_eq!((ask("a", 4), ask("a", 5)), (4, 4));
+
+        let file = memo.file(&tool, &"a").unwrap();
+        let damaged = std::fs::read_to_string(&file)
+            .unwrap()
+            .replace("\"answer\":4", "\"answer\":0");
+        std::fs::write(file, damaged).unwrap();
+        assert_eq!(ask("a", 6), 6);
+
+        std::fs::write(&tool, "#!/bin/sh\n").unwrap();
+        assert_eq!((ask("a", 7), ask("a", 8)), (7, 8));
+    }
+}

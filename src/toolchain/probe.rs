@@ -1,0 +1,37 @@
+//! Running a tool for a short answer.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Output;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+/// Runs `command` with both streams captured. Its exit status is the caller's to judge. After
+/// `limit` it is killed, with all that it started, and the error is `TimedOut`.
+pub fn run(command: &duct::Expression, limit: Duration) -> io::Result<Output> {
+    let handle = command
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked()
+        .before_spawn(|command| {
+            command.process_group(0);
+            Ok(())
+        })
+        .start()?;
+    if handle.wait_timeout(limit)?.is_some() {
+        return handle.into_output();
+    }
+    for group in handle
+        .pids()
+        .into_iter()
+        .filter_map(|pid| Pid::from_raw(pid.cast_signed()))
+    {
+        // The group may have ended by itself since.
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+    Err(io::Error::new(
+        io::ErrorKind::TimedOut,
+        format!("no answer within {} s", limit.as_secs()),
+    ))
+}

@@ -1,0 +1,137 @@
+//! The whole toolchain of a compile.
+
+use std::ffi::OsString;
+
+use super::{Clang, HostCompiler, HostOrigin, Machine, Toolkit};
+use crate::cuda::{Facts, FrontEnd, HostLimits, Quirk, Target};
+use crate::error::{Error, Result};
+
+/// What the command line says about the toolchain.
+#[derive(Debug, Clone, Default)]
+pub struct Wants {
+    pub ccbin: Option<OsString>,
+    /// `-allow-unsupported-compiler`.
+    pub allow_unsupported: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Toolchain {
+    pub toolkit: Toolkit,
+    pub front_end: FrontEnd,
+    /// It may exceed the toolkit's limits: nvcc only refuses that for CUDA sources, and says so itself.
+    pub host: HostCompiler,
+    /// With the clang front end only.
+    pub clang: Option<Clang>,
+    pub quirks: Vec<&'static Quirk>,
+    /// Why the host compiler is not the default one, for the user to see once.
+    pub note: Option<String>,
+}
+
+impl Toolchain {
+    pub fn resolve(machine: &Machine, wants: &Wants) -> Result<Self> {
+        Self::around(machine, machine.select()?, wants)
+    }
+
+    /// The toolchain that `toolkit` would be used in.
+    pub fn around(machine: &Machine, toolkit: Toolkit, wants: &Wants) -> Result<Self> {
+        let front_end = machine.front_end(&toolkit)?;
+        let clang = (front_end == FrontEnd::Clang)
+            .then(|| clang_for(machine, &toolkit))
+            .transpose()?;
+        let (host, note) = match machine.named_host(wants.ccbin.as_deref())? {
+            Some(named) => (named, None),
+            None => match &clang {
+                Some(clang) => (host_beside_clang(machine, &toolkit, clang), None),
+                None => host_for_nvcc(machine, &toolkit, wants)?,
+            },
+        };
+        let identity = host.identity.as_ref();
+        let quirks = Quirk::active(&Facts {
+            toolkit: toolkit.release(),
+            front_end,
+            clang: clang.as_ref().map(|clang| clang.major),
+            host: identity.map(|id| (id.family, id.version.release.major)),
+            glibc: identity.and_then(|id| id.glibc),
+        });
+        Ok(Self {
+            toolkit,
+            front_end,
+            host,
+            clang,
+            quirks,
+            note,
+        })
+    }
+
+    /// Fails if a quirk refuses this toolchain, or one of `targets` on it.
+    pub fn check_refusals(&self, targets: &[Target]) -> Result<()> {
+        let applies = |quirk: &&&Quirk| {
+            quirk.when.targets.is_empty() || targets.iter().any(|&target| quirk.covers(target))
+        };
+        match self
+            .quirks
+            .iter()
+            .filter(applies)
+            .find_map(|quirk| Some((quirk, quirk.refusal()?)))
+        {
+            Some((quirk, fix)) => {
+                let with = self
+                    .clang
+                    .as_ref()
+                    .map_or(self.host.to_string(), Clang::to_string);
+                Err(Error::new(quirk.summary)
+                    .within(format!("{} with {with}", self.toolkit))
+                    .fix(fix))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn clang_for(machine: &Machine, toolkit: &Toolkit) -> Result<Clang> {
+    machine
+        .clang()
+        .map_err(|error| match machine.settings.front_end {
+            Some(_) => error,
+            None => error.within(format!("{toolkit} has no nvcc")),
+        })
+}
+
+/// clang links by itself where there is no gcc.
+fn host_beside_clang(machine: &Machine, toolkit: &Toolkit, clang: &Clang) -> HostCompiler {
+    let gcc = machine
+        .default_host(toolkit)
+        .filter(|gcc| gcc.identity.is_some());
+    gcc.unwrap_or_else(|| machine.host_at(clang.program.clone(), HostOrigin::Substitute))
+}
+
+fn host_for_nvcc(
+    machine: &Machine,
+    toolkit: &Toolkit,
+    wants: &Wants,
+) -> Result<(HostCompiler, Option<String>)> {
+    let limits = if wants.allow_unsupported {
+        HostLimits::default()
+    } else {
+        toolkit.host_limits(machine)
+    };
+    let Some(default) = machine.default_host(toolkit) else {
+        let fix = match machine.fitting_host(limits) {
+            Some(other) => format!("add -ccbin {}", other.spelling(machine)),
+            None => "install g++ (`apt install g++`), or name a compiler with -ccbin".to_owned(),
+        };
+        return Err(Error::new("no host compiler: there is no gcc on PATH").fix(fix));
+    };
+    let Some(other) = (!default.fits(limits))
+        .then(|| machine.fitting_host(limits))
+        .flatten()
+    else {
+        return Ok((default, None));
+    };
+    let note = format!(
+        "{default} is too new for CUDA {}, so {other} is the host compiler; -ccbin {} says so without this note",
+        toolkit.release(),
+        other.spelling(machine)
+    );
+    Ok((other, Some(note)))
+}

@@ -1,0 +1,133 @@
+//! Choosing the toolkit and its front end.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use super::{Candidate, Machine, Source, Toolkit};
+use crate::config::Origin;
+use crate::cuda::{FrontEnd, RELEASES, Requirement};
+use crate::error::{Error, Result};
+
+/// What the toolkit setting asks for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Request {
+    Any,
+    Path(PathBuf, Origin),
+    Version(Requirement, Origin),
+}
+
+impl Request {
+    pub fn of(machine: &Machine) -> Result<Self> {
+        let Some(setting) = &machine.settings.toolkit else {
+            return Ok(Self::Any);
+        };
+        let (path, origin) = (machine.env.cwd.join(&setting.value), setting.origin.clone());
+        let text = setting
+            .value
+            .to_str()
+            .filter(|text| Requirement::is_meant_by(text));
+        match text.map(str::parse::<Requirement>) {
+            Some(Ok(requirement)) => Ok(Self::Version(requirement, origin)),
+            Some(Err(error)) if !path.exists() => Err(error.within(origin)),
+            _ => Ok(Self::Path(path, origin)),
+        }
+    }
+
+    pub fn admits(&self, toolkit: &Toolkit) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Path(..) => matches!(toolkit.origin, Source::Setting(_)),
+            Self::Version(requirement, _) => requirement.matches(toolkit.version),
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// The first toolkit that the setting admits.
+    pub fn select(&self) -> Result<Toolkit> {
+        let request = Request::of(self)?;
+        if let Request::Path(path, origin) = &request {
+            return named(self.examine(path, &Source::Setting(origin.clone())));
+        }
+        let mut passed = Vec::new();
+        for candidate in self.candidates() {
+            match candidate {
+                Ok(toolkit) if request.admits(&toolkit) => return Ok(toolkit),
+                other => passed.push(other),
+            }
+        }
+        Err(none_fits(&request, &passed))
+    }
+
+    /// `auto` is clang only where the toolkit has no nvcc.
+    pub fn front_end(&self, toolkit: &Toolkit) -> Result<FrontEnd> {
+        match &self.settings.front_end {
+            Some(named) if named.value == FrontEnd::Nvidia && !toolkit.has_nvcc() => {
+                let why = if toolkit.layout.is_wheels() {
+                    "these wheels have"
+                } else {
+                    "it has"
+                };
+                Err(Error::new(format!(
+                    "{} asks for the nvidia front end, but {toolkit} has no nvcc: {why} no front end",
+                    named.origin
+                ))
+                .fix("use --frontend=clang, or a toolkit with nvcc: `cudrive install 13`"))
+            }
+            Some(named) => Ok(named.value),
+            None => Ok(toolkit.own_front_end()),
+        }
+    }
+}
+
+impl Toolkit {
+    /// The front end that `auto` means for this toolkit.
+    pub fn own_front_end(&self) -> FrontEnd {
+        if self.has_nvcc() {
+            FrontEnd::Nvidia
+        } else {
+            FrontEnd::Clang
+        }
+    }
+}
+
+fn named(found: Vec<Candidate>) -> Result<Toolkit> {
+    let best = found.into_iter().min_by_key(Result::is_err);
+    best.expect("a path yields a toolkit or a reason")
+        .map_err(|rejected| Error::new(&rejected).fix(rejected.reason.fix()))
+}
+
+fn none_fits(request: &Request, passed: &[Candidate]) -> Error {
+    let (mut cause, fix) = match request {
+        Request::Version(requirement, origin) => (
+            format!("no CUDA toolkit matches {requirement} (from {origin})"),
+            how_to_get(requirement),
+        ),
+        _ => (
+            "no CUDA toolkit found".to_owned(),
+            "run `cudrive install`, or add --install-toolkit, or name one with --toolkit=PATH"
+                .to_owned(),
+        ),
+    };
+    for candidate in passed {
+        let _ = match candidate {
+            Ok(toolkit) => write!(cause, "\n  found {toolkit}"),
+            Err(rejected) => write!(cause, "\n  {rejected}"),
+        };
+    }
+    Error::new(cause).fix(fix)
+}
+
+fn how_to_get(requirement: &Requirement) -> String {
+    match RELEASES.iter().rfind(|row| requirement.admits(row.release)) {
+        Some(row) if row.release.major >= 11 => {
+            format!(
+                "run `cudrive install {}`, or name a toolkit with --toolkit=PATH",
+                row.release
+            )
+        }
+        _ => {
+            "name a toolkit with --toolkit=PATH, or a version that `cudrive list` shows".to_owned()
+        }
+    }
+}

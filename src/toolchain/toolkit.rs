@@ -1,0 +1,272 @@
+//! One toolkit: a set of components, each with a path and a version.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::layout::Shape;
+use super::search_root::LINK_LIMIT;
+use super::versions::{self, Packages};
+use super::{Component, Layout, Machine, Part, Place, Source, Unusable, files};
+use crate::cuda::{Release, ReleaseInfo, Target, Version};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Toolkit {
+    /// A real path that `--toolkit` accepts, and that no other toolkit has.
+    pub root: PathBuf,
+    pub layout: Layout,
+    pub origin: Source,
+    /// The compiler's.
+    pub version: Version,
+    /// What gave the version: `version.txt`, `package metadata`.
+    pub version_source: &'static str,
+    /// The name under `targets/`: `x86_64-linux`, `sbsa-linux`.
+    pub platform: String,
+    pub bin_dirs: Vec<PathBuf>,
+    pub include_dirs: Vec<Place>,
+    pub library_dirs: Vec<Place>,
+    paths: BTreeMap<Part, PathBuf>,
+    packages: Packages,
+}
+
+impl Toolkit {
+    pub(super) fn load(machine: &Machine, shape: Shape, origin: Source) -> Result<Self, Unusable> {
+        let include_dirs = existing(machine, &shape.include);
+        let library_dirs = existing(machine, &shape.lib);
+        let paths = locate(machine, &shape, &include_dirs, &library_dirs);
+        if !paths.contains_key(&Part::Ptxas) && !paths.contains_key(&Part::Nvcc) {
+            return Err(if shape.find_in_bin(machine, "nvcc.exe").is_some() {
+                Unusable::Windows
+            } else if paths.contains_key(&Part::Runtime) {
+                Unusable::RuntimeOnly
+            } else {
+                Unusable::NotAToolkit
+            });
+        }
+        if let Some(part) = [Part::Headers, Part::Libdevice]
+            .into_iter()
+            .find(|part| !paths.contains_key(part))
+        {
+            return Err(Unusable::Lacks(part));
+        }
+        let (version, version_source) =
+            version(machine, &shape, &paths).ok_or(Unusable::NoVersion)?;
+        Ok(Self {
+            root: shape.root,
+            layout: shape.layout,
+            origin,
+            version,
+            version_source,
+            platform: shape.platform,
+            bin_dirs: shape.bin,
+            include_dirs,
+            library_dirs,
+            paths,
+            packages: shape.packages,
+        })
+    }
+
+    /// Every toolkit has headers and libdevice, and nvcc or ptxas.
+    pub fn path(&self, part: Part) -> Option<&Path> {
+        self.paths.get(&part).map(PathBuf::as_path)
+    }
+
+    pub fn has_nvcc(&self) -> bool {
+        self.paths.contains_key(&Part::Nvcc)
+    }
+
+    pub fn release(&self) -> Release {
+        self.version.release
+    }
+
+    /// The row of the release table, if there is one.
+    pub fn info(&self) -> Option<&'static ReleaseInfo> {
+        ReleaseInfo::of(self.release())
+    }
+
+    /// The bitcode for `target`. Before CUDA 9 it is not the file with the nearest number.
+    pub fn libdevice(&self, target: Target) -> Option<PathBuf> {
+        let name = match target.number {
+            _ if self.release().major >= 9 => "libdevice.10.bc",
+            20 | 21 | 32 => "libdevice.compute_20.10.bc",
+            35 | 37 => "libdevice.compute_35.10.bc",
+            50..=53 if self.release().major == 8 => "libdevice.compute_50.10.bc",
+            _ => "libdevice.compute_30.10.bc",
+        };
+        Some(self.path(Part::Libdevice)?.join(name)).filter(|file| file.is_file())
+    }
+
+    /// The parts that are present, with their versions. This may read whole tools, so a compile
+    /// that succeeds does not call it.
+    pub fn components(&self, machine: &Machine) -> Vec<Component> {
+        let listed = version_json(machine, &self.root);
+        let component = |(&part, path): (&Part, &PathBuf)| {
+            let package = self.packages.holding(part);
+            let packaged = package.map(|package| package.version);
+            let recorded = packaged.or(listed.version(part));
+            let version = match part {
+                Part::Headers => refine(versions::of_headers(machine, path), recorded),
+                Part::Runtime => versions::of_runtime(machine, path).or(recorded),
+                Part::Cccl => recorded.or_else(|| versions::of_cccl(machine, path)),
+                Part::LinkStub | Part::Crt | Part::Libdevice => recorded,
+                _ => packaged
+                    .or_else(|| versions::of_tool(machine, part, path))
+                    .or(recorded),
+            };
+            Component {
+                part,
+                path: path.clone(),
+                version,
+                package: package.map(|package| package.name.clone()),
+            }
+        };
+        self.paths.iter().map(component).collect()
+    }
+
+    /// The components of another release than the toolkit. CCCL has numbers of its own.
+    pub fn mismatched(&self, machine: &Machine) -> Vec<Component> {
+        let mut components = self.components(machine);
+        components.retain(|component| {
+            component.part != Part::Cccl
+                && component
+                    .version
+                    .is_some_and(|version| version.release != self.release())
+        });
+        components
+    }
+}
+
+/// `CUDA 12.0.76 at /opt/cuda (from PATH)`.
+impl fmt::Display for Toolkit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "CUDA {} at {} (from {})",
+            self.version,
+            self.root.display(),
+            self.origin
+        )
+    }
+}
+
+/// What a file says of itself, with the build number from a record that agrees with it.
+fn refine(own: Option<Version>, recorded: Option<Version>) -> Option<Version> {
+    recorded
+        .filter(|recorded| own.is_none_or(|own| own.release == recorded.release))
+        .or(own)
+}
+
+fn existing(machine: &Machine, places: &[Place]) -> Vec<Place> {
+    let mut found: Vec<Place> = Vec::new();
+    for place in places {
+        if let Some(dir) = machine
+            .root
+            .dir(&place.dir)
+            .filter(|dir| found.iter().all(|seen| seen.dir != *dir))
+        {
+            found.push(place.moved_to(dir));
+        }
+    }
+    found
+}
+
+fn locate(
+    machine: &Machine,
+    shape: &Shape,
+    include: &[Place],
+    lib: &[Place],
+) -> BTreeMap<Part, PathBuf> {
+    let root = &machine.root;
+    let has = |dir: &Path, name: &str| root.file(&dir.join(name)).is_some();
+    let includes = || include.iter().map(|place| place.dir.clone());
+    let libs = || lib.iter().map(|place| place.dir.clone());
+    let tool = |part: Part| match part {
+        Part::Nvcc => shape
+            .find_in_bin(machine, "nvcc")
+            .filter(|nvcc| !machine.is_cudrive(nvcc))
+            .map(|nvcc| beside_profile(machine, nvcc)),
+        _ => shape.find_in_bin(machine, part.name()),
+    };
+    let headers = ["cuda_runtime.h", "cuda.h"]
+        .into_iter()
+        .find_map(|name| includes().find(|dir| has(dir, name)));
+    let cccl = includes()
+        .flat_map(|dir| [dir.join("cccl"), dir])
+        .find(|dir| has(dir, "thrust/version.h"));
+    let libdevice = shape
+        .libdevice
+        .iter()
+        .filter_map(|dir| root.dir(dir))
+        .find(|dir| {
+            has(dir, "libdevice.10.bc") || !root.glob(dir, "libdevice.compute_*").is_empty()
+        });
+    let runtime = libs()
+        .find(|dir| has(dir, "libcudart_static.a"))
+        .or_else(|| libs().find(|dir| !root.glob(dir, "libcudart.so*").is_empty()));
+    let others = [
+        (Part::LinkStub, shape.find_in_bin(machine, "crt/link.stub")),
+        (Part::Headers, headers),
+        (
+            Part::Crt,
+            includes().find_map(|dir| root.dir(&dir.join("crt"))),
+        ),
+        (Part::Cccl, cccl),
+        (Part::Libdevice, libdevice),
+        (Part::Runtime, runtime),
+    ];
+    let tools = Part::TOOLS.map(|part| (part, tool(part)));
+    tools
+        .into_iter()
+        .chain(others)
+        .filter_map(|(part, path)| Some((part, path?)))
+        .collect()
+}
+
+/// Follows links from `tool` until `nvcc.profile` lies beside it: nvcc reads the profile beside the
+/// path that it is called by, so a tree of links with its own profile is a toolkit of its own.
+pub(super) fn beside_profile(machine: &Machine, mut tool: PathBuf) -> PathBuf {
+    for _ in 0..LINK_LIMIT {
+        let Some(dir) = tool.parent().and_then(|dir| machine.root.dir(dir)) else {
+            break;
+        };
+        tool = dir.join(files::name(&tool));
+        match tool.read_link() {
+            Ok(target) if machine.root.file(&dir.join("nvcc.profile")).is_none() => {
+                tool = machine.root.seen_from(&dir, &target);
+            }
+            _ => break,
+        }
+    }
+    tool
+}
+
+fn version_json(machine: &Machine, root: &Path) -> Packages {
+    let text = machine.root.text(&root.join("version.json"));
+    Packages::of_version_json(&text.unwrap_or_default())
+}
+
+/// The compiler's version, from the first source that has it.
+fn version(
+    machine: &Machine,
+    shape: &Shape,
+    paths: &BTreeMap<Part, PathBuf>,
+) -> Option<(Version, &'static str)> {
+    let listed = || version_json(machine, &shape.root);
+    let tool = |part| versions::of_tool(machine, part, paths.get(&part)?);
+    let sources: [(&str, &dyn Fn() -> Option<Version>); 7] = [
+        ("package metadata", &|| shape.packages.version(Part::Nvcc)),
+        ("version.json", &|| listed().version(Part::Nvcc)),
+        ("version.txt", &|| {
+            versions::in_version_txt(&machine.root.text(&shape.root.join("version.txt"))?)
+        }),
+        ("ptxas", &|| tool(Part::Ptxas)),
+        ("cuda.h", &|| {
+            versions::of_headers(machine, paths.get(&Part::Headers)?)
+        }),
+        ("version.json", &|| listed().bundle()),
+        ("nvcc", &|| tool(Part::Nvcc)),
+    ];
+    sources
+        .into_iter()
+        .find_map(|(source, read)| Some((read()?, source)))
+}
