@@ -7,6 +7,7 @@ mod installed;
 mod recorder;
 mod sandbox;
 mod toolkit;
+mod trace;
 
 pub use command::{Cmd, Output};
 pub use device_code::{DeviceCode, mask_module_ids};
@@ -15,6 +16,7 @@ pub use installed::{matrix, tool};
 pub use recorder::{Recording, recorder};
 pub use sandbox::Sandbox;
 pub use toolkit::Toolkit;
+pub use trace::{Span, most_at_once};
 
 /// The program under test.
 pub const CUDRIVE: &str = env!("CARGO_BIN_EXE_cudrive");

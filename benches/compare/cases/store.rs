@@ -1,0 +1,64 @@
+//! Whether a hit gets slower as the store grows.
+
+use std::path::Path;
+
+use super::edits::SMALL;
+use crate::contender::Contender;
+use crate::lab::Lab;
+use crate::measure::in_turns;
+use crate::results::Results;
+use crate::unit::{FILE, Place, Unit};
+
+const ENTRIES: usize = 50_000;
+
+pub fn large_store(rounds: usize, results: &mut Results) {
+    let lab = Lab::new();
+    Unit::new(SMALL).edit(Place::Kernel, &lab.sandbox);
+    let compile = |contender, cache| {
+        lab.compile(contender, &[80])
+            .arg(FILE)
+            .env("CUDRIVE_CACHE_DIR", lab.sandbox.path(cache))
+    };
+    for contender in Contender::CUDRIVE {
+        compile(contender, "empty").silent();
+        compile(contender, "large").silent();
+    }
+    fill(
+        &lab.sandbox.path("large/store"),
+        &lab.sandbox.files("large/store"),
+    );
+    let recount = lab.sandbox.cudrive("cache stats");
+    recount
+        .env("CUDRIVE_CACHE_DIR", lab.sandbox.path("large"))
+        .ok();
+    for contender in Contender::CUDRIVE {
+        let [large, empty] = in_turns(rounds, || {
+            [compile(contender, "large"), compile(contender, "empty")]
+        });
+        results.ratio(
+            format!("{contender}: a hit among {ENTRIES} entries over one in an empty store"),
+            large,
+            empty,
+        );
+    }
+}
+
+/// Real compiles would take hours, so this files the first block of the real entries under new keys.
+/// An entry is `XX/REST.KIND`, where `XXREST` is its key.
+fn fill(store: &Path, real: &[std::path::PathBuf]) {
+    let real: Vec<_> = real
+        .iter()
+        .filter_map(|file| Some((file.extension()?, fs_err::read(store.join(file)).ok()?)))
+        .collect();
+    for (number, (kind, content)) in real.iter().cycle().take(ENTRIES).enumerate() {
+        let key = blake3::hash(&number.to_le_bytes()).to_hex();
+        let shard = store.join(&key[..2]);
+        fs_err::create_dir_all(&shard).unwrap();
+        fs_err::write(
+            shard.join(&key[2..40]).with_extension(kind),
+            &content[..content.len().min(4096)],
+        )
+        .unwrap();
+    }
+    rustix::fs::syncfs(std::fs::File::open(store).unwrap()).unwrap();
+}

@@ -1,0 +1,46 @@
+//! The compilers and caches that are compared.
+
+use std::fmt;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Contender {
+    Nvcc,
+    NvccThreads,
+    Ccache,
+    Sccache,
+    Clang,
+    CudriveNvidia,
+    CudriveClang,
+}
+
+use Contender::*;
+
+impl Contender {
+    pub const ALL: [Self; 7] = [
+        Nvcc,
+        NvccThreads,
+        Ccache,
+        Sccache,
+        Clang,
+        CudriveNvidia,
+        CudriveClang,
+    ];
+    pub const CUDRIVE: [Self; 2] = [CudriveNvidia, CudriveClang];
+    pub const CACHING: [Self; 4] = [Ccache, Sccache, CudriveNvidia, CudriveClang];
+    /// These do the same work whatever was edited.
+    pub const CACHELESS: [Self; 3] = [Nvcc, NvccThreads, Clang];
+}
+
+impl fmt::Display for Contender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Nvcc => "nvcc",
+            NvccThreads => "nvcc -t2",
+            Ccache => "ccache",
+            Sccache => "sccache",
+            Clang => "plain clang",
+            CudriveNvidia => "cudrive, nvidia",
+            CudriveClang => "cudrive, clang",
+        })
+    }
+}

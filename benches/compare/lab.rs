@@ -1,0 +1,97 @@
+//! A sandbox in which every contender can compile, on one toolkit.
+
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use crate::contender::Contender::{self, *};
+use crate::support::{CUDRIVE, Cmd, Sandbox, Toolkit, tool};
+
+/// The newest toolkit that every contender supports.
+const TOOLKIT: Toolkit = Toolkit::Wheels13_0;
+const CLANG: &str = "clang++-22";
+
+pub struct Lab {
+    pub sandbox: Sandbox,
+    sccache_server: Child,
+}
+
+impl Lab {
+    pub fn new() -> Self {
+        let mut sandbox = Sandbox::on(TOOLKIT);
+        let private = sandbox.root().join("run");
+        sandbox
+            .set("SCCACHE_SERVER_UDS", private.join("sccache"))
+            .set("SCCACHE_IDLE_TIMEOUT", "0");
+        // Plain clang includes this header of cuRAND, which is not installed.
+        sandbox.write("stand-ins/curand_mtgp32_kernel.h", "");
+
+        let server = sandbox
+            .command(tool("sccache"), "")
+            .env("SCCACHE_START_SERVER", "1");
+        let server = server.env("SCCACHE_NO_DAEMON", "1").env("TMPDIR", &private);
+        let sccache_server = server.into_std().stderr(Stdio::null()).spawn().unwrap();
+        while !private.join("sccache").exists() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let lab = Self {
+            sandbox,
+            sccache_server,
+        };
+        lab.empty_cudrives_cache();
+        lab
+    }
+
+    /// Leaves what cudrive remembers of the toolchain, as on a machine that has compiled before.
+    pub fn empty_cudrives_cache(&self) {
+        self.sandbox.cudrive("cache clear").ok();
+        for contender in Contender::CUDRIVE {
+            self.compile(contender, &[80]).args(["--plan", "k.cu"]).ok();
+        }
+    }
+
+    /// An optimised compile for these compute capabilities; the caller adds the files.
+    pub fn compile(&self, contender: Contender, targets: &[u32]) -> Cmd<'_> {
+        let words = words(contender, targets);
+        self.sandbox.command(&words[0], "").args(&words[1..])
+    }
+}
+
+impl Drop for Lab {
+    fn drop(&mut self) {
+        self.sccache_server.kill().unwrap();
+        self.sccache_server.wait().unwrap();
+    }
+}
+
+/// Every contender embeds a cubin and PTX for each target.
+pub fn words(contender: Contender, targets: &[u32]) -> Vec<String> {
+    let path = |path: std::path::PathBuf| path.display().to_string();
+    let nvcc = path(TOOLKIT.program("nvcc"));
+    let home = path(TOOLKIT.lib_dir().with_file_name(""));
+    let mut words = match contender {
+        Nvcc => vec![nvcc],
+        NvccThreads => vec![nvcc, "-t2".into()],
+        Ccache => vec![path(tool("ccache")), nvcc],
+        Sccache => vec![path(tool("sccache")), nvcc],
+        Clang => vec![
+            path(tool(CLANG)),
+            format!("--cuda-path={home}"),
+            format!("-isystem{home}include/cccl"),
+            "-idirafterstand-ins".into(),
+            "--cuda-include-ptx=all".into(),
+            "-Wno-unknown-cuda-version".into(),
+        ],
+        CudriveNvidia => vec![CUDRIVE.into(), "--frontend=nvidia".into()],
+        CudriveClang => vec![
+            CUDRIVE.into(),
+            "--frontend=clang".into(),
+            format!("--clang={CLANG}"),
+        ],
+    };
+    words.extend(targets.iter().map(|sm| match contender {
+        Clang => format!("--cuda-gpu-arch=sm_{sm}"),
+        _ => format!("-gencode=arch=compute_{sm},code=[sm_{sm},compute_{sm}]"),
+    }));
+    words.extend(["-O3", "-c"].map(String::from));
+    words
+}
