@@ -1,9 +1,17 @@
 //! Fatbins, cubins, PTX and host objects, read and written.
 
+mod demangle;
 mod format;
 mod kernel_name;
+mod model;
+mod read;
 mod write;
 
+pub use demangle::demangle;
 pub use format::ImageKind;
 pub use kernel_name::KernelSymbol;
+pub use model::{
+    Binary, Codec, Fatbin, FileKind, HostSide, Image, ImageTarget, Module, ModuleRole, Place,
+};
+pub use read::{Detail, Reader};
 pub use write::{Compression, FATBIN_PLACEHOLDER, FatbinSpec, ModuleSpec};

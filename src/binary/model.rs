@@ -1,0 +1,309 @@
+//! What the readers find in a file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::ImageKind;
+use crate::cuda::{PtxVersion, Release, Target};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FileKind {
+    Object,
+    Program,
+    SharedLibrary,
+    Cubin,
+    Ptx,
+    Fatbin,
+    HipBundle,
+    Archive,
+    Wheel,
+    Directory,
+}
+
+impl FileKind {
+    /// Whether the host linker has run, so that no device link can follow.
+    pub fn is_linked(self) -> bool {
+        matches!(self, Self::Program | Self::SharedLibrary)
+    }
+}
+
+impl fmt::Display for FileKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Object => "object",
+            Self::Program => "program",
+            Self::SharedLibrary => "shared library",
+            Self::Cubin => "cubin",
+            Self::Ptx => "PTX",
+            Self::Fatbin => "fatbin",
+            Self::HipBundle => "HIP bundle",
+            Self::Archive => "archive",
+            Self::Wheel => "wheel",
+            Self::Directory => "directory",
+        })
+    }
+}
+
+/// A file on disk, or a member of one.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub file: PathBuf,
+    /// Names inside archives and wheels, outermost first.
+    pub members: Vec<String>,
+}
+
+impl Place {
+    pub fn on_disk(file: impl Into<PathBuf>) -> Self {
+        Self {
+            file: file.into(),
+            members: Vec::new(),
+        }
+    }
+
+    pub fn member(&self, name: &str) -> Self {
+        let mut place = self.clone();
+        place.members.push(name.to_owned());
+        place
+    }
+
+    /// The archive or wheel that holds it; `None` for a file of its own.
+    pub fn container(&self) -> Option<(&PathBuf, &[String])> {
+        let (_, outer) = self.members.split_last()?;
+        Some((&self.file, outer))
+    }
+}
+
+/// As linkers write it: `libk.a(k.o)`.
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.file.display().fmt(f)?;
+        self.members
+            .iter()
+            .try_for_each(|name| write!(f, "({name}"))?;
+        f.write_str(&")".repeat(self.members.len()))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Binary {
+    pub place: Place,
+    pub kind: FileKind,
+    pub fatbins: Vec<Fatbin>,
+    pub host: HostSide,
+    /// Its images were listed, but not opened.
+    pub glanced_over: bool,
+}
+
+impl Binary {
+    pub(super) fn empty(place: Place, kind: FileKind) -> Self {
+        Self {
+            place,
+            kind,
+            fatbins: Vec::new(),
+            host: HostSide::default(),
+            glanced_over: false,
+        }
+    }
+
+    /// Each module id once, with the furthest that its unit has come.
+    pub fn modules(&self) -> BTreeMap<&str, ModuleRole> {
+        let mut modules = BTreeMap::new();
+        for Module { id, role } in &self.host.modules {
+            let furthest = modules.entry(id.as_str()).or_insert(*role);
+            *furthest = *role.max(furthest);
+        }
+        modules
+    }
+
+    pub fn ids(&self, role: ModuleRole) -> impl Iterator<Item = &str> {
+        let modules = self
+            .host
+            .modules
+            .iter()
+            .filter(move |module| module.role == role);
+        modules.map(|module| module.id.as_str())
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &Image> + Clone {
+        self.fatbins.iter().flat_map(|fatbin| &fatbin.images)
+    }
+
+    /// Every kernel's symbol, with the targets that it was built for.
+    pub fn kernels(&self) -> BTreeMap<&str, BTreeSet<&ImageTarget>> {
+        let mut kernels: BTreeMap<&str, BTreeSet<_>> = BTreeMap::new();
+        for contents in self
+            .fatbins
+            .iter()
+            .filter_map(|fatbin| fatbin.contents.as_ref())
+        {
+            for (symbol, targets) in &contents.kernels {
+                kernels.entry(symbol).or_default().extend(targets);
+            }
+        }
+        kernels
+    }
+}
+
+/// What a host file says about its device code.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct HostSide {
+    pub modules: Vec<Module>,
+    /// The symbol of the function that launches a kernel, by the kernel's symbol.
+    pub stubs: BTreeMap<String, String>,
+    /// Of an object with relocatable code: equal in its copies, and only there.
+    pub digest: Option<blake3::Hash>,
+    /// The file has the kernel table of clang's new offload driver.
+    pub offload_entries: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Module {
+    pub id: String,
+    pub role: ModuleRole,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ModuleRole {
+    /// The file holds this `-rdc` unit.
+    Relocatable,
+    /// The file holds the device link of this unit.
+    DeviceLinked,
+}
+
+impl fmt::Display for ModuleRole {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Relocatable => "awaits its device link",
+            Self::DeviceLinked => "device-linked",
+        })
+    }
+}
+
+/// Images of one unit, among which the driver picks one. A lone cubin or PTX file counts as one.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Fatbin {
+    /// It is input for a device link.
+    pub relocatable: bool,
+    pub images: Vec<Image>,
+    /// `None` if no image was opened, or none can be.
+    pub contents: Option<Box<Contents>>,
+}
+
+impl Fatbin {
+    /// A device link, and a source with only host code, leave a fatbin that nothing needs.
+    pub fn is_known_empty(&self) -> bool {
+        let empty = |contents: &Contents| contents.kernels.is_empty() && !contents.variables;
+        self.contents.as_deref().is_some_and(empty)
+    }
+
+    pub fn kernel_symbols(&self) -> impl Iterator<Item = &String> {
+        self.contents
+            .iter()
+            .flat_map(|contents| contents.kernels.keys())
+    }
+
+    /// Adds an image, and what it defines if it was opened.
+    pub(super) fn push(&mut self, image: Image, defined: Option<Definitions>) {
+        if let Some(defined) = defined {
+            let contents = self.contents.get_or_insert_default();
+            contents.variables |= defined.variables;
+            for kernel in defined.kernels {
+                let targets = contents.kernels.entry(kernel).or_default();
+                targets.push(image.target.clone());
+            }
+        }
+        self.images.push(image);
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Contents {
+    /// Each kernel's symbol, with the target of each image that has it.
+    pub kernels: BTreeMap<String, Vec<ImageTarget>>,
+    /// Whether there are `__device__`, `__constant__` or `__managed__` variables.
+    pub variables: bool,
+}
+
+/// What one image defines.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Definitions {
+    pub kernels: Vec<String>,
+    pub variables: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Image {
+    pub kind: ImageKind,
+    pub target: ImageTarget,
+    /// Bytes in the file.
+    pub size: u64,
+    pub unpacked_size: u64,
+    pub compression: Option<Codec>,
+    pub ptx_version: Option<PtxVersion>,
+    /// The release that built a cubin, once it was opened.
+    pub toolkit: Option<Release>,
+}
+
+impl Image {
+    /// An image that is stored as it is.
+    pub(super) fn plain(kind: ImageKind, target: ImageTarget, size: u64) -> Self {
+        Self {
+            kind,
+            target,
+            size,
+            unpacked_size: size,
+            compression: None,
+            ptx_version: None,
+            toolkit: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(untagged)]
+pub enum ImageTarget {
+    Cuda(Target),
+    /// `gfx90a:xnack+`. cudrive has no rules for these, so it keeps the text.
+    Amd(Box<str>),
+}
+
+impl ImageTarget {
+    pub fn cuda(&self) -> Option<Target> {
+        match self {
+            Self::Cuda(target) => Some(*target),
+            Self::Amd(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for ImageTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cuda(target) => target.fmt(f),
+            Self::Amd(name) => name.fmt(f),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Codec {
+    Lz4,
+    Zstd,
+    Zlib,
+}
+
+impl fmt::Display for Codec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Lz4 => "LZ4",
+            Self::Zstd => "zstd",
+            Self::Zlib => "zlib",
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! The members of a static library.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use object::ReadCache;
+use object::read::archive::ArchiveFile;
+
+use super::damaged;
+use super::region::{Region, truncated};
+use crate::error::{Error, Result};
+
+pub struct Member<'a> {
+    pub name: PathBuf,
+    /// `None` in a thin archive, where the name is a path from the archive's directory.
+    pub data: Option<Region<'a>>,
+}
+
+pub fn each_member<'a>(
+    region: Region<'a>,
+    mut visit: impl FnMut(Member<'a>) -> Result<()>,
+) -> Result<()> {
+    let cache = ReadCache::new(region.cursor());
+    let archive = ArchiveFile::parse(&cache).map_err(unreadable)?;
+    // An archive that is cut between two members looks whole, but for its index.
+    for symbol in archive.symbols().map_err(unreadable)?.into_iter().flatten() {
+        if symbol.map_err(unreadable)?.offset().0 >= region.len() {
+            return Err(truncated("the list of members"));
+        }
+    }
+    for member in archive.members() {
+        let member = member.map_err(unreadable)?;
+        let name = PathBuf::from(OsStr::from_bytes(member.name()));
+        let (offset, size) = member.file_range();
+        let what = format!("member {}", name.display());
+        let data = (!member.is_thin()).then(|| region.part(&what, offset, size));
+        visit(Member {
+            name,
+            data: data.transpose()?,
+        })?;
+    }
+    Ok(())
+}
+
+fn unreadable(error: object::Error) -> Error {
+    damaged(format!("it is cut short, or no valid archive ({error})"))
+}

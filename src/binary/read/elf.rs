@@ -1,0 +1,163 @@
+//! Sections and symbols of 64-bit little-endian ELF: host files, cubins and AMD code objects.
+//!
+//! `object`'s own readers keep all that they read, and cap names at 4 KiB when they read on
+//! demand, which kernel templates exceed. Only its record types are used here.
+
+use object::LittleEndian as LE;
+use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64, Sym64};
+
+use super::damaged;
+use super::region::Region;
+use crate::error::Result;
+
+/// The magic number, then "64-bit" and "little-endian".
+pub const MAGIC: &[u8] = b"\x7fELF\x02\x01";
+
+pub type Header = FileHeader64<LE>;
+pub type Symbol = Sym64<LE>;
+
+/// No section that a reader looks for has a longer name, so longer ones are cut.
+const SECTION_NAME_LIMIT: usize = 128;
+/// Names may share their ends, so together they can outgrow their table, but not this many times.
+const NAME_SHARING: usize = 64;
+
+pub struct Elf<'a> {
+    pub header: Header,
+    region: Region<'a>,
+    sections: Vec<SectionHeader64<LE>>,
+    section_names: Vec<u8>,
+}
+
+impl<'a> Elf<'a> {
+    pub fn parse(region: Region<'a>) -> Result<Self> {
+        let header: Header = region.record("the ELF header", 0)?;
+        if !object::pod::bytes_of(&header).starts_with(MAGIC) {
+            return Err(damaged("it is not 64-bit ELF"));
+        }
+        // A cubin ends with its program headers, not with its section table.
+        let programs = u64::from(header.e_phnum.get(LE)) * size_of::<ProgramHeader64<LE>>() as u64;
+        region.part("the program table", header.e_phoff.get(LE), programs)?;
+
+        let mut elf = Self {
+            header,
+            region,
+            sections: section_table(region, &header)?,
+            section_names: Vec::new(),
+        };
+        let names = match header.e_shstrndx.get(LE) {
+            elf::SHN_XINDEX => elf.section(0)?.sh_link.get(LE) as usize,
+            index => index.0.into(),
+        };
+        elf.section_names = elf.data(elf.section(names)?)?.bytes()?.into_owned();
+        Ok(elf)
+    }
+
+    pub fn is_relocatable(&self) -> bool {
+        self.header.e_type.get(LE) == elf::ET_REL
+    }
+
+    /// Each section's name and data, for those whose name is `wanted`.
+    pub fn sections(&self, wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<(&[u8], Region<'a>)>> {
+        let named = self
+            .sections
+            .iter()
+            .map(|section| (self.name(section), section));
+        let found: Vec<_> = named
+            .filter(|(name, _)| wanted(name))
+            .map(|(name, section)| Ok((name, self.data(section)?)))
+            .collect::<Result<_>>()?;
+        let sizes = found.iter().map(|(_, data)| data.len());
+        super::limits::check_disjoint("sections", sizes, self.region.len())?;
+        Ok(found)
+    }
+
+    /// The data of every section called `name`.
+    pub fn sections_named(&self, name: &str) -> Result<Vec<Region<'a>>> {
+        let found = self.sections(|other| other == name.as_bytes())?;
+        Ok(found.into_iter().map(|(_, data)| data).collect())
+    }
+
+    pub fn has_section(&self, name: &str) -> bool {
+        let is_named = |section| self.name(section) == name.as_bytes();
+        self.sections.iter().any(is_named)
+    }
+
+    /// The name of the section that defines `symbol`, or nothing.
+    pub fn section_of(&self, symbol: &Symbol) -> &[u8] {
+        let section = self.sections.get(usize::from(symbol.st_shndx.get(LE).0));
+        section.map_or(&[], |section| self.name(section))
+    }
+
+    /// Visits the defined symbols that are `wanted`: all, or in a stripped file the exported ones.
+    pub fn each_symbol(
+        &self,
+        wanted: impl Fn(&Symbol) -> bool,
+        mut visit: impl FnMut(&Symbol, &[u8]),
+    ) -> Result<()> {
+        let of_type = |kind| self.sections.iter().find(|s| s.sh_type.get(LE) == kind);
+        let Some(table) = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)) else {
+            return Ok(());
+        };
+        let names = self
+            .data(self.section(table.sh_link.get(LE) as usize)?)?
+            .bytes()?;
+        let mut unread = names.len() * NAME_SHARING;
+        self.data(table)?.each_record(|symbol: &Symbol| {
+            if symbol.st_shndx.get(LE) != elf::SHN_UNDEF && wanted(symbol) {
+                let name = until_nul(from(&names, symbol.st_name.get(LE)));
+                unread = unread
+                    .checked_sub(name.len())
+                    .ok_or_else(|| damaged("its symbol names overlap"))?;
+                visit(symbol, name);
+            }
+            Ok(())
+        })
+    }
+
+    fn section(&self, index: usize) -> Result<&SectionHeader64<LE>> {
+        let section = self.sections.get(index);
+        section.ok_or_else(|| damaged(format!("it has no section {index}")))
+    }
+
+    fn name(&self, section: &SectionHeader64<LE>) -> &[u8] {
+        let name = from(&self.section_names, section.sh_name.get(LE));
+        until_nul(&name[..name.len().min(SECTION_NAME_LIMIT)])
+    }
+
+    fn data(&self, section: &SectionHeader64<LE>) -> Result<Region<'a>> {
+        // A file of split-off debug information lists every section, without its data.
+        if section.sh_type.get(LE) == elf::SHT_NOBITS {
+            return Ok(self.region.head(0));
+        }
+        let (offset, size) = (section.sh_offset.get(LE), section.sh_size.get(LE));
+        self.region.part("a section", offset, size)
+    }
+}
+
+fn section_table(region: Region, header: &Header) -> Result<Vec<SectionHeader64<LE>>> {
+    const WHAT: &str = "the section table";
+    let offset = header.e_shoff.get(LE);
+    let count = match header.e_shnum.get(LE) {
+        // Too many for the field: the first section has the number.
+        0 => region
+            .record::<SectionHeader64<LE>>(WHAT, offset)?
+            .sh_size
+            .get(LE),
+        count => count.into(),
+    };
+    let size = count.saturating_mul(size_of::<SectionHeader64<LE>>() as u64);
+    let mut sections = Vec::new();
+    region.part(WHAT, offset, size)?.each_record(|section| {
+        sections.push(*section);
+        Ok(())
+    })?;
+    Ok(sections)
+}
+
+fn from(table: &[u8], offset: u32) -> &[u8] {
+    table.get(offset as usize..).unwrap_or_default()
+}
+
+pub fn until_nul(bytes: &[u8]) -> &[u8] {
+    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
+}

@@ -1,0 +1,115 @@
+//! clang's offload bundles, in which HIP keeps its AMD code objects.
+
+use bstr::ByteSlice;
+use object::LittleEndian as LE;
+use object::elf::STT_OBJECT;
+use object::endian::{U16, U32};
+
+use super::elf::{self, Elf};
+use super::region::Region;
+use super::{Scan, damaged, limits, unknown_version};
+use crate::binary::model::Definitions;
+use crate::binary::{Codec, Fatbin, Image, ImageKind, ImageTarget};
+use crate::error::Result;
+
+/// It also starts the names of the sections in which a `-fgpu-rdc` object keeps its entries.
+pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+/// The symbol of a kernel's descriptor is the kernel's name and this.
+const DESCRIPTOR: &[u8] = b".kd";
+/// Real ids are some 50 bytes long.
+const ID_LIMIT: u64 = 256;
+const WHAT: &str = "a HIP bundle";
+
+/// Reads a row of bundles, as a linker leaves them in a section.
+pub fn read_all(row: Region, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+    let mut fatbins = Vec::new();
+    row.each_in_row(|rest| {
+        let fatbin = fatbins.push_mut(Fatbin::default());
+        if rest.record::<[u8; 4]>(WHAT, 0)? == COMPRESSED_MAGIC {
+            add_compressed(fatbin, rest, scan)
+        } else {
+            add_plain(fatbin, rest, scan.open_images)
+        }
+    })?;
+    Ok(fatbins)
+}
+
+/// The header: magic, version, method, the total and the plain size, and a hash.
+fn add_compressed(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64> {
+    let [version, method] = region.record::<[U16<LE>; 2]>(WHAT, 4)?.map(|n| n.get(LE));
+    let (header_size, [total, plain]) = match version {
+        2 => (
+            24,
+            region
+                .record::<[U32<LE>; 2]>(WHAT, 8)?
+                .map(|n| n.get(LE).into()),
+        ),
+        3 => (32, region.numbers(WHAT, 8)?),
+        _ => return Err(unknown_version("a compressed HIP bundle", version.into())),
+    };
+    let method = match method {
+        0 => Codec::Zlib,
+        1 => Codec::Zstd,
+        _ => return Err(damaged("a HIP bundle has an unknown compression")),
+    };
+    let packed = region.part(WHAT, header_size, total.saturating_sub(header_size))?;
+    let bundle = scan.unpacker.unpack(method, packed, plain)?;
+    add_plain(fatbin, bundle, scan.open_images)?;
+    for image in &mut fatbin.images {
+        // The bundle is packed as a whole, so each image is given its share.
+        image.size = image.unpacked_size * packed.len() / plain;
+        image.compression = Some(method);
+    }
+    Ok(header_size + packed.len())
+}
+
+/// After the magic, a count; then for each entry its offset, its size, and its id with a length.
+fn add_plain(fatbin: &mut Fatbin, region: Region, open: bool) -> Result<u64> {
+    if region.part(WHAT, 0, MAGIC.len() as u64)?.bytes()? != MAGIC {
+        return Err(damaged("a HIP bundle has no valid header"));
+    }
+    let [count] = region.numbers(WHAT, MAGIC.len() as u64)?;
+    let mut next = MAGIC.len() as u64 + 8;
+    let mut end = next;
+    let mut entries = Vec::new();
+    for _ in 0..count {
+        let [offset, size, id_length] = region.numbers(WHAT, next)?;
+        let id = region.part(WHAT, next + 24, id_length)?;
+        entries.push((id, region.part(WHAT, offset, size)?));
+        next += 24 + id_length;
+        end = end.max(next).max(offset + size);
+    }
+    let sizes = entries.iter().map(|(_, payload)| payload.len());
+    limits::check_disjoint("HIP images", sizes, end)?;
+    for (id, payload) in entries {
+        add_entry(fatbin, &id.head(ID_LIMIT).bytes()?, payload, open)?;
+    }
+    Ok(end)
+}
+
+/// Adds the entry with an id like `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`, unless it is the host's.
+pub fn add_entry(fatbin: &mut Fatbin, id: &[u8], payload: Region, open: bool) -> Result<()> {
+    if id.starts_with(b"host-") {
+        return Ok(());
+    }
+    // Older ids have no `--` before the target.
+    let start = id.find("--").map(|at| at + 2).or(id.find("gfx"));
+    let target = ImageTarget::Amd(id[start.unwrap_or(0)..].to_str_lossy().into());
+    let is_elf = open && payload.head(elf::MAGIC.len() as u64).bytes()? == elf::MAGIC;
+    let defined = is_elf.then(|| definitions(payload)).transpose()?;
+    fatbin.push(Image::plain(ImageKind::Hip, target, payload.len()), defined);
+    Ok(())
+}
+
+fn definitions(code_object: Region) -> Result<Definitions> {
+    let mut defined = Definitions::default();
+    Elf::parse(code_object)?.each_symbol(
+        |symbol| symbol.st_type() == STT_OBJECT,
+        |_, name| match name.strip_suffix(DESCRIPTOR) {
+            Some(kernel) => defined.kernels.push(kernel.to_str_lossy().into_owned()),
+            None => defined.variables = true,
+        },
+    )?;
+    Ok(defined)
+}

@@ -1,0 +1,66 @@
+//! The stated limits. Each is checked against a header, before any work is done.
+
+use crate::config::Size;
+use crate::error::{Error, Result};
+
+/// The most that is held in memory at once: one image, HIP bundle or table.
+pub const IMAGE: u64 = 1 << 30;
+/// One member of a wheel, which is unpacked to a temporary file.
+pub const MEMBER: u64 = 8 << 30;
+/// Archives and wheels inside one another.
+pub const NESTING: usize = 4;
+/// How many times its own size a file may unpack to in all, beyond one largest image.
+const EXPANSION: u64 = 200;
+
+pub fn check_size(what: &str, size: u64, limit: u64) -> Result<()> {
+    if size <= limit {
+        return Ok(());
+    }
+    let (size, limit) = (Size(size), Size(limit));
+    Err(refusal(format!(
+        "{what} of {size} is over the limit of {limit}"
+    )))
+}
+
+pub fn check_nesting(depth: usize) -> Result<()> {
+    if depth <= NESTING {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "archives and wheels are nested deeper than the limit of {NESTING}"
+    ))
+    .fix("unpack the outer ones, and inspect their contents"))
+}
+
+fn refusal(cause: String) -> Error {
+    Error::new(cause).fix("check that the file is not damaged; if it is a wheel, unpack it first")
+}
+
+/// Keeps the work on one file in proportion to its size, however its parts are packed or overlap.
+#[derive(Debug, Default)]
+pub struct Allowance {
+    limit: u64,
+    spent: u64,
+}
+
+impl Allowance {
+    pub fn for_file(size: u64) -> Self {
+        Self {
+            limit: size.saturating_mul(EXPANSION).saturating_add(IMAGE),
+            spent: 0,
+        }
+    }
+
+    pub fn spend(&mut self, bytes: u64) -> Result<()> {
+        self.spent = self.spent.saturating_add(bytes);
+        check_size("unpacked content", self.spent, self.limit)
+    }
+}
+
+/// Parts of a file that do not overlap add up to no more than the file.
+pub fn check_disjoint(what: &str, sizes: impl Iterator<Item = u64>, whole: u64) -> Result<()> {
+    if sizes.fold(0, u64::saturating_add) > whole {
+        return Err(super::damaged(format!("its {what} overlap")));
+    }
+    Ok(())
+}

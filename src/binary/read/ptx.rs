@@ -1,0 +1,147 @@
+//! PTX text: its version, its target, and what it defines. Function bodies are skipped.
+
+use bstr::ByteSlice;
+
+use super::damaged;
+use super::elf::until_nul;
+use super::region::{Region, truncated};
+use crate::binary::model::Definitions;
+use crate::binary::{Fatbin, Image, ImageKind, ImageTarget};
+use crate::cuda::{PtxVersion, Target};
+use crate::error::Result;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+pub struct Ptx {
+    version: PtxVersion,
+    target: Target,
+    pub defined: Definitions,
+}
+
+/// Every PTX module starts with `.version`, comments aside.
+pub fn is_ptx(head: &[u8]) -> bool {
+    Tokens::new(head).next() == Some(b".version")
+}
+
+/// Adds PTX that has no fatbin entry to describe it.
+pub fn add(fatbin: &mut Fatbin, region: Region) -> Result<()> {
+    let ptx = parse(&region.bytes()?)?;
+    let image = Image {
+        ptx_version: Some(ptx.version),
+        ..Image::plain(ImageKind::Ptx, ImageTarget::Cuda(ptx.target), region.len())
+    };
+    fatbin.push(image, Some(ptx.defined));
+    Ok(())
+}
+
+pub fn parse(text: &[u8]) -> Result<Ptx> {
+    let mut tokens = Tokens::new(text);
+    Ok(Ptx {
+        version: tokens.directive(".version")?,
+        target: tokens.directive(".target")?,
+        defined: definitions(tokens)?,
+    })
+}
+
+/// What the statement under way declares.
+enum Subject<'a> {
+    Kernel(&'a [u8]),
+    Variable,
+    /// A device function, or whatever another module defines.
+    Other,
+}
+
+fn definitions(mut tokens: Tokens) -> Result<Definitions> {
+    let mut defined = Definitions::default();
+    let mut subject = None;
+    while let Some(token) = tokens.next() {
+        match (token, &subject) {
+            (b".entry", None) => subject = Some(Subject::Kernel(tokens.next().unwrap_or_default())),
+            (b".global" | b".const", None) => subject = Some(Subject::Variable),
+            (b".func" | b".extern", None) => subject = Some(Subject::Other),
+            (b"{" | b";", _) => {
+                let has_body = token == b"{";
+                if has_body {
+                    tokens.skip_block()?;
+                }
+                match subject.take() {
+                    Some(Subject::Kernel(name)) if has_body => {
+                        defined.kernels.push(name.to_str_lossy().into_owned());
+                    }
+                    Some(Subject::Variable) => defined.variables = true,
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+    match subject {
+        Some(_) => Err(truncated("a declaration")),
+        None => Ok(defined),
+    }
+}
+
+/// Words, strings and single marks, without blanks and comments.
+struct Tokens<'a> {
+    rest: &'a [u8],
+}
+
+impl<'a> Tokens<'a> {
+    fn new(text: &'a [u8]) -> Self {
+        let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+        Self {
+            rest: until_nul(text),
+        }
+    }
+
+    fn directive<T: std::str::FromStr>(&mut self, name: &str) -> Result<T> {
+        let named = self.next().filter(|token| *token == name.as_bytes());
+        let value = named.and_then(|_| self.next()?.to_str().ok()?.parse().ok());
+        value.ok_or_else(|| damaged(format!("it has no valid {name} line")))
+    }
+
+    /// Moves past the `}` that closes the block just opened.
+    fn skip_block(&mut self) -> Result<()> {
+        let mut depth = 1_usize;
+        while depth > 0 {
+            let next = memchr::memchr3(b'{', b'}', b'/', self.rest);
+            self.rest = &self.rest[next.ok_or_else(|| truncated("a function or table"))?..];
+            match self.next() {
+                Some(b"{") => depth += 1,
+                Some(b"}") => depth -= 1,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, len: usize) -> &'a [u8] {
+        let (token, rest) = self.rest.split_at(len);
+        self.rest = rest;
+        token
+    }
+
+    /// Takes `opening` bytes, and then all up to and with `end`.
+    fn take_through(&mut self, opening: usize, end: &str) -> &'a [u8] {
+        let found = self.rest[opening..].find(end);
+        self.take(found.map_or(self.rest.len(), |at| opening + at + end.len()))
+    }
+}
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"._$%".contains(byte);
+        loop {
+            self.rest = self.rest.trim_ascii_start();
+            match self.rest {
+                [] => return None,
+                [b'/', b'/', ..] => self.take_through(2, "\n"),
+                [b'/', b'*', ..] => self.take_through(2, "*/"),
+                [b'"', ..] => return Some(self.take_through(1, "\"")),
+                rest => return Some(self.take(rest.iter().take_while(in_word).count().max(1))),
+            };
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! From a path, through directories, wheels and archives, to the files that hold device code.
+
+use std::collections::HashSet;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use super::limits::{self, Allowance};
+use super::region::Region;
+use super::sniff::Arrival;
+use super::wheel::Wheel;
+use super::{Scan, archive, read_binary};
+use crate::binary::{Binary, FileKind, HostSide, Place};
+use crate::config::Environment;
+use crate::error::{Error, Result};
+
+/// How much device code [`Detail::Glance`] opens in all.
+const GLANCE: u64 = 32 << 20;
+
+/// Listing images takes only their headers; finding kernels takes unpacking each image.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Every image, and the kernels of files with little device code.
+    Glance,
+    Kernels,
+}
+
+pub struct Reader<'a> {
+    env: &'a Environment,
+    /// Told of each file before it is read.
+    progress: &'a dyn Fn(&Place),
+    scan: Scan,
+    /// Bytes of device code that a glance may still open.
+    glance: Option<u64>,
+    /// Device and inode of each file read, so that one with several names counts once.
+    seen: HashSet<(u64, u64)>,
+    binaries: Vec<Binary>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(env: &'a Environment, detail: Detail, progress: &'a dyn Fn(&Place)) -> Self {
+        Self {
+            env,
+            progress,
+            scan: Scan::default(),
+            glance: (detail == Detail::Glance).then_some(GLANCE),
+            seen: HashSet::new(),
+            binaries: Vec::new(),
+        }
+    }
+
+    /// Each file with device code under `paths`, and each of `paths` that has none.
+    pub fn read(mut self, paths: &[impl AsRef<Path>]) -> Result<Vec<Binary>> {
+        for path in paths.iter().map(AsRef::as_ref) {
+            let before = self.binaries.len();
+            let kind = if path.is_dir() {
+                self.directory(path)?;
+                Some(FileKind::Directory)
+            } else {
+                let kind = self.file(path, &Place::on_disk(path), Arrival::Named);
+                kind.map_err(|error| error.within(path.display()))?
+            };
+            if let Some(kind) = kind.filter(|_| self.binaries.len() == before) {
+                self.binaries
+                    .push(Binary::empty(Place::on_disk(path), kind));
+            }
+        }
+        Ok(self.binaries)
+    }
+
+    /// Reads `bytes` as if they were a named file.
+    #[cfg(any(test, fuzzing))]
+    pub fn read_bytes(mut self, bytes: &[u8]) -> Result<Vec<Binary>> {
+        self.scan.unpacker.allowance = Allowance::for_file(bytes.len() as u64);
+        self.content(
+            &Place::on_disk("input"),
+            Region::of_bytes(bytes),
+            Arrival::Named,
+        )?;
+        Ok(self.binaries)
+    }
+
+    /// Links to files are followed, after the files themselves; links to directories are not.
+    fn directory(&mut self, root: &Path) -> Result<()> {
+        let order =
+            |entry: &walkdir::DirEntry| (entry.path_is_symlink(), entry.file_name().to_owned());
+        for entry in WalkDir::new(root).sort_by_key(order) {
+            let entry = entry.map_err(Error::new)?;
+            let path = entry.path();
+            if path.is_file() {
+                let arrival = Arrival::Met(entry.file_name().as_bytes());
+                self.file(path, &Place::on_disk(path), arrival)
+                    .map_err(|error| error.within(path.display()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the file's kind, unless it is foreign or was read before.
+    fn file(&mut self, path: &Path, place: &Place, arrival: Arrival) -> Result<Option<FileKind>> {
+        // Asked before it is opened, because opening a pipe blocks.
+        let metadata = std::fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(Error::new("not a regular file").fix("save it as a file, and inspect that"));
+        }
+        let identity = (metadata.dev(), metadata.ino());
+        if !self.seen.insert(identity) {
+            return Ok(None);
+        }
+        let file = std::fs::File::open(path)?;
+        self.scan.unpacker.allowance = Allowance::for_file(metadata.len());
+        let kind = self.content(place, Region::of_file(&file, metadata.len()), arrival)?;
+        if kind.is_none() {
+            // A file that a directory passed over must still be refused when it is named.
+            self.seen.remove(&identity);
+        }
+        Ok(kind)
+    }
+
+    fn content(
+        &mut self,
+        place: &Place,
+        region: Region,
+        arrival: Arrival,
+    ) -> Result<Option<FileKind>> {
+        match (
+            arrival.kind(&region.head(arrival.head_size()).bytes()?),
+            arrival,
+        ) {
+            (Some(kind), _) => self.known(place, kind, region).map(Some),
+            (None, Arrival::Met(_)) => Ok(None),
+            (None, Arrival::Named) => Err(foreign(region)),
+        }
+    }
+
+    fn known(&mut self, place: &Place, kind: FileKind, region: Region) -> Result<FileKind> {
+        (self.progress)(place);
+        match kind {
+            FileKind::Archive => self.archive(place, region)?,
+            FileKind::Wheel => self.wheel(place, region)?,
+            _ => return self.binary(place, kind, region),
+        }
+        Ok(kind)
+    }
+
+    fn archive(&mut self, place: &Place, region: Region) -> Result<()> {
+        limits::check_nesting(place.members.len() + 1)?;
+        archive::each_member(region, |member| {
+            let name = member.name.to_string_lossy();
+            let (inner, arrival) = (place.member(&name), Arrival::Met(name.as_bytes()));
+            let outcome = match member.data {
+                Some(data) => self.content(&inner, data, arrival),
+                None if place.members.is_empty() => {
+                    let beside = place.file.parent().unwrap_or(Path::new(""));
+                    self.file(&beside.join(&member.name), &inner, arrival)
+                }
+                None => Err(
+                    Error::new("the archive is thin, so it does not hold this member")
+                        .fix("create the archive without ar's T option"),
+                ),
+            };
+            outcome.map(drop).map_err(|error| error.within(&name))
+        })
+    }
+
+    fn wheel(&mut self, place: &Place, region: Region) -> Result<()> {
+        limits::check_nesting(place.members.len() + 1)?;
+        let mut wheel = Wheel::open(region)?;
+        let directory = self.env.private_temp_dir()?;
+        for (index, name) in wheel.names().iter().enumerate() {
+            let within = |error: Error| error.within(name);
+            let extracted = wheel.extract(index, &mut self.scan.unpacker.allowance, &directory);
+            if let Some(member) = extracted.map_err(within)? {
+                let region = Region::of_file(&member.file, member.size);
+                self.known(&place.member(name), member.kind, region)
+                    .map_err(within)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn binary(&mut self, place: &Place, kind: FileKind, region: Region) -> Result<FileKind> {
+        self.scan.open_images = self.glance.is_none();
+        let mut binary = read_binary(place, kind, region, &mut self.scan)?;
+        let size: u64 = binary.images().map(|image| image.unpacked_size).sum();
+        if let Some(left) = self
+            .glance
+            .and_then(|left| left.checked_sub(size))
+            .filter(|_| size > 0)
+        {
+            self.glance = Some(left);
+            self.scan.open_images = true;
+            binary = read_binary(place, kind, region, &mut self.scan)?;
+        }
+        let kind = binary.kind;
+        if !binary.fatbins.is_empty() || binary.host != HostSide::default() {
+            self.binaries.push(binary);
+        }
+        Ok(kind)
+    }
+}
+
+fn foreign(region: Region) -> Error {
+    let cause = if region.is_empty() {
+        "the file is empty"
+    } else {
+        "not a kind of file that holds device code"
+    };
+    Error::new(cause).fix(
+        "name a 64-bit ELF object, program or shared library with its section table, \
+         an archive, a cubin, a fatbin, PTX, a HIP bundle, a wheel or a directory",
+    )
+}
