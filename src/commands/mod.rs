@@ -1,6 +1,7 @@
 //! The command line: one thin file for the compiler and for each subcommand.
 
 mod completions;
+mod inspect;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -24,12 +25,14 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Inspect(inspect::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     fn run(self, env: &Environment) -> Result<ExitCode> {
         match self {
+            Self::Inspect(args) => args.run(env),
             Self::Completions(args) => args.run(),
         }
     }

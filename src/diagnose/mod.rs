@@ -1,5 +1,6 @@
 //! Rules that turn facts into findings.
 
+pub mod binary;
 mod code;
 mod finding;
 

@@ -1,5 +1,6 @@
 //! Findings as text, JSON, JUnit and GitHub annotations.
 
+pub mod binaries;
 mod github;
 mod junit;
 mod options;

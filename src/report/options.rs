@@ -46,6 +46,10 @@ fn parse_code(text: &str) -> Result<Code, String> {
 }
 
 impl ReportOptions {
+    pub fn is_json(&self) -> bool {
+        self.format() == Format::Json
+    }
+
     pub(super) fn format(&self) -> Format {
         if self.json { Format::Json } else { self.format }
     }

@@ -1,0 +1,198 @@
+//! The words for code that will not load: which code, why, and the flags that cure it.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use super::verdict::{Deployment, Obstacle, Shortfall, is_judged};
+use crate::binary::{Binary, Fatbin, ImageKind, demangle};
+use crate::cuda::{ReleaseInfo, Target, Variant, driver_for_gpu, newest_release_for};
+use crate::diagnose::{Code, Finding};
+
+/// How many of a file's failing fatbins one finding describes.
+const DESCRIBED: usize = 3;
+/// Enough of a kernel's name to search the sources for.
+const NAME_WIDTH: usize = 80;
+
+/// Fatbins of one file that fail alike.
+pub struct Failure<'a> {
+    pub binary: &'a Binary,
+    pub fatbins: Vec<&'a Fatbin>,
+    /// Empty when only the driver is judged.
+    pub gpus: Vec<Target>,
+}
+
+pub fn unknown_gpu(gpu: Target, deployment: &Deployment) -> Option<Finding> {
+    let Shortfall { driver, .. } = deployment.shortfall(driver_for_gpu(gpu))?;
+    let first = ReleaseInfo::having(Target::plain(gpu.number)).next()?;
+    let message = format!("driver {driver} is older than {gpu}, and loads nothing on it");
+    Some(
+        Finding::error(Code::DriverTooOld, message)
+            .fix(format!("use driver {} or newer", first.driver)),
+    )
+}
+
+impl Failure<'_> {
+    /// `None` for an obstacle that is not the file's.
+    pub fn finding(&self, obstacle: Obstacle) -> Option<Finding> {
+        let rebuild = self.rebuild();
+        let (code, reason, fix) = match obstacle {
+            Obstacle::UnknownGpu => return None,
+            Obstacle::NoImage => (Code::NoKernelImage, self.why_no_image(), rebuild),
+            Obstacle::JitForbidden => (
+                Code::JitNeeded,
+                "only PTX fits, and --no-jit asks for a cubin".into(),
+                rebuild,
+            ),
+            Obstacle::NewToolkit(shortfall, release) => (
+                Code::DriverTooOld,
+                needs(format!("code from CUDA {release}"), shortfall),
+                upgrade(shortfall, older_toolkit(shortfall)),
+            ),
+            Obstacle::Zstd(shortfall) => (
+                Code::DriverTooOld,
+                needs("code that is compressed with zstd", shortfall),
+                upgrade(shortfall, Some("rebuild without --compress-mode".into())),
+            ),
+            Obstacle::NewPtx(shortfall, version) => (
+                Code::DriverTooOldForPtx,
+                needs(format!("only PTX fits, and PTX {version}"), shortfall),
+                upgrade(shortfall, Some(rebuild)),
+            ),
+        };
+        let message = format!("{}: {reason}{}", self.headline(), self.descriptions());
+        Some(
+            Finding::error(code, message)
+                .fix(fix)
+                .at(&self.binary.place.file),
+        )
+    }
+
+    fn headline(&self) -> String {
+        let place = &self.binary.place;
+        let all = self
+            .binary
+            .fatbins
+            .iter()
+            .filter(|fatbin| is_judged(self.binary, fatbin));
+        let subject = match (self.fatbins.len(), all.count()) {
+            (failed, all) if failed == all => place.to_string(),
+            (failed, all) => format!("{failed} of the {all} fatbins in {place}"),
+        };
+        match self.gpus.as_slice() {
+            [] => format!("{subject} will not load"),
+            gpus => format!("{subject} will not load on {}", joined(gpus, ", ")),
+        }
+    }
+
+    fn targets(&self) -> impl Iterator<Item = Target> {
+        let images = self.fatbins.iter().flat_map(|fatbin| &fatbin.images);
+        images.filter_map(|image| image.target.cuda())
+    }
+
+    fn why_no_image(&self) -> String {
+        let would_fit_if_plain = |target: &Target| {
+            let plain = Target::plain(target.number);
+            target.variant == Variant::Specific
+                && self.gpus.iter().any(|&gpu| plain.cubin_loads_on(gpu))
+        };
+        match self.targets().find(would_fit_if_plain) {
+            Some(target) => format!(
+                "no cubin or PTX fits; {target} runs on {} only",
+                Target::plain(target.number)
+            ),
+            None => "no cubin or PTX fits".into(),
+        }
+    }
+
+    fn descriptions(&self) -> String {
+        let mut lines: Vec<String> = self
+            .fatbins
+            .iter()
+            .take(DESCRIBED)
+            .map(|fatbin| describe(fatbin))
+            .collect();
+        if self.fatbins.len() > DESCRIBED {
+            lines.push(format!("and {} more", self.fatbins.len() - DESCRIBED));
+        }
+        lines.iter().map(|line| format!("\n  {line}")).collect()
+    }
+
+    /// The flags to add, and the releases that take them where the one that built the file does not.
+    fn rebuild(&self) -> String {
+        let wanted: BTreeSet<Target> = match self.gpus.as_slice() {
+            [] => self.targets().collect(),
+            gpus => gpus.iter().copied().collect(),
+        };
+        let flag =
+            |target: &Target| format!("-gencode arch=compute_{},code={target}", target.bare());
+        let mut text = format!("rebuild with {}", joined(wanted.iter().map(flag), " "));
+        let built_by = self.binary.images().filter_map(|image| image.toolkit).max();
+        let built_by = built_by.and_then(ReleaseInfo::of);
+        for &target in wanted
+            .iter()
+            .filter(|&&target| built_by.is_some_and(|row| !row.has(target)))
+        {
+            let mut having = ReleaseInfo::having(target).map(|row| row.release);
+            if let Some(first) = having.next() {
+                let newest = ReleaseInfo::newest().release;
+                let last = having.next_back().unwrap_or(first);
+                let end = if last == newest {
+                    "or newer".into()
+                } else {
+                    format!("to {last}")
+                };
+                text += &format!("\n{target} takes CUDA {first} {end}");
+            }
+        }
+        text
+    }
+}
+
+fn needs(what: impl Display, Shortfall { needed, driver }: Shortfall) -> String {
+    format!("{what} needs driver {needed} or newer, not {driver}")
+}
+
+fn upgrade(Shortfall { needed, .. }: Shortfall, otherwise: Option<String>) -> String {
+    let otherwise = otherwise.map(|cure| format!(", or {cure}"));
+    format!(
+        "use driver {needed} or newer{}",
+        otherwise.unwrap_or_default()
+    )
+}
+
+fn older_toolkit(shortfall: Shortfall) -> Option<String> {
+    newest_release_for(shortfall.driver).map(|row| format!("rebuild with CUDA {}", row.release))
+}
+
+/// A fatbin has no name, so its first kernel is what leads to the source file.
+fn describe(fatbin: &Fatbin) -> String {
+    let mut kernels = fatbin.kernel_symbols();
+    let first = kernels
+        .next()
+        .map(|symbol| shortened(&demangle(symbol), NAME_WIDTH));
+    let subject = match (first, kernels.count()) {
+        (None, _) if fatbin.contents.is_some() => "device variables".to_owned(),
+        (None, _) => "device code".to_owned(),
+        (Some(name), 0) => name,
+        (Some(name), more) => format!("{name} and {more} more"),
+    };
+    let of_kind = |kind: ImageKind| {
+        let images = fatbin.images.iter().filter(|image| image.kind == kind);
+        let targets: BTreeSet<_> = images.map(|image| &image.target).collect();
+        (!targets.is_empty()).then(|| format!("{kind} for {}", joined(targets, ", ")))
+    };
+    let kinds = [ImageKind::Cubin, ImageKind::Ptx, ImageKind::LtoIr].map(of_kind);
+    format!("{subject}: {}", joined(kinds.into_iter().flatten(), "; "))
+}
+
+pub fn shortened(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    texts.join(separator)
+}

@@ -1,0 +1,265 @@
+//! `inspect` for a person: a summary that fits a screen, and full lists on request.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::binary::{Binary, Image, ImageKind, ImageTarget, demangle};
+use crate::config::Size;
+use crate::diagnose::binary::{Tally, joined, shortened};
+use crate::report::text::{BOLD, printable, table};
+
+/// More files than this are summed up together.
+const FILES_APART: usize = 3;
+/// The rows of a list in the summary.
+const ROWS: usize = 10;
+/// The width of a name in the summary.
+const NAME_WIDTH: usize = 40;
+/// A kernel that has all of more targets than this says so, in the summary, in one word.
+const TARGETS_SPELT: usize = 3;
+const LIST_HINT: &str = "--kernels lists them";
+
+/// The lists to show in full, for every file.
+#[derive(Debug, Clone, Copy, Default, clap::Args)]
+#[command(next_help_heading = "Listing")]
+pub struct Listing {
+    /// List every image
+    #[arg(long)]
+    pub images: bool,
+    /// List every kernel and module id
+    #[arg(long)]
+    pub kernels: bool,
+}
+
+type Rows = Vec<Vec<String>>;
+
+pub fn render(binaries: &[Binary], tallies: &[Tally], listing: Listing) -> String {
+    let mut blocks: Vec<String> =
+        if listing.images || listing.kernels || binaries.len() <= FILES_APART {
+            binaries
+                .iter()
+                .map(|binary| one_file(binary, listing))
+                .collect()
+        } else {
+            vec![many_files(binaries)]
+        };
+    if !tallies.is_empty() {
+        blocks.push(table(&with_heading(
+            &["GPU", "VERDICT", "FATBINS"],
+            tallies.iter().map(verdict_row),
+        )));
+    }
+    blocks.join("\n")
+}
+
+fn one_file(binary: &Binary, listing: Listing) -> String {
+    let name = printable(&binary.place.to_string());
+    let title = format!(
+        "{BOLD}{name}{BOLD:#}: {}, {}\n",
+        binary.kind,
+        totals(std::slice::from_ref(binary))
+    );
+    let images = if listing.images {
+        image_rows(binary)
+    } else {
+        target_rows(binary.images())
+    };
+    let parts = [
+        indented(&images),
+        kernels(binary, listing.kernels),
+        modules(binary, listing.kernels),
+    ];
+    title + &joined(parts.iter().filter(|part| !part.is_empty()), "\n")
+}
+
+fn many_files(binaries: &[Binary]) -> String {
+    let mut largest: Vec<&Binary> = binaries.iter().collect();
+    largest.sort_by_cached_key(|binary| Reverse(size(binary.images()).0));
+    let row = |binary: &&Binary| {
+        vec![
+            binary.place.to_string(),
+            size(binary.images()).to_string(),
+            joined(targets(binary), " "),
+        ]
+    };
+    let files = with_heading(
+        &["FILE", "SIZE", "TARGETS"],
+        largest.iter().take(ROWS).map(row),
+    );
+    format!(
+        "{BOLD}{} files{BOLD:#}: {}\n{}\n{}{}",
+        binaries.len(),
+        totals(binaries),
+        indented(&target_rows(binaries.iter().flat_map(Binary::images))),
+        indented(&files),
+        rest(
+            binaries.len(),
+            ROWS,
+            "--images and --kernels show every file"
+        ),
+    )
+}
+
+fn totals(binaries: &[Binary]) -> String {
+    let images = binaries.iter().flat_map(Binary::images);
+    let fatbins = binaries.iter().map(|binary| binary.fatbins.len()).sum();
+    match images.clone().count() {
+        0 => "no device code".to_owned(),
+        count => format!(
+            "{} in {}, {}",
+            counted(count, "image"),
+            counted(fatbins, "fatbin"),
+            size(images)
+        ),
+    }
+}
+
+/// One row for each target, and a column for each kind of image that occurs.
+fn target_rows<'a>(images: impl Iterator<Item = &'a Image>) -> Rows {
+    let mut sums: BTreeMap<&ImageTarget, BTreeMap<ImageKind, (usize, u64)>> = BTreeMap::new();
+    for image in images {
+        let (count, bytes) = sums
+            .entry(&image.target)
+            .or_default()
+            .entry(image.kind)
+            .or_default();
+        *count += 1;
+        *bytes += image.size;
+    }
+    let kinds: BTreeSet<ImageKind> = sums.values().flat_map(BTreeMap::keys).copied().collect();
+    let heading = kinds.iter().map(|kind| kind.to_string().to_uppercase());
+    let heading: Vec<String> = ["TARGET".to_owned()].into_iter().chain(heading).collect();
+    let rows = sums.iter().map(|(target, by_kind)| {
+        let cell = |kind| match by_kind.get(kind) {
+            None => "-".to_owned(),
+            Some(&(1, bytes)) => Size(bytes).to_string(),
+            Some(&(count, bytes)) => format!("{} in {count}", Size(bytes)),
+        };
+        [target.to_string()]
+            .into_iter()
+            .chain(kinds.iter().map(cell))
+            .collect()
+    });
+    with_heading(&heading, rows)
+}
+
+fn image_rows(binary: &Binary) -> Rows {
+    let rows = binary
+        .fatbins
+        .iter()
+        .enumerate()
+        .flat_map(|(index, fatbin)| {
+            fatbin.images.iter().map(move |image| {
+                let notes = [
+                    image
+                        .ptx_version
+                        .map(|version| format!("version {version}")),
+                    image
+                        .compression
+                        .map(|codec| format!("{codec}, {} unpacked", Size(image.unpacked_size))),
+                    fatbin.relocatable.then(|| "relocatable".to_owned()),
+                ];
+                vec![
+                    index.to_string(),
+                    image.kind.to_string(),
+                    image.target.to_string(),
+                    Size(image.size).to_string(),
+                    joined(notes.into_iter().flatten(), ", "),
+                ]
+            })
+        });
+    with_heading(&["FATBIN", "KIND", "TARGET", "SIZE"], rows)
+}
+
+fn kernels(binary: &Binary, in_full: bool) -> String {
+    if binary.glanced_over {
+        return format!("  The kernels were not read; {LIST_HINT}.\n");
+    }
+    let kernels = binary.kernels();
+    let stub = |symbol: &str| binary.host.stubs.get(symbol).map_or("-", String::as_str);
+    if in_full {
+        // Names can be pages long, so they are not set in columns.
+        let entry = |(symbol, targets): (&str, BTreeSet<_>)| {
+            let [name, targets, stub] =
+                [&demangle(symbol), &joined(targets, " "), stub(symbol)].map(printable);
+            format!("  {name}\n    targets: {targets}\n    stub: {stub}\n")
+        };
+        return kernels.into_iter().map(entry).collect();
+    }
+    let all = targets(binary);
+    let rows = kernels.iter().take(ROWS).map(|(symbol, targets)| {
+        let is_many = *targets == all && all.len() > TARGETS_SPELT;
+        vec![
+            shortened(&demangle(symbol), NAME_WIDTH),
+            if is_many {
+                "all".to_owned()
+            } else {
+                joined(targets, " ")
+            },
+            shortened(stub(symbol), NAME_WIDTH),
+        ]
+    });
+    indented(&with_heading(&["KERNEL", "TARGETS", "STUB"], rows))
+        + &rest(kernels.len(), ROWS, LIST_HINT)
+}
+
+fn targets(binary: &Binary) -> BTreeSet<&ImageTarget> {
+    binary.images().map(|image| &image.target).collect()
+}
+
+fn modules(binary: &Binary, in_full: bool) -> String {
+    let modules = binary.modules();
+    let shown = if in_full { modules.len() } else { ROWS / 2 };
+    let rows = modules
+        .iter()
+        .take(shown)
+        .map(|(id, role)| vec![id.to_string(), role.to_string()]);
+    indented(&with_heading(&["MODULE ID"], rows)) + &rest(modules.len(), shown, LIST_HINT)
+}
+
+fn verdict_row(tally: &Tally) -> Vec<String> {
+    let counts = tally
+        .fatbins
+        .iter()
+        .map(|(verdict, count)| format!("{count} {verdict}"));
+    vec![
+        tally
+            .gpu
+            .map_or("as built".to_owned(), |gpu| gpu.to_string()),
+        tally
+            .verdict()
+            .map_or("nothing to load".to_owned(), |verdict| verdict.to_string()),
+        joined(counts, ", "),
+    ]
+}
+
+/// No rows, no heading.
+fn with_heading(heading: &[impl ToString], rows: impl Iterator<Item = Vec<String>>) -> Rows {
+    let mut rows: Rows = rows.collect();
+    if !rows.is_empty() {
+        rows.insert(0, heading.iter().map(ToString::to_string).collect());
+    }
+    rows
+}
+
+fn indented(rows: &Rows) -> String {
+    table(rows)
+        .lines()
+        .map(|line| format!("  {line}\n"))
+        .collect()
+}
+
+/// The line under a list that was cut after `shown` rows.
+fn rest(all: usize, shown: usize, hint: &str) -> String {
+    match all.saturating_sub(shown) {
+        0 => String::new(),
+        more => format!("  and {more} more; {hint}\n"),
+    }
+}
+
+fn size<'a>(images: impl Iterator<Item = &'a Image>) -> Size {
+    Size(images.map(|image| image.size).sum())
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
