@@ -2,6 +2,8 @@
 
 mod completions;
 mod inspect;
+mod install;
+mod list;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -25,6 +27,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    List(list::Args),
+    Install(install::Args),
     Inspect(inspect::Args),
     Completions(completions::Args),
 }
@@ -33,6 +37,8 @@ impl Command {
     fn run(self, env: &Environment) -> Result<ExitCode> {
         match self {
             Self::Inspect(args) => args.run(env),
+            Self::List(args) => args.run(env),
+            Self::Install(args) => args.run(env),
             Self::Completions(args) => args.run(),
         }
     }

@@ -34,6 +34,12 @@ impl Requirement {
         ))
     }
 
+    /// The one version that this names, if it is as exact as `12.4.1`.
+    pub fn exact(&self) -> Option<Version> {
+        let version: Version = self.text.trim_start_matches('=').parse().ok()?;
+        version.patch.map(|_| version)
+    }
+
     /// Whether some build of `release` could match.
     pub fn admits(&self, release: Release) -> bool {
         let named = self.range.comparators.iter().filter_map(|part| part.patch);

@@ -1,5 +1,8 @@
 //! What cudrive puts on the machine: views and installed toolkits.
 
+mod install;
+mod installer;
 mod view;
 
+pub use install::{Installation, Order, Shelf};
 pub use view::View;

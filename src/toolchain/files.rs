@@ -32,17 +32,13 @@ pub fn open(path: &Path) -> Option<File> {
     path.is_file().then(|| File::open(path).ok())?
 }
 
-/// The start of a text file, in UTF-8 or in UTF-16 as Windows editors save it.
+/// The start of a text file, without a byte-order mark.
 pub fn text(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     open(path)?.take(TEXT_LIMIT).read_to_end(&mut bytes).ok()?;
-    let utf16 = |units: &[u8], decode: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = units.as_chunks().0.iter().copied().map(decode).collect();
-        String::from_utf16_lossy(&units)
-    };
-    Some(match bytes.as_slice() {
-        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    })
+    Some(
+        String::from_utf8_lossy(&bytes)
+            .trim_start_matches('\u{feff}')
+            .to_owned(),
+    )
 }

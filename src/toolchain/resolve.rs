@@ -47,11 +47,11 @@ impl Toolchain {
         };
         let identity = host.identity.as_ref();
         let quirks = Quirk::active(&Facts {
-            toolkit: toolkit.release(),
             front_end,
             clang: clang.as_ref().map(|clang| clang.major),
             host: identity.map(|id| (id.family, id.version.release.major)),
             glibc: identity.and_then(|id| id.glibc),
+            ..toolkit.bare_facts()
         });
         Ok(Self {
             toolkit,
@@ -84,6 +84,19 @@ impl Toolchain {
                     .fix(fix))
             }
             None => Ok(()),
+        }
+    }
+}
+
+impl Toolkit {
+    /// What quirks can go by where no compiler is known.
+    pub fn bare_facts(&self) -> Facts {
+        Facts {
+            toolkit: self.release(),
+            front_end: self.own_front_end(),
+            clang: None,
+            host: None,
+            glibc: None,
         }
     }
 }

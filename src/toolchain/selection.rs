@@ -33,11 +33,11 @@ impl Request {
         }
     }
 
-    pub fn admits(&self, toolkit: &Toolkit) -> bool {
+    pub fn admits(&self, machine: &Machine, toolkit: &Toolkit) -> bool {
         match self {
             Self::Any => true,
             Self::Path(..) => matches!(toolkit.origin, Source::Setting(_)),
-            Self::Version(requirement, _) => requirement.matches(toolkit.version),
+            Self::Version(requirement, _) => toolkit.satisfies(machine, requirement),
         }
     }
 }
@@ -52,7 +52,7 @@ impl Machine<'_> {
         let mut passed = Vec::new();
         for candidate in self.candidates() {
             match candidate {
-                Ok(toolkit) if request.admits(&toolkit) => return Ok(toolkit),
+                Ok(toolkit) if request.admits(self, &toolkit) => return Ok(toolkit),
                 other => passed.push(other),
             }
         }

@@ -8,7 +8,7 @@ use super::layout::Shape;
 use super::search_root::LINK_LIMIT;
 use super::versions::{self, Packages};
 use super::{Component, Layout, Machine, Part, Place, Source, Unusable, files};
-use crate::cuda::{Release, ReleaseInfo, Target, Version};
+use crate::cuda::{Release, ReleaseInfo, Requirement, Target, Version};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Toolkit {
@@ -77,6 +77,24 @@ impl Toolkit {
 
     pub fn release(&self) -> Release {
         self.version.release
+    }
+
+    /// Whether this is a version that `requirement` asks for. NVIDIA names its downloads and images
+    /// by update, so `12.4.1` also means the toolkit whose compiler is 12.4.131.
+    pub fn satisfies(&self, machine: &Machine, requirement: &Requirement) -> bool {
+        requirement.matches(self.version)
+            || requirement
+                .exact()
+                .is_some_and(|exact| self.update(machine) == Some(exact))
+    }
+
+    /// The version that NVIDIA publishes the whole under, where that is recorded.
+    pub fn update(&self, machine: &Machine) -> Option<Version> {
+        let bundle = self
+            .packages
+            .bundle()
+            .or_else(|| version_json(machine, &self.root).bundle());
+        bundle.filter(|bundle| bundle.release == self.release())
     }
 
     /// The row of the release table, if there is one.
@@ -263,7 +281,12 @@ fn version(
         ("cuda.h", &|| {
             versions::of_headers(machine, paths.get(&Part::Headers)?)
         }),
-        ("version.json", &|| listed().bundle()),
+        ("version.json", &|| {
+            Some(Version {
+                patch: None,
+                ..listed().bundle()?
+            })
+        }),
         ("nvcc", &|| tool(Part::Nvcc)),
     ];
     sources

@@ -28,7 +28,8 @@ impl Packages {
     /// From `*.dist-info`. Wheels of CUDA 11 and 12 end in `_cuNN`, and are a toolkit apart from those that do not.
     pub fn of_wheels(site: &Path, suffixed: bool) -> Self {
         let mut records = files::children_where(site, |name| {
-            name.starts_with("nvidia_") && name.ends_with(".dist-info")
+            (name.starts_with("nvidia_") || name.starts_with("cuda_toolkit-"))
+                && name.ends_with(".dist-info")
         });
         // `pip install --target` leaves the records of the versions that it overwrites.
         records
@@ -38,7 +39,9 @@ impl Packages {
                 .strip_suffix(".dist-info")?
                 .split_once('-')?;
             let stem = name.strip_suffix("_cu11").or(name.strip_suffix("_cu12"));
-            let key = stem.unwrap_or(name).strip_prefix("nvidia_")?;
+            let Some(key) = stem.unwrap_or(name).strip_prefix("nvidia_") else {
+                return Some((name, name.replace('_', "-"), version));
+            };
             (stem.is_some() == suffixed).then(|| (key, name.replace('_', "-"), version))
         }))
     }
@@ -105,12 +108,12 @@ impl Packages {
         self.holding(part).map(|package| package.version)
     }
 
-    /// The release of `version.json`'s `cuda` entry, whose third number is no build number.
+    /// The version of the whole, whose third number counts updates: 13.0.3 has nvcc 13.0.88.
     pub fn bundle(&self) -> Option<Version> {
-        self.0.get("cuda").map(|package| Version {
-            patch: None,
-            ..package.version
-        })
+        self.0
+            .get("cuda")
+            .or(self.0.get("cuda_toolkit"))
+            .map(|package| package.version)
     }
 }
 

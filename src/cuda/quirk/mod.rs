@@ -6,7 +6,7 @@ mod when;
 
 pub use when::{Facts, Span, When};
 
-use super::Target;
+use super::{Release, Target};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Quirk {
@@ -60,6 +60,14 @@ impl Quirk {
         Self::all()
             .filter(|quirk| quirk.when.holds(facts))
             .collect()
+    }
+
+    /// Whether the row is part of what sets `release` apart: it starts with this release, or is about
+    /// a closed range of releases.
+    pub fn marks(&self, release: Release) -> bool {
+        let span = self.when.toolkit;
+        span.first == Some(release)
+            || (span.contains(release) && span.first.and(span.last).is_some())
     }
 
     /// Whether the row concerns code for `target`.

@@ -1,0 +1,141 @@
+//! `cudrive install`, and `--install-toolkit`.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::{print, warn};
+use crate::config::{Environment, Options, Settings};
+use crate::cuda::FrontEnd;
+use crate::error::Result;
+use crate::provision::{Installation, Order, Shelf};
+use crate::toolchain::{Machine, Request, Toolkit};
+
+/// The wheels that have nvcc.
+const WITH_NVCC: &str = ">=13";
+
+/// Install a coherent toolkit from NVIDIA's wheels
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A version or a range, such as 13.0 or '>=12.4,<13' [default: the newest]
+    version: Option<String>,
+    /// Libraries to install too, such as cublas,cufft
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    with: Vec<String>,
+    /// Remove a toolkit that cudrive installed
+    #[arg(long, conflicts_with = "with")]
+    remove: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Args {
+    pub fn run(self, env: &Environment) -> Result<ExitCode> {
+        let settings = Settings::resolve(&self.options, None, env)?;
+        let machine = Machine::new(env, &settings);
+        let version = match (self.version, Request::of(&machine)?) {
+            (Some(version), _) => Some(version.parse()?),
+            (None, Request::Version(requirement, _)) => Some(requirement),
+            (None, _) => None,
+        };
+        if self.remove {
+            let removed = with_shelf(&machine, |shelf| shelf.remove(version.as_ref()))?;
+            print(
+                removed
+                    .iter()
+                    .map(|release| format!("Removed CUDA {release}\n"))
+                    .collect::<String>(),
+            )?;
+        } else {
+            let names = self.with.iter().map(|name| name.trim().to_lowercase());
+            let order = Order {
+                version,
+                with: names.filter(|name| !name.is_empty()).collect(),
+            };
+            let installation = with_shelf(&machine, |shelf| shelf.install(&order))?;
+            print(describe(&machine, &installation))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Acts on `--install-toolkit`: installs a toolkit if none fits. One named by path is never replaced.
+pub(super) fn on_demand(machine: &Machine) -> Result<()> {
+    if !machine.settings.install_toolkit
+        || machine
+            .select()
+            .is_ok_and(|toolkit| can_compile(machine, &toolkit))
+    {
+        return Ok(());
+    }
+    let version = match Request::of(machine)? {
+        Request::Path(..) => return Ok(()),
+        Request::Version(requirement, _) => requirement,
+        Request::Any => WITH_NVCC.parse()?,
+    };
+    let order = Order {
+        version: Some(version),
+        ..Order::default()
+    };
+    let Installation { toolkit, is_new } = with_shelf(machine, |shelf| shelf.install(&order))?;
+    if is_new {
+        warn(format!(
+            "cudrive: note: installed CUDA {} in {}\n",
+            toolkit.version,
+            toolkit.root.display()
+        ));
+    }
+    Ok(())
+}
+
+fn can_compile(machine: &Machine, toolkit: &Toolkit) -> bool {
+    machine.front_end(toolkit).is_ok_and(|front_end| {
+        toolkit.has_nvcc() || (front_end == FrontEnd::Clang && machine.clang().is_ok())
+    })
+}
+
+/// The progress line is drawn only on a terminal, and is gone before anything else is printed.
+fn with_shelf<T>(machine: &Machine, work: impl FnOnce(&Shelf) -> Result<T>) -> Result<T> {
+    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
+        .expect("a valid template");
+    let progress = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    progress.enable_steady_tick(Duration::from_millis(120));
+    work(&Shelf::lock(machine, &progress)?)
+}
+
+fn describe(machine: &Machine, Installation { toolkit, is_new }: &Installation) -> String {
+    let verb = if *is_new {
+        "Installed"
+    } else {
+        "Already installed:"
+    };
+    let mut text = format!(
+        "{verb} CUDA {} in {}\n",
+        toolkit.version,
+        toolkit.root.display()
+    );
+    if !toolkit.has_nvcc() {
+        let clang = machine
+            .clang()
+            .map_or("clang, which is not installed".to_owned(), |clang| {
+                clang.to_string()
+            });
+        text += &format!(
+            "These wheels have no nvcc, so the front end is {clang}. Those of CUDA 13 have nvcc.\n"
+        );
+    }
+    if let Some(other) = machine
+        .select()
+        .ok()
+        .filter(|selected| selected.root != toolkit.root)
+    {
+        text += &format!(
+            "{other} comes first; select this one with --toolkit={}\n",
+            toolkit.root.display()
+        );
+    }
+    text
+}

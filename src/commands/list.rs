@@ -1,0 +1,256 @@
+//! `cudrive list`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use crate::config::{Environment, Options, Settings};
+use crate::cuda::{FrontEnd, HostLimits, PtxVersion, Quirk, Span, Target, Version};
+use crate::diagnose::{Code, Finding};
+use crate::error::{Error, Result};
+use crate::report::text::{BOLD, printable, table};
+use crate::report::{Report, ReportOptions};
+use crate::toolchain::{
+    Component, Layout, Machine, Rejected, Request, Toolchain, Toolkit, Wants, lossy_path,
+};
+
+/// List every toolkit found, and which one is selected
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    report: ReportOptions,
+}
+
+#[derive(Default, Serialize)]
+struct Listing {
+    toolkits: Vec<Listed>,
+    skipped: Vec<Skipped>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    #[serde(serialize_with = "lossy_path")]
+    root: PathBuf,
+    layout: Layout,
+    version: Version,
+    version_source: &'static str,
+    selected: bool,
+    origin: String,
+    platform: String,
+    frontend: FrontEnd,
+    has_nvcc: bool,
+    targets: Vec<Target>,
+    default_target: Option<Target>,
+    ptx: Option<PtxVersion>,
+    host_limits: HostLimits,
+    quirks: Vec<ListedQuirk>,
+    components: BTreeMap<&'static str, Component>,
+}
+
+#[derive(Serialize)]
+struct ListedQuirk {
+    id: &'static str,
+    /// Whether its conditions hold on this machine.
+    active: bool,
+    summary: &'static str,
+    /// A row that holds for every release would only crowd the text.
+    #[serde(skip)]
+    depends_on_release: bool,
+}
+
+#[derive(Serialize)]
+struct Skipped {
+    #[serde(serialize_with = "lossy_path")]
+    path: PathBuf,
+    origin: String,
+    reason: String,
+}
+
+impl Args {
+    pub fn run(self, env: &Environment) -> Result<ExitCode> {
+        let settings = Settings::resolve(&self.options, None, env)?;
+        let machine = Machine::new(env, &settings);
+        let request = Request::of(&machine)?;
+        super::install::on_demand(&machine)?;
+        let selected = machine.select();
+        let mut listing = Listing::default();
+        for candidate in machine.candidates() {
+            match candidate {
+                Ok(toolkit) => {
+                    let is_selected = selected
+                        .as_ref()
+                        .is_ok_and(|selected| selected.root == toolkit.root);
+                    listing
+                        .toolkits
+                        .push(Listed::new(&machine, toolkit, is_selected));
+                }
+                Err(rejected) => listing.skipped.push(rejected.into()),
+            }
+        }
+        let findings = selected
+            .err()
+            .map(|error| no_toolkit(error, &request))
+            .into_iter()
+            .collect();
+        let report = Report {
+            command: "list",
+            body: listing.text(),
+            fields: listing,
+            findings,
+        };
+        Ok(report.emit(&self.report, &mut anstream::stdout())?.into())
+    }
+}
+
+/// An empty list is an answer. A setting that cannot be met is an error.
+fn no_toolkit(error: Error, request: &Request) -> Finding {
+    let finding = if *request == Request::Any {
+        Finding::warning
+    } else {
+        Finding::error
+    };
+    // The lines after the first repeat the list.
+    let cause = error.cause.lines().next().unwrap_or_default().to_owned();
+    finding(Code::NoToolkit, cause).fix(error.fix.unwrap_or_default())
+}
+
+impl Listed {
+    fn new(machine: &Machine, toolkit: Toolkit, selected: bool) -> Self {
+        let components = toolkit.components(machine).into_iter();
+        Self {
+            layout: toolkit.layout,
+            version: toolkit.version,
+            version_source: toolkit.version_source,
+            selected,
+            origin: toolkit.origin.to_string(),
+            frontend: machine
+                .front_end(&toolkit)
+                .unwrap_or(toolkit.own_front_end()),
+            has_nvcc: toolkit.has_nvcc(),
+            targets: toolkit.targets(machine),
+            default_target: toolkit.default_target(machine),
+            ptx: toolkit.ptx(machine),
+            host_limits: toolkit.host_limits(machine),
+            quirks: quirks(machine, &toolkit),
+            components: components
+                .map(|component| (component.part.name(), component))
+                .collect(),
+            platform: toolkit.platform,
+            root: toolkit.root,
+        }
+    }
+
+    fn row(&self) -> [String; 8] {
+        let unknown = || "?".to_owned();
+        let ends = self.targets.first().zip(self.targets.last());
+        [
+            if self.selected { "*" } else { "" }.to_owned(),
+            self.version.to_string(),
+            self.layout.to_string(),
+            if self.has_nvcc {
+                self.frontend.to_string()
+            } else {
+                "clang (no nvcc)".to_owned()
+            },
+            ends.map_or_else(unknown, |(first, last)| {
+                format!("sm_{}..{}", first.number, last.number)
+            }),
+            self.ptx.map_or_else(unknown, |ptx| ptx.to_string()),
+            self.origin.clone(),
+            self.root.display().to_string(),
+        ]
+    }
+}
+
+/// The rows that hold here, and those that mark this release out whatever the machine.
+fn quirks(machine: &Machine, toolkit: &Toolkit) -> Vec<ListedQuirk> {
+    let active = match Toolchain::around(machine, toolkit.clone(), &Wants::default()) {
+        Ok(toolchain) => toolchain.quirks,
+        Err(_) => Quirk::active(&toolkit.bare_facts()),
+    };
+    let listed = |quirk: &'static Quirk| ListedQuirk {
+        id: quirk.id,
+        active: active.iter().any(|other| other.id == quirk.id),
+        summary: quirk.summary,
+        depends_on_release: quirk.when.toolkit != Span::ANY,
+    };
+    let rows = Quirk::all().map(|quirk| (listed(quirk), quirk.marks(toolkit.release())));
+    rows.filter(|(row, marks)| row.active || *marks)
+        .map(|(row, _)| row)
+        .collect()
+}
+
+impl From<Rejected> for Skipped {
+    fn from(rejected: Rejected) -> Self {
+        Self {
+            path: rejected.path,
+            origin: rejected.origin.to_string(),
+            reason: rejected.reason.to_string(),
+        }
+    }
+}
+
+impl Listing {
+    fn text(&self) -> String {
+        let heading = [
+            "",
+            "VERSION",
+            "LAYOUT",
+            "FRONT END",
+            "TARGETS",
+            "PTX",
+            "FROM",
+            "ROOT",
+        ]
+        .map(String::from);
+        let rows: Vec<_> = [heading]
+            .into_iter()
+            .chain(self.toolkits.iter().map(Listed::row))
+            .collect();
+        let mark_selected = |line: &str| {
+            if line.starts_with('*') {
+                format!("{BOLD}{line}{BOLD:#}\n")
+            } else {
+                format!("{line}\n")
+            }
+        };
+        let toolkits = (rows.len() > 1).then(|| table(&rows).lines().map(mark_selected).collect());
+        let quirks = self.toolkits.iter().filter_map(|toolkit| {
+            let own = toolkit
+                .quirks
+                .iter()
+                .filter(|quirk| quirk.depends_on_release);
+            let ids: Vec<&str> = own.map(|quirk| quirk.id).collect();
+            (!ids.is_empty()).then(|| format!("{}: {}", toolkit.version, ids.join(" ")))
+        });
+        let skipped = self.skipped.iter().map(|skipped| {
+            format!(
+                "{} (from {}) {}",
+                skipped.path.display(),
+                skipped.origin,
+                skipped.reason
+            )
+        });
+        let sections = [
+            toolkits,
+            section("Quirks (`cudrive doctor` explains them)", quirks),
+            section("Skipped", skipped),
+        ];
+        sections
+            .into_iter()
+            .flatten()
+            .collect::<Vec<String>>()
+            .join("\n")
+    }
+}
+
+fn section(title: &str, lines: impl Iterator<Item = String>) -> Option<String> {
+    let lines: String = lines
+        .map(|line| format!("   {}\n", printable(&line)))
+        .collect();
+    (!lines.is_empty()).then(|| format!("{BOLD}{title}{BOLD:#}\n{lines}"))
+}
