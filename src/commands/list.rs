@@ -1,6 +1,7 @@
 //! `cudrive list`.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -49,6 +50,8 @@ struct Listed {
     host_limits: HostLimits,
     quirks: Vec<ListedQuirk>,
     components: BTreeMap<&'static str, Component>,
+    /// The keys of the components that are of another release.
+    mismatched: Vec<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -91,11 +94,18 @@ impl Args {
                 Err(rejected) => listing.skipped.push(rejected.into()),
             }
         }
-        let findings = selected
+        let findings: Vec<Finding> = selected
             .err()
             .map(|error| no_toolkit(error, &request))
             .into_iter()
             .collect();
+        if findings.is_empty() && self.report.is_text() {
+            // A list judges nothing, so it does not end in a report's verdict.
+            let mut text =
+                anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
+            text.write_all(listing.text().as_bytes())?;
+            return super::print(text.into_inner()).map(|()| ExitCode::SUCCESS);
+        }
         let report = Report {
             command: "list",
             body: listing.text(),
@@ -120,7 +130,10 @@ fn no_toolkit(error: Error, request: &Request) -> Finding {
 
 impl Listed {
     fn new(machine: &Machine, toolkit: Toolkit, selected: bool) -> Self {
-        let components = toolkit.components(machine).into_iter();
+        let components = toolkit.components(machine);
+        let mismatched = components
+            .iter()
+            .filter(|component| component.differs_from(toolkit.release()));
         Self {
             layout: toolkit.layout,
             version: toolkit.version,
@@ -136,7 +149,9 @@ impl Listed {
             ptx: toolkit.ptx(machine),
             host_limits: toolkit.host_limits(machine),
             quirks: quirks(machine, &toolkit),
+            mismatched: mismatched.map(|component| component.part.name()).collect(),
             components: components
+                .into_iter()
                 .map(|component| (component.part.name(), component))
                 .collect(),
             platform: toolkit.platform,
@@ -172,15 +187,15 @@ fn quirks(machine: &Machine, toolkit: &Toolkit) -> Vec<ListedQuirk> {
         Ok(toolchain) => toolchain.quirks,
         Err(_) => Quirk::active(&toolkit.bare_facts()),
     };
-    let listed = |quirk: &'static Quirk| ListedQuirk {
-        id: quirk.id,
-        active: active.iter().any(|other| other.id == quirk.id),
-        summary: quirk.summary,
-        depends_on_release: quirk.when.toolkit != Span::ANY,
-    };
-    let rows = Quirk::all().map(|quirk| (listed(quirk), quirk.marks(toolkit.release())));
-    rows.filter(|(row, marks)| row.active || *marks)
-        .map(|(row, _)| row)
+    let marking: Vec<&Quirk> = Quirk::marking(toolkit.release()).collect();
+    Quirk::all()
+        .filter(|quirk| active.contains(quirk) || marking.contains(quirk))
+        .map(|quirk| ListedQuirk {
+            id: quirk.id,
+            active: active.contains(&quirk),
+            summary: quirk.summary,
+            depends_on_release: quirk.when.toolkit != Span::ANY,
+        })
         .collect()
 }
 
@@ -227,6 +242,12 @@ impl Listing {
             let ids: Vec<&str> = own.map(|quirk| quirk.id).collect();
             (!ids.is_empty()).then(|| format!("{}: {}", toolkit.version, ids.join(" ")))
         });
+        let mixed = self
+            .toolkits
+            .iter()
+            .filter(|toolkit| !toolkit.mismatched.is_empty());
+        let mixed =
+            mixed.map(|toolkit| format!("{}: {}", toolkit.version, toolkit.mismatched.join(" ")));
         let skipped = self.skipped.iter().map(|skipped| {
             format!(
                 "{} (from {}) {}",
@@ -238,6 +259,7 @@ impl Listing {
         let sections = [
             toolkits,
             section("Quirks (`cudrive doctor` explains them)", quirks),
+            section("Components of another release", mixed),
             section("Skipped", skipped),
         ];
         sections

@@ -25,7 +25,7 @@ const DRAFT: &str = ".draft-";
 
 const FIRST_MAJOR_WITH_WHEELS: u32 = 11;
 /// Beyond any release's major or minor number.
-const BEYOND: u32 = 50;
+const BEYOND: u32 = 100;
 /// A third number below this counts updates, as the wheel's does. A higher one is nvcc's build.
 const UPDATES: u32 = 10;
 

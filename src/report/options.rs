@@ -50,6 +50,10 @@ impl ReportOptions {
         self.format() == Format::Json
     }
 
+    pub fn is_text(&self) -> bool {
+        self.format() == Format::Text
+    }
+
     pub(super) fn format(&self) -> Format {
         if self.json { Format::Json } else { self.format }
     }

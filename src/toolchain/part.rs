@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::cuda::Version;
+use crate::cuda::{Release, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Part {
@@ -95,4 +95,14 @@ pub struct Component {
     pub version: Option<Version>,
     /// The wheel or conda package that holds it, as its installer spells it: `nvidia-nvvm`.
     pub package: Option<String>,
+}
+
+impl Component {
+    /// Build numbers differ within a coherent toolkit, and CCCL has numbers of its own.
+    pub fn differs_from(&self, release: Release) -> bool {
+        self.part != Part::Cccl
+            && self
+                .version
+                .is_some_and(|version| version.release != release)
+    }
 }

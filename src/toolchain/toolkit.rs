@@ -141,15 +141,10 @@ impl Toolkit {
         self.paths.iter().map(component).collect()
     }
 
-    /// The components of another release than the toolkit. CCCL has numbers of its own.
+    /// The components of another release than the toolkit.
     pub fn mismatched(&self, machine: &Machine) -> Vec<Component> {
         let mut components = self.components(machine);
-        components.retain(|component| {
-            component.part != Part::Cccl
-                && component
-                    .version
-                    .is_some_and(|version| version.release != self.release())
-        });
+        components.retain(|component| component.differs_from(self.release()));
         components
     }
 }

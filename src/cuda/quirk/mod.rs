@@ -62,12 +62,14 @@ impl Quirk {
             .collect()
     }
 
-    /// Whether the row is part of what sets `release` apart: it starts with this release, or is about
-    /// a closed range of releases.
-    pub fn marks(&self, release: Release) -> bool {
-        let span = self.when.toolkit;
-        span.first == Some(release)
-            || (span.contains(release) && span.first.and(span.last).is_some())
+    /// The rows that set `release` apart, whatever the machine: those of its own that start with it
+    /// or cover a closed range.
+    pub fn marking(release: Release) -> impl Iterator<Item = &'static Self> {
+        toolkit::QUIRKS.iter().filter(move |quirk| {
+            let span = quirk.when.toolkit;
+            span.first == Some(release)
+                || (span.contains(release) && span.first.and(span.last).is_some())
+        })
     }
 
     /// Whether the row concerns code for `target`.
