@@ -63,16 +63,28 @@ impl Environment {
         };
         self.user_dir("XDG_DATA_HOME", ".local/share")
             .filter(|dir| dir.is_dir() || can_be_made(dir))
-            .or_else(|| Some(self.private_temp_dir().ok()?.join("data")))
+            .or_else(|| {
+                let dir = self.private_temp_dir().ok()?.join("data");
+                let _ = std::fs::create_dir(&dir);
+                Some(dir)
+            })
             .unwrap_or_else(|| self.cwd.join(".cudrive"))
     }
 
     /// `cudrive-UID` in the temporary directory, made if need be, which only this user can enter.
-    /// A `TMPDIR` that is missing or read-only gives way to `/tmp`.
+    /// A `TMPDIR` that is missing, read-only or named so that tools would misread it gives way to `/tmp`.
     pub fn private_temp_dir(&self) -> Result<PathBuf> {
+        let is_safe = |dir: &PathBuf| {
+            !dir.as_os_str()
+                .as_encoded_bytes()
+                .iter()
+                .any(|byte| b",=\"\\$`\n".contains(byte))
+        };
         let named = self
             .var("TMPDIR")
-            .and_then(|dir| private_dir_in(&self.cwd.join(dir)).ok());
+            .map(|dir| self.cwd.join(dir))
+            .filter(is_safe)
+            .and_then(|dir| private_dir_in(&dir).ok());
         named.map_or_else(|| private_dir_in(Path::new("/tmp")), Ok)
     }
 }
@@ -86,7 +98,14 @@ fn private_dir_in(parent: &Path) -> Result<PathBuf> {
             return Ok(dir);
         }
         (Ok(_), _) => "it is not private to this user".to_owned(),
-        (Err(_), Err(error)) | (Err(error), _) => error.to_string(),
+        (Err(_), Err(error)) if error.kind() != std::io::ErrorKind::AlreadyExists => {
+            error.to_string()
+        }
+        // Another cudrive has just found it empty, and removed it.
+        (Err(error), _) if error.kind() == std::io::ErrorKind::NotFound => {
+            return private_dir_in(parent);
+        }
+        (Err(error), _) => error.to_string(),
     };
     Err(Error::new(format!("cannot use {}: {cause}", dir.display()))
         .fix("set TMPDIR to a directory that you can write to"))

@@ -1,0 +1,48 @@
+//! What a compile says of its choices before it starts.
+
+use super::Job;
+use crate::toolchain::HostOrigin;
+
+/// The note on a replaced host compiler and, under `--explain`, each choice with its origin.
+pub fn choices(job: &Job) -> String {
+    let (toolchain, settings) = (&job.toolchain, job.machine.settings);
+    let mut lines = Vec::from_iter(toolchain.note.as_ref().map(|note| format!("note: {note}")));
+    if settings.explain {
+        let toolkit = &toolchain.toolkit;
+        let front_end_origin = match &settings.front_end {
+            Some(setting) => format!("from {}", setting.origin),
+            None if toolkit.has_nvcc() => "the toolkit has nvcc".into(),
+            None => "the toolkit has no nvcc".into(),
+        };
+        let host_origin = match toolchain.host.origin {
+            HostOrigin::Option => "from -ccbin",
+            HostOrigin::Variable => "from NVCC_CCBIN",
+            HostOrigin::Default => "the default",
+            HostOrigin::Substitute => "in place of the default",
+        };
+        lines.push(format!(
+            "toolkit: {toolkit}; version from {}",
+            toolkit.version_source
+        ));
+        lines.push(format!("view: {}", job.view.root.display()));
+        lines.push(format!(
+            "front end: {} ({front_end_origin})",
+            toolchain.front_end
+        ));
+        lines.extend(toolchain.clang.iter().map(|clang| match &settings.clang {
+            Some(setting) => format!("clang: {clang} (from {})", setting.origin),
+            None => format!("clang: {clang} (the newest on PATH)"),
+        }));
+        lines.push(format!("host compiler: {} ({host_origin})", toolchain.host));
+        lines.extend(
+            toolchain
+                .quirks
+                .iter()
+                .map(|quirk| format!("quirk {}: {}", quirk.id, quirk.summary)),
+        );
+    }
+    lines
+        .iter()
+        .map(|line| format!("cudrive: {line}\n"))
+        .collect()
+}

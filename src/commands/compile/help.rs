@@ -1,0 +1,35 @@
+//! `cudrive --help`.
+
+use std::fmt::Write;
+
+use clap::CommandFactory;
+
+use crate::args::{Own, SPECS};
+use crate::commands::Cli;
+
+fn head() -> String {
+    let template = "{about}\n\nUsage: cudrive [nvcc options] FILES\n       cudrive COMMAND [options]\n\nCommands:\n{subcommands}";
+    Cli::command()
+        .help_template(template)
+        .render_help()
+        .to_string()
+}
+
+pub fn usage() -> String {
+    format!(
+        "{}\nSee `cudrive --help` for every option, and `cudrive COMMAND --help`.\n",
+        head()
+    )
+}
+
+pub fn full() -> String {
+    let own = Own::command().help_template("{options}").render_help();
+    let mut text = format!("{}\ncudrive's own options:\n{own}", head());
+    for group in SPECS.chunk_by(|a, b| a.group == b.group) {
+        let _ = writeln!(text, "\n{}:", group[0].group);
+        for spec in group {
+            let _ = writeln!(text, "  {}\n          {}", spec.synopsis(), spec.help);
+        }
+    }
+    text
+}

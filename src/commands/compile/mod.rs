@@ -1,0 +1,190 @@
+//! `cudrive [nvcc options] FILES`.
+
+mod explain;
+mod help;
+mod nvidia;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use super::print;
+use crate::args::{CommandLine, InputKind, Invocation, Opt, PlanFormat};
+use crate::config::{Environment, Settings};
+use crate::cuda::FrontEnd;
+use crate::error::{Error, Result};
+use crate::plan::{File, Plan};
+use crate::provision::View;
+use crate::run::{self, Jobserver, Outcome, Scratch, Streams};
+use crate::toolchain::{Machine, Toolchain, Wants};
+
+/// How cudrive was called.
+pub struct Caller<'a> {
+    /// By the name `nvcc`, or through a view.
+    pub as_nvcc: bool,
+    pub view: Option<&'a Path>,
+    pub jobserver: &'a Jobserver,
+}
+
+/// How a call ends.
+pub enum Ending {
+    Exit(u8),
+    /// This program takes cudrive's place: nvcc itself, or the one that `-run` built.
+    Become(Command),
+}
+
+/// What a front end makes of a call.
+enum Planned {
+    Steps(Plan),
+    /// There is nothing for cudrive to run.
+    Over(Ending),
+}
+
+/// One call, with all that has been resolved for it.
+struct Job<'a> {
+    machine: &'a Machine<'a>,
+    call: &'a Invocation,
+    toolchain: Toolchain,
+    view: View,
+    scratch: Scratch,
+}
+
+pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<ExitCode> {
+    let no_arguments = args.is_empty();
+    let CommandLine { own, invocation } = CommandLine::parse(args, env)?;
+    if own.cudrive_version {
+        return print(concat!("cudrive ", env!("CARGO_PKG_VERSION"), "\n"))
+            .map(|()| ExitCode::SUCCESS);
+    }
+    if !caller.as_nvcc && no_arguments {
+        super::warn(help::usage());
+        return Ok(ExitCode::FAILURE);
+    }
+    if !caller.as_nvcc && invocation.has(Opt::Help) {
+        return print(help::full()).map(|()| ExitCode::SUCCESS);
+    }
+    let settings = Settings::resolve(&own.options, caller.view, env)?;
+    let machine = Machine::new(env, &settings);
+    let mut streams = Streams {
+        out: &mut io::stdout(),
+        err: &mut io::stderr(),
+        terminal: io::stderr().is_terminal(),
+    };
+    match compile(
+        &machine,
+        &invocation,
+        own.plan,
+        caller.jobserver,
+        &mut streams,
+    )? {
+        Ending::Exit(status) => Ok(status.into()),
+        Ending::Become(mut command) => {
+            let error = command.exec();
+            Err(Error::new(format!(
+                "cannot run {}: {error}",
+                command.get_program().display()
+            )))
+        }
+    }
+}
+
+/// Does what `call` asks. With `print_plan`, it shows the steps in place of running them.
+pub fn compile(
+    machine: &Machine,
+    call: &Invocation,
+    print_plan: Option<PlanFormat>,
+    jobserver: &Jobserver,
+    streams: &mut Streams,
+) -> Result<Ending> {
+    let toolkit = machine.select()?;
+    if let Some(command) = nvidia::question_for_nvcc(machine, &toolkit, call) {
+        return Ok(Ending::Become(command));
+    }
+    let wants = Wants {
+        ccbin: call.value(Opt::Ccbin).map(Into::into),
+        allow_unsupported: call.has(Opt::AllowUnsupportedCompiler),
+    };
+    let toolchain = Toolchain::around(machine, toolkit, &wants)?;
+    let job = Job {
+        view: View::ensure(machine, &toolchain)?,
+        scratch: Scratch::new(machine.env)?,
+        machine,
+        call,
+        toolchain,
+    };
+    streams.tell(explain::choices(&job));
+    let planned = match job.toolchain.front_end {
+        FrontEnd::Nvidia => nvidia::plan(&job, print_plan.is_some(), streams)?,
+        FrontEnd::Clang => return Err(Error::new("the clang front end has no planner")),
+    };
+    match (planned, print_plan) {
+        (Planned::Over(ending), _) => Ok(ending),
+        (Planned::Steps(plan), Some(PlanFormat::Text)) => {
+            print(plan.to_text()).map(|()| Ending::Exit(0))
+        }
+        (Planned::Steps(plan), Some(PlanFormat::Json)) => {
+            print(plan.to_json()).map(|()| Ending::Exit(0))
+        }
+        (Planned::Steps(plan), None) => job.run(&plan, jobserver, streams),
+    }
+}
+
+impl Job<'_> {
+    fn run(&self, plan: &Plan, jobserver: &Jobserver, streams: &mut Streams) -> Result<Ending> {
+        self.protect_sources(plan)?;
+        let context = run::Context {
+            env: self.machine.env,
+            settings: self.machine.settings,
+            scratch: &self.scratch,
+            jobserver,
+            thread_cap: self.call.thread_cap(),
+            verbose: self.call.has(Opt::Verbose),
+        };
+        Ok(match run::run(plan, &context, streams)? {
+            Outcome::Finished => Ending::Exit(0),
+            Outcome::Start(program) => Ending::Become(program),
+            Outcome::Failed(failure) => Ending::Exit(failure.status.code()),
+        })
+    }
+
+    /// nvcc would write the object over the source.
+    fn protect_sources(&self, plan: &Plan) -> Result<()> {
+        let identity = |path: &Path| {
+            let meta = self
+                .machine
+                .env
+                .cwd
+                .join(path)
+                .metadata()
+                .ok()
+                .filter(std::fs::Metadata::is_file)?;
+            Some((meta.dev(), meta.ino()))
+        };
+        let is_source = |kind| {
+            matches!(
+                kind,
+                InputKind::Cuda | InputKind::C | InputKind::Cxx | InputKind::Assembly
+            )
+        };
+        let sources: Vec<_> = self
+            .call
+            .inputs()
+            .filter(|input| is_source(input.kind))
+            .filter_map(|input| identity(input.path))
+            .collect();
+        for output in plan.steps.iter().flat_map(|step| &step.outputs) {
+            if let File::User(path) = output
+                && identity(path).is_some_and(|output| sources.contains(&output))
+            {
+                return Err(
+                    Error::new(format!("the output {} is also a source", path.display()))
+                        .fix("give -o another name"),
+                );
+            }
+        }
+        Ok(())
+    }
+}

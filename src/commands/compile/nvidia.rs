@@ -1,0 +1,164 @@
+//! A call under the nvidia front end: asking nvcc, and the few cases that are left to it.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use bstr::ByteSlice;
+
+use super::{Ending, Job, Planned};
+use crate::args::{CommandLine, Invocation, Opt};
+use crate::config::Handoff;
+use crate::error::{Error, Result};
+use crate::plan::nvidia::{self, Question, Setup};
+use crate::run::Streams;
+use crate::toolchain::{HostOrigin, Machine, Nvcc, Part, Toolkit};
+
+/// nvcc answers these from what it knows, whatever else the line holds.
+const QUESTIONS: [Opt; 4] = [Opt::Version, Opt::Help, Opt::ListGpuCode, Opt::ListGpuArch];
+
+/// The command that answers `--version` and its kin, if that is what the call asks.
+pub fn question_for_nvcc(
+    machine: &Machine,
+    toolkit: &Toolkit,
+    call: &Invocation,
+) -> Option<Command> {
+    let nvcc = Nvcc {
+        program: toolkit.path(Part::Nvcc)?,
+        library_dir: None,
+    };
+    QUESTIONS
+        .iter()
+        .any(|&opt| call.has(opt))
+        .then(|| nvcc.command(&call.words(), machine.env))
+}
+
+pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned> {
+    let (machine, call, toolchain) = (job.machine, job.call, &job.toolchain);
+    let program = toolchain
+        .toolkit
+        .path(Part::Nvcc)
+        .ok_or_else(|| Error::new(format!("{} has no nvcc", toolchain.toolkit)))?;
+    let nvcc = Nvcc {
+        program,
+        library_dir: Some(job.view.lib()),
+    };
+    let whole_command = || nvcc.command(&with_choices(job, call.words()), machine.env);
+    let handoff = if must_plan {
+        Handoff::Never
+    } else {
+        machine.settings.handoff
+    };
+    if call.has(Opt::Dryrun) && !must_plan {
+        let output = nvcc.output(whole_command().stdin(Stdio::inherit()))?;
+        return relay(&output, &as_ours(job, &output.stderr), streams);
+    }
+    if handoff == Handoff::Always {
+        return Ok(Planned::Over(Ending::Become(whole_command())));
+    }
+    let question = Question::new(call);
+    let host = question
+        .is_repeatable
+        .then_some(toolchain.host.program.as_path());
+    let answer = match nvcc.dry_run(
+        machine,
+        &with_choices(job, question.words.clone()),
+        job.scratch.path(),
+        host,
+    )? {
+        Ok(answer) => answer,
+        Err(refusal) => return refuse(job, &question, &refusal, streams),
+    };
+    let setup = Setup {
+        cwd: &machine.env.cwd,
+        temp_dir: Path::new(&answer.temp_dir),
+        release: toolchain.toolkit.release(),
+        libdevice: toolchain
+            .toolkit
+            .path(Part::Libdevice)
+            .filter(|path| path.is_file()),
+        host_compiler: &toolchain.host.program,
+        maps_paths: toolchain.host.identity.is_some(),
+        locate: &|source| {
+            machine
+                .env
+                .cwd
+                .join(source)
+                .canonicalize()
+                .unwrap_or_else(|_| source.to_owned())
+        },
+    };
+    match nvidia::plan(call, &question, &answer.text, &setup) {
+        Ok(mut plan) => {
+            plan.preamble = as_ours(job, &plan.preamble);
+            Ok(Planned::Steps(plan))
+        }
+        Err(reason) if handoff == Handoff::Never => Err(Error::new(format!(
+            "cudrive cannot run this command's steps itself: {reason}"
+        ))
+        .fix("let nvcc run it: CUDRIVE_HANDOFF=auto, without --plan")),
+        Err(reason) => {
+            if machine.settings.explain {
+                streams.tell(format!("cudrive: handed off to nvcc: {reason}\n"));
+            }
+            Ok(Planned::Over(Ending::Become(whole_command())))
+        }
+    }
+}
+
+/// `words`, behind what cudrive has chosen for nvcc.
+fn with_choices(job: &Job, words: Vec<OsString>) -> Vec<OsString> {
+    let mut choices: Vec<OsString> = Vec::new();
+    let host = &job.toolchain.host;
+    // CUDA 12.0 does not read NVCC_CCBIN itself.
+    if matches!(host.origin, HostOrigin::Variable | HostOrigin::Substitute) {
+        choices.extend(["-ccbin".into(), host.program.clone().into()]);
+    }
+    if let Some(dir) = job.view.include_first() {
+        choices.extend([
+            "-I".into(),
+            std::ffi::OsStr::from_bytes(&dir.as_os_str().as_bytes().replace(",", "\\,")).into(),
+        ]);
+    }
+    [choices, words].concat()
+}
+
+/// nvcc's `#$` lines as they would be had it been called through the view, with the flag variables set.
+fn as_ours(job: &Job, text: &[u8]) -> Vec<u8> {
+    let variables = CommandLine::FLAG_VARIABLES.into_iter().filter_map(|name| {
+        Some(
+            [
+                b"#$ ",
+                name.as_bytes(),
+                b"=\"",
+                job.machine.env.var(name)?.as_bytes(),
+                b"\"\n",
+            ]
+            .concat(),
+        )
+    });
+    bstr::concat(variables.chain([nvidia::with_top(text, &job.view.root)]))
+}
+
+/// nvcc's own error, in the user's names. CMake reads the `#$` lines of a call that fails.
+fn refuse(
+    job: &Job,
+    question: &Question,
+    refusal: &Output,
+    streams: &mut Streams,
+) -> Result<Planned> {
+    let text = as_ours(job, &question.restore_message(&refusal.stderr));
+    let shown = text
+        .lines_with_terminator()
+        .filter(|line| job.call.has(Opt::Verbose) || !line.starts_with(b"#$ "));
+    relay(refusal, &bstr::concat(shown), streams)
+}
+
+fn relay(output: &Output, stderr: &[u8], streams: &mut Streams) -> Result<Planned> {
+    streams.tell(stderr);
+    streams.print(&output.stdout)?;
+    Ok(Planned::Over(Ending::Exit(
+        output.status.code().map_or(1, |code| code as u8),
+    )))
+}

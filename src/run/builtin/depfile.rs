@@ -1,0 +1,134 @@
+//! One Make rule from all the passes over a source, laid out as nvcc's.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::{for_each_line, line_marker};
+use crate::plan::{DepfileSpec, escape_for_make};
+
+pub fn rule(spec: &DepfileSpec, source: Option<&Path>, passes: &[PathBuf]) -> io::Result<Vec<u8>> {
+    let source = source.unwrap_or(Path::new("")).as_os_str().as_bytes();
+    let mut seen = HashSet::from([source.to_vec(), [b"./", source].concat()]);
+    let mut headers = Vec::new();
+    let mut add = |name: Vec<u8>| {
+        if !seen.contains(&name) {
+            headers.push(escape(&name));
+            seen.insert(name);
+        }
+    };
+    for pass in passes {
+        if pass.extension() == Some("d".as_ref()) {
+            prerequisites(&fs_err::read(pass)?)
+                .into_iter()
+                .for_each(&mut add);
+        } else {
+            for_each_line(pass, |line| {
+                entered_file(line, spec.system_headers)
+                    .into_iter()
+                    .for_each(&mut add)
+            })?;
+        }
+    }
+    let mut rule = [spec.target.as_bytes(), b" : ", &escape(source)].concat();
+    headers
+        .iter()
+        .for_each(|header| rule.extend([b" \\\n    ", header.as_slice()].concat()));
+    rule.push(b'\n');
+    if spec.phony_targets {
+        headers
+            .iter()
+            .for_each(|header| rule.extend([b"\n", header.as_slice(), b":\n"].concat()));
+    }
+    Ok(rule)
+}
+
+fn escape(name: &[u8]) -> Vec<u8> {
+    escape_for_make(OsStr::from_bytes(name)).into_vec()
+}
+
+/// The file of a line marker with flag 1, which enters it. Flag 3 marks a system header.
+fn entered_file(line: &[u8], system_headers: bool) -> Option<Vec<u8>> {
+    let (name, flags) = line_marker(line)?.rsplit_once_str("\"")?;
+    let is_pseudo_file = name.starts_with(b"<") && name.ends_with(b">");
+    (flags.contains(&b'1') && (system_headers || !flags.contains(&b'3')) && !is_pseudo_file)
+        .then(|| unescape_c(name))
+}
+
+/// clang writes bytes outside ASCII in octal.
+fn unescape_c(mut text: &[u8]) -> Vec<u8> {
+    let mut name = Vec::new();
+    loop {
+        let (byte, rest) = match text {
+            [
+                b'\\',
+                a @ b'0'..=b'3',
+                b @ b'0'..=b'7',
+                c @ b'0'..=b'7',
+                rest @ ..,
+            ] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, rest),
+            [b'\\', b'n', rest @ ..] => (b'\n', rest),
+            [b'\\', b't', rest @ ..] => (b'\t', rest),
+            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+            [] => return name,
+        };
+        name.push(byte);
+        text = rest;
+    }
+}
+
+/// The right side of the first rule that a compiler wrote.
+fn prerequisites(rule: &[u8]) -> Vec<Vec<u8>> {
+    let mut text = rule
+        .split_once_str(": ")
+        .map_or(&[][..], |(_, right)| right);
+    let mut names = vec![Vec::new()];
+    loop {
+        let (byte, rest) = match text {
+            [b'\\', b'\n', rest @ ..] | [b' ', rest @ ..] => (None, rest),
+            [] | [b'\n', ..] => break,
+            [b'\\', byte @ (b' ' | b'#'), rest @ ..]
+            | [b'$', byte @ b'$', rest @ ..]
+            | [byte, rest @ ..] => (Some(*byte), rest),
+        };
+        match (byte, names.last_mut()) {
+            (Some(byte), Some(name)) => name.push(byte),
+            _ => names.push(Vec::new()),
+        }
+        text = rest;
+    }
+    names.retain(|name| !name.is_empty());
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passes_merge_in_the_order_of_first_mention() {
+        let dir = tempfile::tempdir().unwrap();
+        let passes = [dir.path().join("x.ii"), dir.path().join("x.d")];
+        let markers = "# 0 \"<built-in>\" 1\n# 1 \"/usr/s.h\" 1 3 4\n# 1 \"a b\\303\\251.h\" 1\n# 5 \"renamed.y\"\n# 2 \"x.cu\" 2\n";
+        fs_err::write(&passes[0], markers).unwrap();
+        fs_err::write(
+            &passes[1],
+            "x.o: x.cu a\\ b\u{e9}.h \\\n  $$y.h\n\nother.h:\n",
+        )
+        .unwrap();
+        let spec = DepfileSpec {
+            target: "x.o".into(),
+            system_headers: false,
+            phony_targets: true,
+        };
+        let rule = rule(&spec, Some("x.cu".as_ref()), &passes).unwrap();
+        assert_eq!(
+            rule.as_bstr(),
+            "x.o : x.cu \\\n    a\\ b\u{e9}.h \\\n    $$y.h\n\na\\ b\u{e9}.h:\n\n$$y.h:\n"
+        );
+    }
+}

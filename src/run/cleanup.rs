@@ -1,0 +1,105 @@
+//! What a signal must not leave behind: running tools, scratch files and unfinished outputs.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+
+pub struct Registry {
+    /// The process groups of running tools.
+    pub groups: Vec<Pid>,
+    paths: Vec<PathBuf>,
+}
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    groups: Vec::new(),
+    paths: Vec::new(),
+});
+
+/// After a fatal signal this never returns, so nothing new is started or reported.
+pub fn registry() -> MutexGuard<'static, Registry> {
+    static WATCH: Once = Once::new();
+    WATCH.call_once(watch);
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// While this lives, a fatal signal removes its file or directory.
+pub struct Pending(PathBuf);
+
+impl Pending {
+    /// Makes something on disk, with no moment in which a signal would miss it.
+    pub fn make<T: AsRef<Path>>(make: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Self)> {
+        let mut registry = registry();
+        let made = make()?;
+        let path = made.as_ref().to_owned();
+        registry.paths.push(path.clone());
+        Ok((made, Self(path)))
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        let paths = &mut registry().paths;
+        if let Some(at) = paths.iter().position(|path| *path == self.0) {
+            paths.remove(at);
+        }
+    }
+}
+
+/// If signals cannot be watched, a later run clears what they leave, as after SIGKILL.
+fn watch() {
+    let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP]
+        .into_iter()
+        .filter(|&signal| !is_ignored(signal));
+    if let Ok(mut signals) = Signals::new(wanted) {
+        std::thread::spawn(move || signals.forever().for_each(handle));
+    }
+}
+
+/// As under `nohup`.
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+fn handle(signal: libc::c_int) {
+    let registry = registry();
+    let send = |signal| {
+        registry
+            .groups
+            .iter()
+            .for_each(|&group| _ = kill_process_group(group, signal))
+    };
+    if signal == SIGTSTP {
+        // The tools are in a group of their own, which the terminal's Ctrl-Z does not reach.
+        send(Signal::STOP);
+        let _ = emulate_default_handler(signal);
+        return send(Signal::CONT);
+    }
+    send(Signal::KILL);
+    registry.groups.iter().for_each(|&group| await_end(group));
+    for path in &registry.paths {
+        let _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
+    }
+    let _ = emulate_default_handler(signal);
+}
+
+/// Waits for a killed group to be gone, but not for long: an orphan may never be reaped.
+pub fn await_end(group: Pid) {
+    let _ = rustix::process::waitpid(Some(group), rustix::process::WaitOptions::empty());
+    for _ in 0..50 {
+        if test_kill_process_group(group).is_err() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}

@@ -1,0 +1,206 @@
+//! One step, from its admission to its result. It knows nothing of the graph.
+
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use bstr::ByteSlice;
+
+use super::cleanup::{self, Pending};
+use super::done::Done;
+use super::estimate::Peak;
+use super::group::Group;
+use super::memory::{self, Budget};
+use super::schedule::{Execute, Priority};
+use super::slots::Slots;
+use super::{Context, builtin, process};
+use crate::config::Size;
+use crate::error::{Error, Result};
+use crate::plan::{Action, Builtin, File, Plan, Step, StepKind};
+
+pub struct Executor<'a> {
+    plan: &'a Plan,
+    context: &'a Context<'a>,
+    terminal: bool,
+    slots: Slots,
+    budget: Budget,
+    group: Group,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(plan: &'a Plan, context: &'a Context, terminal: bool) -> Result<Self> {
+        let executor = Self {
+            plan,
+            context,
+            terminal,
+            slots: Slots::new(context.jobserver, context.thread_cap),
+            budget: Budget::new(context.scratch.meeting_place(), context.settings.memory),
+            group: Group::default(),
+        };
+        if plan.keep_dir.is_some() {
+            executor.prepare_keep_dir()?;
+        }
+        Ok(executor)
+    }
+
+    /// Where scratch files go.
+    pub fn dir(&self) -> &'a Path {
+        self.plan
+            .keep_dir
+            .as_deref()
+            .unwrap_or(self.context.scratch.path())
+    }
+
+    pub fn workers(&self) -> usize {
+        self.slots.workers
+    }
+
+    /// For `--explain`.
+    pub fn limits(&self) -> impl Fn() -> String {
+        || {
+            format!(
+                "{}; memory budget {}",
+                self.slots.describe(),
+                Size(self.budget.limit())
+            )
+        }
+    }
+
+    /// nvlink adds to its registration file, so one that an earlier call kept must go.
+    fn prepare_keep_dir(&self) -> Result<()> {
+        let dir = self.context.env.cwd.join(self.dir());
+        if !dir.is_dir() {
+            return Err(Error::new(format!(
+                "--keep-dir {} is not a directory",
+                self.dir().display()
+            ))
+            .fix("create it first"));
+        }
+        let outputs = self
+            .plan
+            .steps
+            .iter()
+            .filter(|step| step.kind == StepKind::Nvlink)
+            .flat_map(|step| &step.outputs);
+        outputs
+            .filter(|file| matches!(file, File::Scratch(_)))
+            .for_each(|file| _ = std::fs::remove_file(file.path(&dir)));
+        Ok(())
+    }
+
+    /// Does the step's work, whatever that takes.
+    fn perform(&self, step: &Step, priority: Priority) -> Done {
+        let mut done = match &step.action {
+            Action::Builtin(builtin) => self.builtin(builtin, step),
+            Action::Spawn(_) | Action::Shell(_) => self
+                .tool(step, priority)
+                .unwrap_or_else(|error| Done::failed(&error, 1)),
+        };
+        // Under a random name, the same message would differ from run to run.
+        let scratch = [self.context.scratch.path().as_os_str().as_bytes(), b"/"].concat();
+        for text in [&mut done.stdout, &mut done.stderr] {
+            if text.contains_str(&scratch) {
+                *text = text.replace(&scratch, "");
+            }
+        }
+        done
+    }
+
+    fn builtin(&self, builtin: &Builtin, step: &Step) -> Done {
+        let start = SystemTime::now();
+        let paths = |files: &[File]| files.iter().map(|file| self.path(file)).collect::<Vec<_>>();
+        match builtin::run(
+            builtin,
+            step,
+            &paths(&step.inputs),
+            paths(&step.outputs).first().map(PathBuf::as_path),
+        ) {
+            Ok(stdout) => Done {
+                stdout,
+                ..Done::since(start)
+            },
+            Err(error) => Done::failed(&error, self.failure_code(step)),
+        }
+    }
+
+    fn path(&self, file: &File) -> PathBuf {
+        self.context.env.cwd.join(file.path(self.dir()))
+    }
+
+    /// Under nvcc it is ptxas that fails to write a cubin, and its status is 255.
+    fn failure_code(&self, step: &Step) -> u8 {
+        let made_by_ptxas =
+            |other: &Step| other.kind == StepKind::Ptxas && other.outputs == step.inputs;
+        if step.kind == StepKind::Publish && self.plan.steps.iter().any(made_by_ptxas) {
+            255
+        } else {
+            1
+        }
+    }
+
+    fn tool(&self, step: &Step, priority: Priority) -> Result<Done> {
+        let unfinished = self.outputs_written_in_place(step)?;
+        let slot = self.slots.take(priority);
+        let peak = Peak::of(step, &self.context.env.cwd, self.context.settings);
+        let (mut done, had_company) = self.attempt(step, peak.expected())?;
+        if done.was_killed() && had_company && !self.group.is_cancelled() {
+            done = self.attempt(step, memory::EVERYTHING)?.0;
+        }
+        drop(slot);
+        match done.usage {
+            Some(usage) if done.status.is_success() => peak.record(usage.peak_memory),
+            _ => unfinished
+                .iter()
+                .for_each(|(path, _)| _ = std::fs::remove_file(path)),
+        }
+        Ok(done)
+    }
+
+    /// Runs the tool once `bytes` of the budget are free. Also says whether others ran beside it.
+    fn attempt(&self, step: &Step, bytes: u64) -> Result<(Done, bool)> {
+        let mut command = process::command(step, self.dir(), self.context.env)?;
+        command.env("TMPDIR", self.context.scratch.path());
+        // Where the file system has no locks there is no budget, which must not stop a compile.
+        let claim = self.budget.claim(bytes, || self.group.is_cancelled()).ok();
+        let done = process::run(command, &self.group, self.terminal);
+        let had_company = done.was_killed()
+            && (claim.as_ref().is_some_and(|claim| claim.had_company)
+                || self.budget.is_shared_now());
+        Ok((done, had_company))
+    }
+
+    /// The user's files that the tool replaces under their real names, to be removed unless it
+    /// finishes them. An archive is updated, and a device is never removed.
+    fn outputs_written_in_place(&self, step: &Step) -> io::Result<Vec<(PathBuf, Pending)>> {
+        let replaced = step
+            .outputs
+            .iter()
+            .filter(|file| matches!(file, File::User(_)) && step.kind != StepKind::Archive);
+        let is_plain_file =
+            |path: &PathBuf| !path.symlink_metadata().is_ok_and(|meta| !meta.is_file());
+        replaced
+            .map(|file| self.path(file))
+            .filter(is_plain_file)
+            .map(|path| Pending::make(|| Ok(path)))
+            .collect()
+    }
+}
+
+impl Execute for Executor<'_> {
+    fn at_once(&self, step: usize) -> Option<Done> {
+        // The caller starts the program of `-run`, once the scratch space is gone.
+        (self.plan.steps[step].kind == StepKind::Run).then(|| Done::since(SystemTime::now()))
+    }
+
+    fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {
+        let done = self.perform(&self.plan.steps[priority.step()], priority);
+        // A tool that a signal to cudrive has killed is no failure to report.
+        drop(cleanup::registry());
+        report(done);
+    }
+
+    fn cancel(&self) {
+        self.group.cancel();
+    }
+}

@@ -1,0 +1,165 @@
+//! One tool, from its step to its exit.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::{pty, termios};
+
+use super::done::{Done, Status, Usage};
+use super::group::Group;
+use crate::config::Environment;
+use crate::error::{Error, Result};
+use crate::plan::{Action, Arg, Piece, Step};
+
+/// The step's command, with its scratch files in `dir`.
+pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
+    let (program, args) = match &step.action {
+        Action::Spawn(spawn) => (
+            spawn.program.as_path(),
+            spawn
+                .args
+                .iter()
+                .map(|arg| word(&arg.0, dir))
+                .collect::<Result<_>>()?,
+        ),
+        Action::Shell(line) => (Path::new("/bin/sh"), shell_args(line, dir)?),
+        Action::Builtin(_) => return Err(Error::new(format!("{} is no program", step.title()))),
+    };
+    let mut command = Command::new(program);
+    command
+        .args(args)
+        .current_dir(&env.cwd)
+        .env_clear()
+        .envs(&env.vars)
+        .envs(step.env.iter().cloned());
+    Ok(command)
+}
+
+fn word(pieces: &[Piece], dir: &Path) -> Result<OsString> {
+    let text = |piece: &Piece| match piece {
+        Piece::Contents(file) => Ok(OsString::from_vec(fs_err::read(file.path(dir))?)),
+        _ => Ok(Arg(vec![piece.clone()]).show(dir)),
+    };
+    pieces.iter().map(text).collect()
+}
+
+/// Names reach the script as positional parameters, so nothing in them is ever run.
+fn shell_args(line: &Arg, dir: &Path) -> Result<Vec<OsString>> {
+    let (mut script, mut parameters) = (OsString::new(), Vec::new());
+    for piece in &line.0 {
+        if let Piece::Text(text) = piece {
+            script.push(text);
+        } else {
+            parameters.push(word(std::slice::from_ref(piece), dir)?);
+            script.push(format!("\"${{{}}}\"", parameters.len()));
+        }
+    }
+    Ok(["-c".into(), script, "sh".into()]
+        .into_iter()
+        .chain(parameters)
+        .collect())
+}
+
+/// Runs a command to its end, with its messages held back.
+pub fn run(command: Command, group: &Group, terminal: bool) -> Done {
+    let program = command.get_program().display().to_string();
+    capture(command, group, terminal).unwrap_or_else(|error| {
+        let (fix, code) = match error.kind() {
+            io::ErrorKind::NotFound => (
+                "install it, or see `cudrive doctor` for what the toolchain lacks",
+                127,
+            ),
+            io::ErrorKind::ArgumentListTooLong => (
+                "move macros into a header for -include, or objects into an archive",
+                127,
+            ),
+            _ => (
+                "check that it is a program for this machine, and that you may run it",
+                126,
+            ),
+        };
+        Done::failed(
+            &Error::new(format!("cannot run {program}: {error}")).fix(fix),
+            code,
+        )
+    })
+}
+
+fn capture(mut command: Command, group: &Group, terminal: bool) -> io::Result<Done> {
+    let start = SystemTime::now();
+    // Files in memory need no reader thread, and a full disk cannot lose their text.
+    let in_memory = || memfd_create("cudrive", MemfdFlags::CLOEXEC).map(File::from);
+    let (stdout, stderr) = (in_memory()?, in_memory()?);
+    let (screen, tool_side) = terminal.then(pseudo_terminal).and_then(Result::ok).unzip();
+    command
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(tool_side.map_or_else(|| stderr.try_clone(), Ok)?);
+    let child = group.spawn(&mut command)?;
+    drop(command);
+    if let Some(mut screen) = screen {
+        // This ends with an error when the tool closes its side.
+        let _ = io::copy(&mut screen, &mut &stderr);
+    }
+    let (status, usage) = wait(&child)?;
+    Ok(Done {
+        status,
+        usage: Some(usage),
+        stdout: contents(stdout)?,
+        stderr: contents(stderr)?,
+        ..Done::since(start)
+    })
+}
+
+/// Our side and the tool's.
+fn pseudo_terminal() -> io::Result<(File, File)> {
+    let flags = pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY | pty::OpenptFlags::CLOEXEC;
+    let screen = pty::openpt(flags)?;
+    pty::unlockpt(&screen)?;
+    let tool_side = pty::ioctl_tiocgptpeer(&screen, flags)?;
+    let mut modes = termios::tcgetattr(&tool_side)?;
+    modes.make_raw();
+    termios::tcsetattr(&tool_side, termios::OptionalActions::Now, &modes)?;
+    Ok((screen.into(), tool_side.into()))
+}
+
+fn contents(mut file: File) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut text)?;
+    Ok(text)
+}
+
+/// `Child::wait` does not report the peak of memory.
+fn wait(child: &Child) -> io::Result<(Status, Usage)> {
+    let mut raw = 0;
+    // SAFETY: `rusage` is plain integers.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: both pointers are to live values, and the process is a child of ours not yet reaped.
+    while unsafe { libc::wait4(child.id().cast_signed(), &mut raw, 0, &mut usage) } < 0 {
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    let exit = ExitStatus::from_raw(raw);
+    let status = exit.signal().map_or_else(
+        || Status::Exited(exit.code().unwrap_or(1) as u8),
+        Status::Signalled,
+    );
+    let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    Ok((
+        status,
+        Usage {
+            cpu: time(usage.ru_utime) + time(usage.ru_stime),
+            peak_memory: usage.ru_maxrss as u64 * 1024,
+        },
+    ))
+}

@@ -1,0 +1,157 @@
+//! How many tools run at once: a jobserver's slots, or else the cores.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use jobserver::{Acquired, Client, FromEnvErrorKind, HelperThread};
+
+use super::schedule::Priority;
+
+/// The most steps that wait for a jobserver's slots at once.
+const MAX_WORKERS: usize = 256;
+
+#[derive(Debug, Clone, Default)]
+pub enum Jobserver {
+    #[default]
+    Absent,
+    /// Announced, but closed: make before 4.4 opens it only to recipes that start with `+`.
+    Withheld,
+    Open(Client),
+}
+
+impl Jobserver {
+    /// The jobserver of make, ninja or cargo.
+    ///
+    /// # Safety
+    ///
+    /// No file may have been opened yet: it could have taken the number of a descriptor that the
+    /// environment announces but the parent has closed.
+    pub unsafe fn inherit() -> Self {
+        // SAFETY: the caller's duty is the one that `from_env_ext` asks for.
+        match unsafe { Client::from_env_ext(true) }.client {
+            Ok(client) => Self::Open(client),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    FromEnvErrorKind::NoEnvVar | FromEnvErrorKind::NoJobserver
+                ) =>
+            {
+                Self::Absent
+            }
+            Err(_) => Self::Withheld,
+        }
+    }
+}
+
+pub struct Slots {
+    /// How many steps may be under way, running or waiting for a slot.
+    pub workers: usize,
+    jobserver: Jobserver,
+    pool: Arc<Pool>,
+    /// Started when a second slot is first wanted.
+    helper: OnceLock<Option<HelperThread>>,
+}
+
+#[derive(Default)]
+struct Pool {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// Beyond these there is one slot that the parent took for this process.
+    tokens: Vec<Acquired>,
+    requested: usize,
+    in_use: usize,
+    waiting: BTreeSet<Priority>,
+}
+
+impl Pool {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Applies a change, and gives back at once the tokens that no step wants.
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.lock();
+        change(&mut state);
+        let wanted = (state.in_use + state.waiting.len()).saturating_sub(1);
+        state.tokens.truncate(wanted);
+        self.changed.notify_all();
+    }
+}
+
+/// Held while a tool runs.
+pub struct Slot<'a>(&'a Pool);
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        self.0.update(|state| state.in_use -= 1);
+    }
+}
+
+impl Slots {
+    pub fn new(jobserver: &Jobserver, cap: Option<usize>) -> Self {
+        let workers = match jobserver {
+            Jobserver::Absent => std::thread::available_parallelism().map_or(1, usize::from),
+            Jobserver::Withheld => 1,
+            Jobserver::Open(_) => MAX_WORKERS,
+        };
+        Self {
+            workers: cap.map_or(workers, |cap| workers.min(cap)),
+            jobserver: jobserver.clone(),
+            pool: Arc::default(),
+            helper: OnceLock::new(),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self.jobserver {
+            Jobserver::Absent => format!("{} at once", self.workers),
+            Jobserver::Withheld => {
+                "1 at once: make's jobserver is closed to recipes that do not start with +".into()
+            }
+            Jobserver::Open(_) => "as the jobserver allows".into(),
+        }
+    }
+
+    /// `None` where there is no jobserver, and the number of workers is the only limit.
+    pub fn take(&self, priority: Priority) -> Option<Slot<'_>> {
+        let Jobserver::Open(client) = &self.jobserver else {
+            return None;
+        };
+        let mut state = self.pool.lock();
+        state.waiting.insert(priority);
+        if state.in_use + state.waiting.len() > 1 + state.tokens.len() + state.requested {
+            state.requested += 1;
+            self.helper(client).inspect(|helper| helper.request_token());
+        }
+        let must_wait = |state: &mut State| {
+            state.in_use > state.tokens.len() || state.waiting.last() != Some(&priority)
+        };
+        let mut state = self
+            .pool
+            .changed
+            .wait_while(state, must_wait)
+            .unwrap_or_else(PoisonError::into_inner);
+        state.waiting.remove(&priority);
+        state.in_use += 1;
+        self.pool.changed.notify_all();
+        Some(Slot(&self.pool))
+    }
+
+    /// Without it, or if the jobserver breaks, the steps share the one slot already held.
+    fn helper(&self, client: &Client) -> Option<&HelperThread> {
+        let pool = self.pool.clone();
+        let receive = move |token: std::io::Result<Acquired>| {
+            pool.update(|state| {
+                state.requested -= 1;
+                state.tokens.extend(token);
+            });
+        };
+        self.helper
+            .get_or_init(|| client.clone().into_helper_thread(receive).ok())
+            .as_ref()
+    }
+}

@@ -1,0 +1,34 @@
+//! Standard output and standard error, as values.
+
+use std::io::{self, Write};
+
+use crate::error::{Error, Result};
+
+/// Where the tools' messages go.
+pub struct Streams<'a> {
+    pub out: &'a mut dyn Write,
+    pub err: &'a mut dyn Write,
+    /// `err` is a terminal, so tools get one too and colour their messages.
+    pub terminal: bool,
+}
+
+impl Streams<'_> {
+    pub fn print(&mut self, text: &[u8]) -> Result<()> {
+        write_output(self.out, text)
+    }
+
+    /// A failure to write a message has nowhere left to be reported.
+    pub fn tell(&mut self, text: impl AsRef<[u8]>) {
+        let _ = self.err.write_all(text.as_ref());
+    }
+}
+
+/// A reader that has gone away is no error; a full disk is.
+pub fn write_output(out: &mut dyn Write, text: &[u8]) -> Result<()> {
+    match out.write_all(text).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(format!(
+            "cannot write to standard output: {error}"
+        ))),
+        _ => Ok(()),
+    }
+}
