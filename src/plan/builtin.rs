@@ -11,6 +11,8 @@ pub enum Builtin {
     /// Merges into one Make rule the files that the inputs name: preprocessed text, or Make rules
     /// if they end in `.d`. With no output, the rule is printed.
     Depfile(DepfileSpec),
+    /// Replaces the empty fatbin in the first input, a host object, with the second.
+    FillFatbin,
     /// Puts the scratch input in place, whole or not at all.
     Publish,
 }

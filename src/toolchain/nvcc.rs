@@ -28,7 +28,7 @@ const VOLATILE: &[&str] = &[
 
 pub struct Nvcc<'a> {
     pub program: &'a Path,
-    /// Searched after the profile's directories, where a wheel's nvcc finds no runtime.
+    /// Searched before the profile's directories, in which a wheel's nvcc finds no runtime.
     pub library_dir: Option<PathBuf>,
 }
 
@@ -52,7 +52,7 @@ impl Nvcc<'_> {
             command.env_remove(name);
         }
         if let Some(dir) = &self.library_dir {
-            // The profile puts its own value in front of this one, and the shell reads the result.
+            // The profile adds its own value to this one, and the shell reads the result.
             let mut libraries = b" \"-L".to_vec();
             for &byte in dir.as_os_str().as_bytes() {
                 libraries.extend(

@@ -1,9 +1,11 @@
-//! The writers: fatbins where the toolkit has no fatbinary, and the finishing of clang's host objects.
+//! The writers: fatbins where the toolkit has no fatbinary, and the finishing of host objects.
 
 mod elf;
 mod fatbin;
+mod fill;
 mod module;
 mod stored_ptx;
 
 pub use fatbin::{Compression, FatbinSpec};
+pub use fill::fill_fatbin;
 pub use module::{FATBIN_PLACEHOLDER, ModuleSpec};

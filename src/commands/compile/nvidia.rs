@@ -79,7 +79,7 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
             .path(Part::Libdevice)
             .filter(|path| path.is_file()),
         host_compiler: &toolchain.host.program,
-        maps_paths: toolchain.host.identity.is_some(),
+        ordinary_host: toolchain.host.identity.is_some(),
         locate: &|source| {
             machine
                 .env

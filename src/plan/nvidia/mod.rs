@@ -3,6 +3,7 @@
 
 mod dryrun;
 mod files;
+mod overlap;
 mod question;
 mod steps;
 mod tools;

@@ -9,15 +9,15 @@ use bstr::ByteSlice;
 use super::dryrun::{self, Line, PREFIX};
 use super::files::Files;
 use super::tools::{self, GENERATE_MODULE_ID, Role};
-use super::{NotUnderstood, Question};
+use super::{NotUnderstood, Question, overlap};
 use crate::args::{Invocation, Mode, Opt};
 use crate::cuda::Release;
 use crate::plan::shell::{self, Quote};
 use crate::plan::{Action, Arg, Command, File, Piece, Plan, Step, StepKind, Vars, shared};
 
-/// Where cudafe++ and cicc are known to take a module id that they did not make. Elsewhere the
-/// device passes wait for cudafe++, and objects are not reproducible.
-const TAKES_OUR_MODULE_ID: RangeInclusive<Release> = Release::new(12, 0)..=Release::new(13, 5);
+/// Where cudafe++ and cicc are known to take a module id that they did not make, and the fatbin
+/// can go in after the host compile. Elsewhere the steps are nvcc's own, and so is the module id.
+const TESTED_RELEASES: RangeInclusive<Release> = Release::new(12, 0)..=Release::new(13, 5);
 
 /// nvcc does these options' work itself, in no line of its dry run.
 const DONE_INSIDE_NVCC: &[Opt] = &[
@@ -38,8 +38,8 @@ pub struct Setup<'a> {
     /// cicc reads it, though no argument names it.
     pub libdevice: Option<&'a Path>,
     pub host_compiler: &'a Path,
-    /// Whether the host compiler takes `-fdebug-prefix-map`.
-    pub maps_paths: bool,
+    /// Whether the host compiler is gcc or clang.
+    pub ordinary_host: bool,
     /// A source's absolute path, with links resolved.
     pub locate: &'a dyn Fn(&Path) -> PathBuf,
 }
@@ -85,7 +85,11 @@ pub fn plan(
     while let Some(text) = lines.next() {
         planner.line(text, lines.peek().is_none())?;
     }
-    Ok(planner.plan)
+    let mut plan = planner.plan;
+    if plan.keep_dir.is_none() && setup.ordinary_host && TESTED_RELEASES.contains(&setup.release) {
+        plan.steps = overlap::host_beside_ptxas(plan.steps);
+    }
+    Ok(plan)
 }
 
 struct Planner<'a> {
@@ -237,7 +241,7 @@ impl Planner<'_> {
         else {
             return;
         };
-        if TAKES_OUR_MODULE_ID.contains(&self.setup.release) {
+        if TESTED_RELEASES.contains(&self.setup.release) {
             self.push(shared::module_id(
                 self.call,
                 self.setup.cwd,
@@ -261,7 +265,7 @@ impl Planner<'_> {
                 .inputs
                 .iter()
                 .any(|file| matches!(file, File::Scratch(_)));
-        (step.kind == StepKind::HostCompile && self.setup.maps_paths && debugs && reads_scratch)
+        (step.kind == StepKind::HostCompile && self.setup.ordinary_host && debugs && reads_scratch)
             .then(|| {
                 Arg(vec![
                     Piece::Text("-fdebug-prefix-map=".into()),

@@ -7,6 +7,7 @@ mod publish;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::binary;
 use crate::error::{Error, Result};
 use crate::plan::{Builtin, Step};
 
@@ -22,16 +23,19 @@ pub fn run(
         (Builtin::Publish, [staged], Some(destination)) => {
             return publish::publish(staged, destination).map(|()| Vec::new());
         }
-        (Builtin::Publish, ..) => {
-            return Err(Error::new("a publish step needs one input and one output"));
-        }
         (Builtin::Stdin, ..) => {
             let mut text = Vec::new();
             io::copy(&mut io::stdin(), &mut text)?;
             text
         }
+        (Builtin::FillFatbin, [object, fatbin], _) => {
+            binary::fill_fatbin(&fs_err::read(object)?, &fs_err::read(fatbin)?)?
+        }
         (Builtin::ModuleId { stem, seed }, ..) => module_id::of(stem, seed, inputs)?.into(),
         (Builtin::Depfile(spec), ..) => depfile::rule(spec, step.source.as_deref(), inputs)?,
+        (Builtin::Publish | Builtin::FillFatbin, ..) => {
+            return Err(Error::new(format!("{} has the wrong files", step.title())));
+        }
     };
     match output {
         Some(output) => fs_err::write(output, result)

@@ -1,0 +1,25 @@
+//! Finishes a host object from NVIDIA's front end that was compiled against an empty fatbin.
+
+use object::pod::from_bytes;
+
+use super::elf::Relocatable;
+use crate::binary::format::{FatbinHeader, section};
+use crate::error::{Error, Result};
+
+/// The fatbin is alone in its section and nothing records its size, so it can grow in place.
+pub fn fill_fatbin(host_object: &[u8], fatbin: &[u8]) -> Result<Vec<u8>> {
+    let unexpected =
+        |error: Error| error.fix("let nvcc run this command, with CUDRIVE_HANDOFF=always");
+    let mut object = Relocatable::parse(host_object).map_err(unexpected)?;
+    for name in [section::FATBIN, section::RELOCATABLE_FATBIN] {
+        if let Some(contents) = object.section(name)
+            && matches!(from_bytes::<FatbinHeader>(contents), Ok((_, [])))
+        {
+            *contents = fatbin.into();
+            return Ok(object.write());
+        }
+    }
+    Err(unexpected(Error::new(
+        "the host object has no section that holds only its fatbin",
+    )))
+}

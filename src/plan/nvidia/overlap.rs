@@ -1,0 +1,121 @@
+//! Lets the host compile run beside ptxas: it gets an empty fatbin, and the real one goes into
+//! its object afterwards. The assembler is also spared the fatbin as megabytes of text.
+
+use std::collections::HashMap;
+
+use bstr::ByteSlice;
+
+use super::tools::leading_text;
+use crate::plan::{Action, Arg, Builtin, Command, File, Piece, Step, StepKind};
+
+const EMBED: &str = "--embedded-fatbin=";
+
+/// With these the host compiler writes no ordinary object, or gets flags that cannot be seen here.
+const NO_ORDINARY_OBJECT: &[&str] = &[
+    "-flto",
+    "-emit-llvm",
+    "-fembed-bitcode",
+    "-fsyntax-only",
+    "-specs",
+    "--config",
+    "@",
+];
+
+pub fn host_beside_ptxas(steps: Vec<Step>) -> Vec<Step> {
+    let mut result: Vec<Step> = Vec::with_capacity(steps.len());
+    // Where in the result each `.fatbin.c` is written.
+    let mut embedded = HashMap::new();
+    for step in steps {
+        if let (StepKind::Fatbinary, [file]) = (step.kind, step.outputs.as_slice()) {
+            embedded.insert(file.clone(), result.len());
+        }
+        let fatbinaries: Vec<_> = step
+            .inputs
+            .iter()
+            .filter_map(|file| embedded.get(file).copied())
+            .collect();
+        match fatbinaries[..] {
+            [at] if let Some([real, rest @ ..]) = split(&result[at], &step) => {
+                result[at] = real;
+                result.extend(rest);
+            }
+            _ => result.push(step),
+        }
+    }
+    result
+}
+
+/// The real fatbinary, the empty one, the host compile and the rewrite.
+fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
+    let (Action::Spawn(pack), Action::Spawn(compile)) = (&fatbinary.action, &host.action) else {
+        return None;
+    };
+    let (StepKind::HostCompile, [object @ File::Scratch(name)]) =
+        (host.kind, host.outputs.as_slice())
+    else {
+        return None;
+    };
+    let is_unusual = |arg: &Arg| {
+        let flag = leading_text(arg);
+        flag == b"-S"
+            || flag == b"-E"
+            || NO_ORDINARY_OBJECT
+                .iter()
+                .any(|start| flag.starts_with_str(start))
+    };
+    // The stub of a device link waits for nvlink anyway.
+    if compile.args.iter().any(is_unusual)
+        || host.inputs.iter().any(|file| matches!(file, File::User(_)))
+    {
+        return None;
+    }
+    let beside_object =
+        |suffix: &str| File::Scratch([name.as_os_str(), suffix.as_ref()].into_iter().collect());
+    let (fatbin, unfinished) = (beside_object(".fatbin"), beside_object(".host"));
+
+    let embed = pack
+        .args
+        .iter()
+        .position(|arg| leading_text(arg) == EMBED.as_bytes())?;
+    let mut real = pack.args.clone();
+    real[embed] = Arg::glued("--create=", Piece::File(fatbin.clone()));
+    let empty = pack
+        .args
+        .iter()
+        .filter(|arg| !leading_text(arg).starts_with(b"--image"))
+        .cloned()
+        .collect();
+    let mut host_args = compile.args.clone();
+    *host_args.iter_mut().rfind(|arg| arg.files().eq([object]))? = Arg::file(unfinished.clone());
+
+    let spawn = |like: &Command, args| {
+        Action::Spawn(Command {
+            program: like.program.clone(),
+            args,
+        })
+    };
+    Some([
+        Step {
+            action: spawn(pack, real),
+            outputs: vec![fatbin.clone()],
+            ..fatbinary.clone()
+        },
+        Step {
+            action: spawn(pack, empty),
+            inputs: Vec::new(),
+            echo: Vec::new(),
+            ..fatbinary.clone()
+        },
+        Step {
+            action: spawn(compile, host_args),
+            outputs: vec![unfinished.clone()],
+            ..host.clone()
+        },
+        Step {
+            inputs: vec![unfinished, fatbin],
+            outputs: vec![object.clone()],
+            source: host.source.clone(),
+            ..Step::new(StepKind::Rewrite, Action::Builtin(Builtin::FillFatbin))
+        },
+    ])
+}
