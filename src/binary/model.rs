@@ -156,8 +156,8 @@ pub struct HostSide {
     pub stubs: BTreeMap<String, String>,
     /// Of an object with relocatable code: equal in its copies, and only there.
     pub digest: Option<blake3::Hash>,
-    /// The file has the kernel table of clang's new offload driver.
-    pub offload_entries: bool,
+    /// The file has the kernel table of clang's new offload driver, and no section of device code.
+    pub orphan_kernels: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -14,7 +14,7 @@ const PLACEHOLDER_ID: &[u8] = b"__NV_MODULE_ID";
 /// What a device link puts before the id of each unit that it linked.
 const LINKED_ID_PREFIX: &[u8] = b"def ";
 /// The kernel table of clang's new offload driver, under its names in clang 20 on and before.
-const OFFLOAD_ENTRIES: [&str; 2] = ["llvm_offload_entries", "cuda_offloading_entries"];
+const OFFLOAD_ENTRIES: [&[u8]; 2] = [b"llvm_offload_entries", b"cuda_offloading_entries"];
 
 pub fn read(binary: &mut Binary, region: Region, scan: &mut Scan) -> Result<()> {
     let elf = Elf::parse(region)?;
@@ -23,7 +23,7 @@ pub fn read(binary: &mut Binary, region: Region, scan: &mut Scan) -> Result<()> 
     }
     binary.fatbins = fatbins(&elf, scan)?;
     binary.host.modules = modules(&elf)?;
-    binary.host.offload_entries = OFFLOAD_ENTRIES.iter().any(|name| elf.has_section(name));
+    binary.host.orphan_kernels = has_orphan_kernels(&elf)?;
     if elf.is_relocatable() && !binary.host.modules.is_empty() {
         binary.host.digest = Some(
             blake3::Hasher::new()
@@ -31,7 +31,8 @@ pub fn read(binary: &mut Binary, region: Region, scan: &mut Scan) -> Result<()> 
                 .finalize(),
         );
     }
-    binary.host.stubs = stubs::find(&elf, binary.kernels().into_keys())?;
+    let kernels: Vec<&str> = binary.kernels().into_keys().collect();
+    binary.host.stubs = stubs::find(&elf, &kernels)?;
     Ok(())
 }
 
@@ -72,6 +73,17 @@ fn fatbins(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
     }
     found.push(bundled);
     Ok(found)
+}
+
+fn has_orphan_kernels(elf: &Elf) -> Result<bool> {
+    let tables = elf.sections(|name| OFFLOAD_ENTRIES.contains(&name))?;
+    let code = [
+        section::FATBIN,
+        section::HIP_FATBIN,
+        section::LLVM_OFFLOADING,
+    ];
+    Ok(tables.iter().any(|(_, table)| !table.is_empty())
+        && !code.iter().any(|name| elf.has_section(name)))
 }
 
 fn modules(elf: &Elf) -> Result<Vec<Module>> {

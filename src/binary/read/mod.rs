@@ -61,3 +61,8 @@ fn unknown_version(what: &str, version: u32) -> Error {
     Error::new(format!("cannot read version {version} of {what}"))
         .fix("if it comes from a recent clang, update cudrive")
 }
+
+#[cfg(test)]
+mod samples;
+#[cfg(test)]
+mod tests;

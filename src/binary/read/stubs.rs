@@ -1,4 +1,4 @@
-//! Which host function launches each kernel.
+//! Which host function launches each kernel, going by the names that the compilers give stubs.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,41 +11,93 @@ use crate::binary::demangle::without_unit;
 use crate::error::Result;
 
 /// The stub's symbol for each of `kernels` that still has one.
-pub fn find<'a>(
-    elf: &Elf,
-    kernels: impl Iterator<Item = &'a str>,
-) -> Result<BTreeMap<String, String>> {
-    let kernels: Vec<&str> = kernels.collect();
-    let mut stubs: HashMap<&str, Option<String>> = kernels
-        .iter()
-        .map(|kernel| (without_unit(kernel), None))
-        .collect();
+pub fn find(elf: &Elf, kernels: &[&str]) -> Result<BTreeMap<String, String>> {
+    let mut pairing = Pairing {
+        stubs: kernels
+            .iter()
+            .map(|kernel| (without_unit(kernel), None))
+            .collect(),
+        leftovers: HashMap::new(),
+    };
     if !kernels.is_empty() {
         elf.each_symbol(
             |symbol| symbol.st_type() == STT_FUNC,
-            |_, name| record(&mut stubs, &name.to_str_lossy()),
+            |_, name| pairing.add(&name.to_str_lossy()),
         )?;
     }
-    let pair = |kernel: &str| Some((kernel.to_owned(), stubs[without_unit(kernel)].clone()?));
-    Ok(kernels.into_iter().filter_map(pair).collect())
+    pairing.pair_leftovers();
+    let pair = |kernel: &&str| {
+        Some((
+            kernel.to_string(),
+            pairing.stubs[without_unit(kernel)].clone()?,
+        ))
+    };
+    Ok(kernels.iter().filter_map(pair).collect())
 }
 
-fn record(stubs: &mut HashMap<&str, Option<String>>, function: &str) {
-    let symbol = KernelSymbol::parse(function);
-    if let Some(kernel) = launched(symbol).find(|kernel| stubs.contains_key(kernel.as_str()))
-        && let Some(stub) = stubs.get_mut(kernel.as_str())
-        && (stub.is_none() || matches!(symbol, KernelSymbol::Stub { .. }))
-    {
-        *stub = Some(function.to_owned());
+struct Pairing<'a> {
+    stubs: HashMap<&'a str, Option<String>>,
+    /// Stubs that name no kernel, by the template that they instantiate.
+    leftovers: HashMap<String, Vec<String>>,
+}
+
+impl Pairing<'_> {
+    fn add(&mut self, function: &str) {
+        // gcc moves the unlikely paths of a function under a symbol of their own.
+        if function.ends_with(".cold") {
+            return;
+        }
+        let symbol = KernelSymbol::parse(function);
+        let is_stub = matches!(symbol, KernelSymbol::Stub { .. });
+        let candidates = launched(symbol);
+        for kernel in &candidates {
+            if let Some(stub) = self.stubs.get_mut(kernel.as_str()) {
+                if is_stub || stub.is_none() {
+                    *stub = Some(function.to_owned());
+                }
+                return;
+            }
+        }
+        for template in candidates
+            .iter()
+            .filter(|_| is_stub)
+            .filter_map(|kernel| template_of(kernel))
+        {
+            self.leftovers
+                .entry(template.to_owned())
+                .or_default()
+                .push(function.to_owned());
+        }
+    }
+
+    /// The two sides spell a lambda's type differently. Where one kernel and one stub of a
+    /// template are left they belong together; among several, a name tells nothing.
+    fn pair_leftovers(&mut self) {
+        let mut unpaired: HashMap<&str, Vec<&mut Option<String>>> = HashMap::new();
+        for (kernel, stub) in self.stubs.iter_mut().filter(|(_, stub)| stub.is_none()) {
+            if let Some(template) = template_of(kernel) {
+                unpaired.entry(template).or_default().push(stub);
+            }
+        }
+        for (template, mut kernels) in unpaired {
+            let leftovers = self.leftovers.get(template).map(Vec::as_slice);
+            if let ([stub], Some([function])) = (kernels.as_mut_slice(), leftovers) {
+                **stub = Some(function.clone());
+            }
+        }
     }
 }
 
-/// The names that the kernel behind a host function may have, the likeliest first.
-fn launched(symbol: KernelSymbol) -> impl Iterator<Item = String> {
+/// The symbols that the kernel behind a host function may have, the likeliest first.
+fn launched(symbol: KernelSymbol) -> Vec<String> {
     let by_nvcc = match symbol {
         // nvcc's stubs hold the kernel's mangled name, or what that would be without `extern "C"`.
         KernelSymbol::Stub { identifier, .. } => {
-            [Some(format!("_{identifier}")), unmangled(identifier)]
+            let plain = identifier.strip_prefix('Z').and_then(split_name);
+            [
+                Some(format!("_{identifier}")),
+                plain.map(|(name, _)| name.to_owned()),
+            ]
         }
         // Where a stub was inlined, the host function of the kernel's own name does its work.
         KernelSymbol::Kernel(name) => [
@@ -57,11 +109,20 @@ fn launched(symbol: KernelSymbol) -> impl Iterator<Item = String> {
         .launches()
         .into_iter()
         .chain(by_nvcc.into_iter().flatten())
+        .collect()
 }
 
-/// `ck` for `Z2ckPi`.
-fn unmangled(mangled: &str) -> Option<String> {
-    let rest = mangled.strip_prefix('Z')?;
-    let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-    rest.get(..length.parse().ok()?).map(str::to_owned)
+/// The symbol up to its template arguments: `_ZN2ns5apply` for `_ZN2ns5applyIiEEvT_`.
+fn template_of(symbol: &str) -> Option<&str> {
+    let mut rest = symbol.strip_prefix("_Z")?;
+    while !rest.starts_with('I') {
+        (_, rest) = split_name(rest.trim_start_matches(['N', 'L']))?;
+    }
+    symbol.strip_suffix(rest)
+}
+
+/// A mangled identifier is its length and its text: `2ckPi` is `ck`, and then `Pi`.
+fn split_name(mangled: &str) -> Option<(&str, &str)> {
+    let (length, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
+    rest.split_at_checked(length.parse().ok()?)
 }

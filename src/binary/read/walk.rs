@@ -1,6 +1,6 @@
 //! From a path, through directories, wheels and archives, to the files that hold device code.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -34,8 +34,10 @@ pub struct Reader<'a> {
     scan: Scan,
     /// Bytes of device code that a glance may still open.
     glance: Option<u64>,
-    /// Device and inode of each file read, so that one with several names counts once.
-    seen: HashSet<(u64, u64)>,
+    /// Whether each file read had device code, by device and inode: one with several names counts once.
+    seen: HashMap<(u64, u64), bool>,
+    /// How often device code was met, also under a second name.
+    sightings: usize,
     binaries: Vec<Binary>,
 }
 
@@ -46,7 +48,8 @@ impl<'a> Reader<'a> {
             progress,
             scan: Scan::default(),
             glance: (detail == Detail::Glance).then_some(GLANCE),
-            seen: HashSet::new(),
+            seen: HashMap::new(),
+            sightings: 0,
             binaries: Vec::new(),
         }
     }
@@ -54,7 +57,7 @@ impl<'a> Reader<'a> {
     /// Each file with device code under `paths`, and each of `paths` that has none.
     pub fn read(mut self, paths: &[impl AsRef<Path>]) -> Result<Vec<Binary>> {
         for path in paths.iter().map(AsRef::as_ref) {
-            let before = self.binaries.len();
+            let before = self.sightings;
             let kind = if path.is_dir() {
                 self.directory(path)?;
                 Some(FileKind::Directory)
@@ -62,7 +65,7 @@ impl<'a> Reader<'a> {
                 let kind = self.file(path, &Place::on_disk(path), Arrival::Named);
                 kind.map_err(|error| error.within(path.display()))?
             };
-            if let Some(kind) = kind.filter(|_| self.binaries.len() == before) {
+            if let Some(kind) = kind.filter(|_| self.sightings == before) {
                 self.binaries
                     .push(Binary::empty(Place::on_disk(path), kind));
             }
@@ -106,16 +109,20 @@ impl<'a> Reader<'a> {
             return Err(Error::new("not a regular file").fix("save it as a file, and inspect that"));
         }
         let identity = (metadata.dev(), metadata.ino());
-        if !self.seen.insert(identity) {
+        if let Some(&had_code) = self.seen.get(&identity) {
+            self.sightings += usize::from(had_code);
             return Ok(None);
         }
-        let file = std::fs::File::open(path)?;
+        // Noted before it is read, because a thin archive can name itself.
+        self.seen.insert(identity, false);
+        let (file, before) = (std::fs::File::open(path)?, self.sightings);
         self.scan.unpacker.allowance = Allowance::for_file(metadata.len());
         let kind = self.content(place, Region::of_file(&file, metadata.len()), arrival)?;
-        if kind.is_none() {
+        match kind {
+            Some(_) => self.seen.insert(identity, self.sightings > before),
             // A file that a directory passed over must still be refused when it is named.
-            self.seen.remove(&identity);
-        }
+            None => self.seen.remove(&identity),
+        };
         Ok(kind)
     }
 
@@ -197,6 +204,7 @@ impl<'a> Reader<'a> {
         let kind = binary.kind;
         if !binary.fatbins.is_empty() || binary.host != HostSide::default() {
             self.binaries.push(binary);
+            self.sightings += 1;
         }
         Ok(kind)
     }

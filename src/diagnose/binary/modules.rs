@@ -69,7 +69,7 @@ pub fn not_device_linked(binaries: &[Binary]) -> Vec<Finding> {
                 ),
                 "link with cudrive, or add the object from `cudrive -dlink OBJECTS -o link.o` to the link",
             )
-        } else if binary.host.offload_entries && binary.fatbins.is_empty() {
+        } else if binary.host.orphan_kernels {
             (
                 "its -fgpu-rdc code was never device-linked, and the host link dropped it"
                     .to_owned(),

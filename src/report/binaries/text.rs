@@ -59,12 +59,12 @@ fn one_file(binary: &Binary, listing: Listing) -> String {
         totals(std::slice::from_ref(binary))
     );
     let images = if listing.images {
-        image_rows(binary)
+        image_lines(binary)
     } else {
-        target_rows(binary.images())
+        indented(&target_rows(binary.images()))
     };
     let parts = [
-        indented(&images),
+        images,
         kernels(binary, listing.kernels),
         modules(binary, listing.kernels),
     ];
@@ -142,32 +142,38 @@ fn target_rows<'a>(images: impl Iterator<Item = &'a Image>) -> Rows {
     with_heading(&heading, rows)
 }
 
-fn image_rows(binary: &Binary) -> Rows {
-    let rows = binary
-        .fatbins
-        .iter()
-        .enumerate()
-        .flat_map(|(index, fatbin)| {
-            fatbin.images.iter().map(move |image| {
-                let notes = [
-                    image
-                        .ptx_version
-                        .map(|version| format!("version {version}")),
-                    image
-                        .compression
-                        .map(|codec| format!("{codec}, {} unpacked", Size(image.unpacked_size))),
-                    fatbin.relocatable.then(|| "relocatable".to_owned()),
-                ];
-                vec![
-                    index.to_string(),
-                    image.kind.to_string(),
-                    image.target.to_string(),
-                    Size(image.size).to_string(),
-                    joined(notes.into_iter().flatten(), ", "),
-                ]
-            })
-        });
-    with_heading(&["FATBIN", "KIND", "TARGET", "SIZE"], rows)
+/// A library can have many thousands, so the lines are written as they come, in fixed columns.
+fn image_lines(binary: &Binary) -> String {
+    let line = |[fatbin, kind, target, size, notes]: [&str; 5]| {
+        let line = format!("  {fatbin:6}  {kind:6}  {target:7}  {size:>10}  {notes}");
+        printable(line.trim_end()) + "\n"
+    };
+    let mut lines = String::new();
+    for (index, fatbin) in binary.fatbins.iter().enumerate() {
+        if index == 0 {
+            lines += &line(["FATBIN", "KIND", "TARGET", "SIZE", ""]);
+        }
+        for image in &fatbin.images {
+            let unpacked = Size(image.unpacked_size);
+            let notes = [
+                image
+                    .ptx_version
+                    .map(|version| format!("version {version}")),
+                image
+                    .compression
+                    .map(|codec| format!("{unpacked} before {codec}")),
+                fatbin.relocatable.then(|| "relocatable".to_owned()),
+            ];
+            lines += &line([
+                &index.to_string(),
+                &image.kind.to_string(),
+                &image.target.to_string(),
+                &Size(image.size).to_string(),
+                &joined(notes.into_iter().flatten(), ", "),
+            ]);
+        }
+    }
+    lines
 }
 
 fn kernels(binary: &Binary, in_full: bool) -> String {
