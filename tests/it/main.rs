@@ -1,4 +1,5 @@
 //! End-to-end tests, in one binary so that they link once.
 
 mod harness;
+mod inspect;
 mod support;

@@ -59,6 +59,8 @@ impl DeviceCode {
 
 impl Sandbox {
     /// Reads PTX, a cubin, a fatbin, or a host object, archive, library or program.
+    ///
+    /// It also asserts that `cudrive inspect` finds in the file what cuobjdump does.
     #[track_caller]
     pub fn device_code(&self, file: impl AsRef<Path>) -> DeviceCode {
         let file = self.path(file);
@@ -76,6 +78,7 @@ impl Sandbox {
                 "{output:?}"
             );
         }
+        self.assert_inspect_agrees(&file, images.path());
         let mut code = DeviceCode::default();
         for name in self.files(images.path()) {
             let image = images.path().join(&name);

@@ -3,6 +3,7 @@
 mod command;
 mod device_code;
 mod generated;
+mod inspection;
 mod installed;
 mod recorder;
 mod sandbox;

@@ -1,0 +1,77 @@
+//! Module ids and device links.
+
+use super::{column, report, sole_error};
+use crate::support::{KERNEL, Sandbox, Toolkit};
+
+#[test]
+fn rdc_code_is_a_finding_only_once_its_device_link_was_missed() {
+    for toolkit in Toolkit::matrix(&[Toolkit::Wheels13_0], Toolkit::WITH_NVCC) {
+        let sb = Sandbox::on(toolkit);
+        sb.nvcc("-arch=sm_80 -Xcompiler -fPIC -dc k.cu").silent();
+        sb.command("ar", "rc libk.a k.o").silent();
+        let files = &report(&sb, "k.o libk.a --gpu sm_80")["files"];
+        let id = column(&files[0]["modules"], "id")[0];
+
+        sb.command("g++", "-shared -s k.o -o missed.so").silent();
+        sole_error(&sb, "missed.so", "not-device-linked").says(&[id, "-dlink"]);
+
+        sb.nvcc("-arch=sm_80 -O2 -Xcompiler -fPIC -dlink k.o -o link.o")
+            .silent();
+        sb.command(
+            "g++",
+            "-shared -s -Wl,--gc-sections k.o link.o -o linked.so",
+        )
+        .silent();
+        sb.command("g++", "-shared link.o -o link.so").silent();
+        for files in [
+            "linked.so",
+            "link.o",
+            "missed.so link.so",
+            "k.o libk.a link.o linked.so",
+        ] {
+            assert_eq!(
+                column(&report(&sb, files)["files"][0]["modules"], "id"),
+                [id]
+            );
+        }
+        for file in ["k.o", "link.o", "missed.so", "linked.so"] {
+            sb.device_code(file);
+        }
+    }
+}
+
+#[test]
+fn units_with_one_id_collide() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    // nvcc's id does not depend on -D.
+    sb.write("k.cu", KERNEL.replace("2.f", "FACTOR"));
+    sb.nvcc("-arch=sm_80 -Xcompiler -fPIC -dc k.cu -DFACTOR=2 -o two.o")
+        .silent();
+    sb.nvcc("-arch=sm_80 -Xcompiler -fPIC -dc k.cu -DFACTOR=3 -o three.o")
+        .silent();
+    sb.script(
+        "build",
+        "set -e; ar rc both.a two.o three.o; ar rc two.a two.o; cp two.o copy.o
+        g++ -shared -Wl,-z,muldefs two.o three.o -o both.so",
+    );
+    sb.command("./build", "").silent();
+
+    for files in ["two.o three.o", "both.a", "two.a three.o", "two.o copy.o"] {
+        sole_error(&sb, files, "module-id-collision").says(&["2 units", "_k_cu_"]);
+    }
+    let linked = sb
+        .cudrive("inspect both.so --allow not-device-linked")
+        .exits(1);
+    linked.says(&["module-id-collision"]);
+    report(&sb, "two.o two.a ./two.o");
+}
+
+#[test]
+fn lto_ir_awaits_its_link() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.nvcc("-gencode arch=compute_80,code=lto_80 -dc k.cu")
+        .silent();
+    let report = report(&sb, "k.o --gpu sm_80,sm_90");
+    assert_eq!(column(&report["files"][0]["images"], "kind"), ["ltoir"]);
+    assert_eq!(column(&report["gpus"], "verdict"), ["after-device-link"; 2]);
+}

@@ -1,0 +1,155 @@
+//! `--gpu`, `--driver` and `--no-jit`.
+
+use super::{column, report, sole_error};
+use crate::support::{Sandbox, Toolkit};
+
+fn cubins(targets: &[&str]) -> String {
+    let flag = |target: &&str| format!("-gencode arch=compute_{target},code=sm_{target} ");
+    targets.iter().map(flag).collect()
+}
+
+fn verdicts(sandbox: &Sandbox, line: &str) -> String {
+    let report = sandbox
+        .cudrive(&format!("inspect --json {line}"))
+        .run()
+        .json();
+    column(&report["gpus"], "verdict").join(" ")
+}
+
+#[test]
+fn a_missing_image_is_found_and_its_cure_works() {
+    let sb = Sandbox::on(Toolkit::WheelsNewest);
+    let build = format!(
+        "{} -shared -Xcompiler -fPIC k.cu -o libk.so",
+        cubins(&["80", "90a", "100a"])
+    );
+    sb.nvcc(&build).silent();
+    sb.device_code("libk.so");
+
+    report(&sb, "libk.so --gpu sm_86,sm_90,sm_100 --driver 580.65.06");
+    let line = "libk.so --gpu sm_86,sm_90,sm_100 --driver 570.86.10";
+    sole_error(&sb, line, "driver-too-old").says(&["CUDA 13", "needs driver 580", "CUDA 12.8"]);
+    sole_error(&sb, "libk.so --driver 570", "driver-too-old");
+    sole_error(&sb, "libk.so --gpu V100", "no-kernel-image")
+        .says(&["sm_70 takes CUDA 9.0 to 12.9"]);
+    let text = sb
+        .cudrive("inspect libk.so --gpu a100,H100 --gpu 10.3")
+        .exits(1)
+        .stdout;
+    insta::assert_snapshot!(&text[text.find("GPU ").unwrap()..], @r"
+    GPU     VERDICT        FATBINS
+    sm_80   cubin          1 cubin
+    sm_90   cubin          1 cubin
+    sm_103  will not load  1 will not load
+
+    error   libk.so will not load on sm_103: no cubin or PTX fits; sm_100a runs on sm_100 only
+              k(float*): cubin for sm_80, sm_90a, sm_100a [no-kernel-image]
+            fix: rebuild with -gencode arch=compute_103,code=sm_103
+
+    1 error.
+    ");
+    let annotation = sb
+        .cudrive("inspect libk.so --gpu sm_103 --format github")
+        .exits(1);
+    annotation.says(&["::error", "file=libk.so"]);
+    report(&sb, "libk.so --gpu sm_103 --allow no-kernel-image");
+
+    let finding = &sole_error(&sb, "libk.so --gpu sm_103", "no-kernel-image").json()["findings"][0];
+    let flag = finding["fix"]
+        .as_str()
+        .unwrap()
+        .strip_prefix("rebuild with ")
+        .unwrap();
+    sb.nvcc(&format!("{} {flag} -c k.cu", cubins(&["100a"])))
+        .silent();
+    assert_eq!(verdicts(&sb, "k.o --gpu sm_103"), "cubin");
+}
+
+#[test]
+fn ptx_serves_later_gpus_if_the_driver_knows_its_version() {
+    let sb = Sandbox::on(Toolkit::Conda12_9);
+    let build = format!(
+        "{} -gencode arch=compute_80,code=compute_80 -c k.cu",
+        cubins(&["80", "100f"])
+    );
+    sb.nvcc(&build).silent();
+    sb.device_code("k.o");
+    let all = "k.o --gpu 75,80,89,90,103,120";
+    assert_eq!(
+        verdicts(&sb, all),
+        "will-not-load cubin cubin jit cubin jit"
+    );
+
+    report(&sb, "k.o --gpu sm_80 --driver 525.60.13 --no-jit");
+    report(&sb, "k.o --gpu sm_90 --driver 575");
+    let line = "k.o --gpu sm_90 --driver 550.54.14";
+    sole_error(&sb, line, "driver-too-old-for-ptx").says(&["PTX 8.8", "575.51.03", "code=sm_90"]);
+    sole_error(&sb, "k.o --gpu sm_90 --no-jit", "jit-needed").says(&["code=sm_90"]);
+    sole_error(&sb, "k.o --gpu sm_100 --driver 535", "driver-too-old").says(&["older than sm_100"]);
+
+    sb.nvcc("-arch=sm_80 --compress-mode=size -c k.cu").silent();
+    report(&sb, "k.o --gpu sm_80 --driver 550");
+    sole_error(&sb, "k.o --gpu sm_80 --driver 535", "driver-too-old").says(&["zstd"]);
+}
+
+#[test]
+fn one_file_with_the_wrong_flags_is_found_among_good_ones() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.write("stray.cu", "__global__ void stray() {}");
+    sb.write("table.cu", "__constant__ int table[4] = {1};");
+    sb.write("host.cu", "int host_only() { return 1; }");
+    sb.nvcc(&format!("{} -Xcompiler -fPIC -c k.cu", cubins(&["90"])))
+        .silent();
+    sb.nvcc(&format!(
+        "{} -Xcompiler -fPIC -c stray.cu table.cu host.cu",
+        cubins(&["80"])
+    ))
+    .silent();
+
+    // The fatbins of the host-only file and of the link have the wrong target, and nothing in them.
+    sb.nvcc("-shared k.o host.o -o good.so").silent();
+    assert_eq!(
+        report(&sb, "good.so --gpu sm_90")["gpus"][0]["fatbins"]["cubin"],
+        1
+    );
+    assert_eq!(
+        column(&report(&sb, "host.o --gpu sm_90")["findings"], "code"),
+        ["no-device-code"]
+    );
+
+    sb.nvcc("-shared k.o host.o stray.o table.o -o bad.so")
+        .silent();
+    sb.device_code("bad.so");
+    let finding = &sole_error(&sb, "bad.so --gpu sm_90", "no-kernel-image").json()["findings"][0];
+    insta::assert_snapshot!(finding["message"].as_str().unwrap(), @r"
+    2 of the 3 fatbins in bad.so will not load on sm_90: no cubin or PTX fits
+      stray(): cubin for sm_80
+      device variables: cubin for sm_80
+    ");
+    sb.command("ar", "rc bad.a k.o stray.o").silent();
+    sole_error(&sb, "bad.a --gpu sm_90", "no-kernel-image").says(&["bad.a(stray.o) will not load"]);
+}
+
+#[test]
+fn the_driver_repeats_a_device_link_only_if_every_input_has_ptx() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.write("f.cu", "__device__ int f() { return 1; }");
+    sb.nvcc("-arch=sm_80 -dc k.cu").silent();
+    sb.nvcc(&format!("{} -dc f.cu", cubins(&["80"]))).silent();
+    assert_eq!(
+        verdicts(&sb, "k.o --gpu 75,80,90"),
+        "will-not-load after-device-link jit"
+    );
+
+    sb.nvcc("-arch=sm_80 k.o main.cpp -o with-ptx").silent();
+    assert_eq!(
+        verdicts(&sb, "with-ptx --gpu 75,80,90"),
+        "will-not-load cubin jit"
+    );
+    sole_error(&sb, "with-ptx --gpu sm_90 --no-jit", "jit-needed");
+    sb.nvcc("-arch=sm_80 -dlink k.o -o link.o").silent();
+    assert_eq!(verdicts(&sb, "link.o k.o --gpu sm_90"), "jit");
+
+    sb.nvcc("-arch=sm_80 k.o f.o main.cpp -o without").silent();
+    assert_eq!(verdicts(&sb, "without --gpu 80,90"), "cubin will-not-load");
+}
