@@ -1,6 +1,7 @@
 //! The cases. Their rounds are chosen so that all of them together take under nine minutes on two cores.
 
 mod edits;
+mod inspect;
 mod project;
 mod store;
 mod toolchain;
@@ -26,4 +27,5 @@ pub const CASES: &[Case] = &[
     case("project", 1, project::clean_build),
     case("store", 100, store::large_store),
     case("toolchain", 30, toolchain::reports),
+    case("inspect", 3, inspect::listing),
 ];

@@ -1,0 +1,60 @@
+//! Listing the images of a large library, and of one ten times as large.
+
+use crate::measure::in_turns;
+use crate::results::Results;
+use crate::support::{CUDRIVE, Sandbox, Toolkit, tool};
+
+/// The smaller library then has about as much device code as cuRAND.
+const COPIES: usize = 25;
+
+pub fn listing(rounds: usize, results: &mut Results) {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    for (copies, rounds) in [(COPIES, rounds), (COPIES * 10, 1)] {
+        let size = build_library(&sandbox, copies);
+        let [theirs, images, json] = in_turns(rounds, || {
+            [
+                sandbox.cuobjdump("-lelf -lptx lib.so"),
+                sandbox.cudrive("inspect --images lib.so"),
+                sandbox.cudrive("inspect --json lib.so"),
+            ]
+        });
+        let over = format!("over cuobjdump -lelf -lptx, {size} MB library");
+        results.ratio(format!("inspect --images {over}"), images, theirs);
+        results.ratio(
+            format!("inspect --json, with kernels, {over}"),
+            json,
+            theirs,
+        );
+        let peaks = [
+            peak_mib(&sandbox, CUDRIVE.as_ref(), "inspect --images"),
+            peak_mib(&sandbox, &tool("cuobjdump"), "-lelf -lptx"),
+        ];
+        results.figure(
+            format!("peak memory of inspect --images / cuobjdump, {size} MB library"),
+            format!("{:.1} MiB / {:.1} MiB", peaks[0], peaks[1]),
+        );
+    }
+}
+
+/// Links `lib.so` from copies of NVIDIA's device runtime, which has compressed code for every
+/// target. Returns its size in MB.
+fn build_library(sandbox: &Sandbox, copies: usize) -> u64 {
+    let runtime = sandbox.toolkit().lib_dir().join("libcudadevrt.a");
+    sandbox.command("ar", "x").arg(runtime).silent();
+    let extract = "-O binary -j __nv_relfatbin cuda_device_runtime.o code.fatbin";
+    sandbox.command("objcopy", extract).silent();
+    let source =
+        format!(".section .nv_fatbin,\"a\"\n.rept {copies}\n.incbin \"code.fatbin\"\n.endr\n");
+    sandbox.write("lib.s", source);
+    sandbox
+        .command("gcc", "-shared -Wa,--noexecstack lib.s -o lib.so")
+        .silent();
+    fs_err::metadata(sandbox.path("lib.so")).unwrap().len() / 1_000_000
+}
+
+/// Asks GNU time: a listing ends before sampling would see it.
+fn peak_mib(sandbox: &Sandbox, program: &std::path::Path, options: &str) -> f64 {
+    let timed = sandbox.command(tool("time"), "-f %M").arg(program);
+    let output = timed.args(options.split(' ')).arg("lib.so").ok();
+    output.stderr.trim().parse::<f64>().unwrap() / 1024.0
+}
