@@ -10,6 +10,9 @@ mod config;
 mod cuda;
 mod diagnose;
 mod error;
+#[cfg(test)]
+#[path = "../tests/it/support/generated.rs"]
+mod generated;
 mod plan;
 mod provision;
 mod report;

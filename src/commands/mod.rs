@@ -5,6 +5,8 @@ mod completions;
 mod inspect;
 mod install;
 mod list;
+#[cfg(test)]
+mod manual;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};

@@ -9,7 +9,7 @@ mod values;
 
 pub use environment::Environment;
 pub use file::CheckTable;
-pub use options::{Options, VARIABLES};
+pub use options::Options;
 pub use pin::Pin;
 pub use settings::{Origin, Setting, Settings};
 pub use values::{Handoff, Size};

@@ -33,34 +33,3 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
 }
-
-/// The variables that cudrive reads, for the manual.
-pub const VARIABLES: &[(&str, &str)] = &[
-    ("CUDRIVE_TOOLKIT", "As --toolkit."),
-    ("CUDRIVE_FRONTEND", "As --frontend."),
-    ("CUDRIVE_CLANG", "As --clang."),
-    ("CUDRIVE_SEARCH_ROOT", "As --sysroot-for-search."),
-    ("CUDRIVE_CACHE", "off: as --no-cache."),
-    (
-        "CUDRIVE_CACHE_DIR",
-        "Where results are stored. Default: cudrive in the user's cache directory.",
-    ),
-    (
-        "CUDRIVE_CACHE_SIZE",
-        "The limit of the store, such as 20G. Default: 10G.",
-    ),
-    (
-        "CUDRIVE_MEMORY",
-        "The memory that all running cudrives share, such as 12G. Default: from the cgroup limit or the machine.",
-    ),
-    (
-        "CUDRIVE_HANDOFF",
-        "When the whole command goes to nvcc: auto (when its plan is not understood), never or always.",
-    ),
-    (
-        "CUDRIVE_NATIVE",
-        "The targets that -arch=native means where there is no GPU.",
-    ),
-    ("CUDRIVE_EXPLAIN", "1: as --explain."),
-    ("CUDRIVE_TRACE", "As --trace."),
-];

@@ -91,11 +91,7 @@ own text. A code never changes its name. `--allow CODE` turns a code's findings 
     fn the_page_of_codes_is_current() {
         let row = |code: &Code| format!("| `{code}` | {} |\n", code.description());
         let page = INTRODUCTION.to_owned() + &Code::ALL.iter().map(row).collect::<String>();
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/findings.md");
-        if std::env::var_os("CUDRIVE_BLESS").is_some() {
-            fs_err::write(path, &page).unwrap();
-        }
-        assert_eq!(fs_err::read_to_string(path).unwrap(), page);
+        crate::generated::assert_current("docs/findings.md", &page);
     }
 
     #[test]

@@ -2,4 +2,5 @@
 
 mod harness;
 mod inspect;
+mod manual;
 mod support;

@@ -10,6 +10,8 @@ mod tools;
 
 pub use dryrun::with_top;
 pub use question::Question;
+#[cfg(test)]
+pub use steps::DONE_INSIDE_NVCC;
 pub use steps::{Setup, plan};
 
 /// Why a command is left to nvcc itself.

@@ -20,7 +20,7 @@ use crate::plan::{Action, Arg, Command, File, Piece, Plan, Step, StepKind, Vars,
 const TESTED_RELEASES: RangeInclusive<Release> = Release::new(12, 0)..=Release::new(13, 5);
 
 /// nvcc does these options' work itself, in no line of its dry run.
-const DONE_INSIDE_NVCC: &[Opt] = &[
+pub const DONE_INSIDE_NVCC: &[Opt] = &[
     Opt::Time,
     Opt::CleanTargets,
     Opt::DeviceTimeTrace,

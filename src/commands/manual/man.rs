@@ -1,0 +1,211 @@
+//! Manual pages in man(7).
+
+use clap::{Arg, Command, CommandFactory};
+
+use crate::args::{OnClang, Own, SPECS};
+
+/// Of this release. `mandoc` wants one, and the day of the build would change the pages daily.
+const DATE: &str = "2026-12-25";
+const WIDTH: usize = 78;
+
+const DESCRIPTION: &[&str] = &[
+    "cudrive takes nvcc's command line. It finds a CUDA toolkit, runs the device steps and the host compile in parallel, and caches their results. With the nvidia front end the machine code is nvcc's. The clang front end also serves toolkits that have no nvcc.",
+    "A command is recognised only as the first word, and never when the program is called as nvcc. An option that is not listed here goes on to the toolkit.",
+    "An option beats a view's pin, which beats a variable, which beats the nearest cudrive.toml above the working directory.",
+];
+
+const VARIABLES: &[(&str, &str)] = &[
+    ("CUDRIVE_TOOLKIT", "As --toolkit."),
+    ("CUDRIVE_FRONTEND", "As --frontend."),
+    ("CUDRIVE_CLANG", "As --clang."),
+    ("CUDRIVE_SEARCH_ROOT", "As --sysroot-for-search."),
+    ("CUDRIVE_CACHE", "off: as --no-cache."),
+    (
+        "CUDRIVE_CACHE_DIR",
+        "Where results are stored. Default: cudrive in the user's cache directory.",
+    ),
+    (
+        "CUDRIVE_CACHE_SIZE",
+        "The limit of the store, such as 20G. Default: 10G.",
+    ),
+    (
+        "CUDRIVE_MEMORY",
+        "The memory that all running cudrives share, such as 12G. Default: from the cgroup limit or the machine.",
+    ),
+    (
+        "CUDRIVE_HANDOFF",
+        "When the whole command goes to nvcc: auto (when its plan is not understood), never or always.",
+    ),
+    (
+        "CUDRIVE_NATIVE",
+        "The targets that -arch=native means where there is no GPU.",
+    ),
+    ("CUDRIVE_EXPLAIN", "1: as --explain."),
+    ("CUDRIVE_TRACE", "As --trace."),
+    (
+        "CUDA_HOME, CUDA_PATH, CUDA_ROOT, CUDAToolkit_ROOT",
+        "A toolkit to use, tried in this order and before PATH.",
+    ),
+    (
+        "NVCC_PREPEND_FLAGS, NVCC_APPEND_FLAGS",
+        "Options to put before and after the command line.",
+    ),
+    ("NVCC_CCBIN", "The host compiler, where -ccbin names none."),
+    ("TMPDIR", "Where scratch files go."),
+];
+
+struct Page(String);
+
+impl Page {
+    fn new(name: &str, about: &str) -> Self {
+        let version = env!("CARGO_PKG_VERSION");
+        let mut page = Self(format!(
+            ".TH {} 1 {DATE} \"cudrive {version}\"\n",
+            name.to_uppercase()
+        ));
+        page.section("NAME").text(&format!("{name} - {about}"));
+        page
+    }
+
+    fn request(&mut self, line: &str) -> &mut Self {
+        self.0 += &format!("{line}\n");
+        self
+    }
+
+    fn section(&mut self, title: &str) -> &mut Self {
+        self.request(&format!(".SH {title}"))
+    }
+
+    fn text(&mut self, text: &str) -> &mut Self {
+        let mut line = String::new();
+        for word in text.split_whitespace().map(escape) {
+            if !line.is_empty() && line.len() + word.len() >= WIDTH {
+                self.request(&std::mem::take(&mut line));
+            }
+            line += match line.is_empty() {
+                true if word.starts_with(['.', '\'']) => "\\&",
+                true => "",
+                false => " ",
+            };
+            line += &word;
+        }
+        self.request(&line)
+    }
+
+    fn entry(&mut self, term: &str, text: &str) {
+        self.request(".TP")
+            .request(&format!(".B \"{}\"", escape(term)))
+            .text(text);
+    }
+
+    fn arguments(&mut self, command: &Command) {
+        for arg in command.get_arguments().filter(|arg| !arg.is_hide_set()) {
+            self.entry(&arg.to_string(), &describe(arg));
+        }
+    }
+}
+
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\e")
+        .replace('-', "\\-")
+        .replace('"', "\\(dq")
+}
+
+fn describe(arg: &Arg) -> String {
+    let help = arg
+        .get_long_help()
+        .or(arg.get_help())
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let values: Vec<_> = arg
+        .get_possible_values()
+        .iter()
+        .map(|value| value.get_name().to_owned())
+        .collect();
+    match values.join(", ") {
+        values if values.is_empty() || !arg.get_action().takes_values() => {
+            format!("{}.", help.trim_end_matches('.'))
+        }
+        values => format!("{help}. One of: {values}.")
+            .trim_start_matches(". ")
+            .to_owned(),
+    }
+}
+
+fn about(command: &Command) -> String {
+    command
+        .get_about()
+        .map(ToString::to_string)
+        .unwrap_or_default()
+}
+
+fn built(command: &Command) -> Command {
+    let mut command = command.clone().disable_help_subcommand(true);
+    command.build();
+    command
+}
+
+pub fn compiler(cli: &Command) -> String {
+    let mut page = Page::new("cudrive", &about(cli));
+    page.section("SYNOPSIS")
+        .text("cudrive [nvcc options] FILES")
+        .request(".br")
+        .text("cudrive COMMAND [options]");
+    page.section("DESCRIPTION").text(DESCRIPTION[0]);
+    DESCRIPTION[1..]
+        .iter()
+        .for_each(|paragraph| _ = page.request(".PP").text(paragraph));
+    page.section("COMMANDS");
+    for command in cli.get_subcommands() {
+        page.entry(
+            &format!("cudrive-{}(1)", command.get_name()),
+            &format!("{}.", about(command)),
+        );
+    }
+    page.section("OPTIONS")
+        .request(".SS cudrive's own")
+        .arguments(&built(&Own::command()));
+    for group in SPECS.chunk_by(|a, b| a.group == b.group) {
+        page.request(&format!(".SS {}", group[0].group));
+        for spec in group {
+            let refusal = match spec.on_clang {
+                OnClang::Refused(reason) => format!(" Not with the clang front end: {reason}."),
+                OnClang::Translated | OnClang::Harmless => String::new(),
+            };
+            page.entry(&spec.synopsis(), &format!("{}{refusal}", spec.help));
+        }
+    }
+    page.section("ENVIRONMENT");
+    VARIABLES
+        .iter()
+        .for_each(|(name, help)| page.entry(name, help));
+    page.section("EXIT STATUS").text(
+        "As nvcc's: 0, the status of the tool that failed, or 1 for an error of the driver's own.",
+    );
+    page.0
+}
+
+pub fn subcommand(command: &Command) -> String {
+    let name = command.get_name();
+    let mut command = built(&command.clone().bin_name(format!("cudrive {name}")));
+    let mut page = Page::new(&format!("cudrive-{name}"), &about(&command));
+    page.section("SYNOPSIS").text(
+        command
+            .render_usage()
+            .to_string()
+            .trim_start_matches("Usage: "),
+    );
+    if let Some(description) = command.get_long_about() {
+        page.section("DESCRIPTION").text(&description.to_string());
+    }
+    page.section("OPTIONS").arguments(&command);
+    for action in command.get_subcommands() {
+        page.section(&format!("{name} {}", action.get_name()).to_uppercase())
+            .text(&format!("{}.", about(action)))
+            .arguments(action);
+    }
+    page.section("EXIT STATUS")
+        .text("0 if all holds, 1 for an error finding, 2 for a wrong call or unreadable input.");
+    page.section("SEE ALSO").request(".BR cudrive (1)");
+    page.0
+}
