@@ -1,1 +1,33 @@
-//! Stored step results: keys, manifests and the store.
+//! The step cache.
+//!
+//! A step's *key* holds what is known before it runs: its arguments, its variables and the content
+//! of its inputs. Its *manifest* holds what it turned out to depend on: tools, headers, and places
+//! where a header was absent. A result is reused when the key is equal and the manifest still holds.
+//!
+//! Nothing here can fail a compile. Whatever goes wrong is a miss, or a result that is not stored.
+
+mod digest;
+mod files;
+mod filing;
+mod flags;
+mod headers;
+mod ledger;
+mod manifest;
+mod mentions;
+mod pch;
+mod record;
+mod scan;
+mod scratch;
+mod session;
+mod space;
+mod stamp;
+mod store;
+mod subject;
+mod tool;
+mod verbose;
+mod verdict;
+
+pub use ledger::{Counts, Ledger};
+pub use session::{Cache, Lookup, Messages, Outcome, Pending};
+pub use space::{clear, measure};
+pub use verdict::{MISSES, REFUSALS, Reason, Verdict};

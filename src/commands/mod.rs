@@ -1,5 +1,6 @@
 //! The command line: one thin file for the compiler and for each subcommand.
 
+mod cache;
 mod compile;
 mod completions;
 mod inspect;
@@ -38,6 +39,7 @@ enum Command {
     List(list::Args),
     Install(install::Args),
     Inspect(inspect::Args),
+    Cache(cache::Args),
     Completions(completions::Args),
 }
 
@@ -47,6 +49,7 @@ impl Command {
             Self::Inspect(args) => args.run(env),
             Self::List(args) => args.run(env),
             Self::Install(args) => args.run(env),
+            Self::Cache(args) => args.run(env),
             Self::Completions(args) => args.run(),
         }
     }

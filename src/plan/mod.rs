@@ -2,6 +2,7 @@
 
 mod arg;
 mod builtin;
+mod escapes;
 mod graph;
 mod names;
 pub mod nvidia;
@@ -14,8 +15,8 @@ use std::path::PathBuf;
 
 pub use arg::{Arg, File, Piece};
 pub use builtin::{Builtin, DepfileSpec};
+pub use escapes::{escape_for_make, prerequisites, unescape_c};
 pub use graph::Graph;
-pub use shared::escape_for_make;
 pub use step::{Action, Command, Step, StepKind, Vars};
 
 /// Steps in an order in which they could run one by one. Edges follow from their files.

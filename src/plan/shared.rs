@@ -1,9 +1,10 @@
 //! The steps that both planners make in the same way.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
+use super::escapes::escape_for_make;
 use super::names::stem_of;
 use super::{Action, Builtin, DepfileSpec, File, Step, StepKind};
 use crate::args::{Invocation, Item, Opt};
@@ -192,24 +193,6 @@ pub fn depfile(call: &Invocation, source: &Path, passes: Vec<File>, output: Opti
     )
 }
 
-/// A file name as make and ninja read it back.
-pub fn escape_for_make(name: &OsStr) -> OsString {
-    let mut escaped = Vec::with_capacity(name.len());
-    let mut backslashes = 0;
-    for &byte in name.as_bytes() {
-        match byte {
-            b' ' | b'\t' | b'#' | b':' => {
-                escaped.extend(std::iter::repeat_n(b'\\', backslashes + 1))
-            }
-            b'$' => escaped.push(b'$'),
-            _ => {}
-        }
-        escaped.push(byte);
-        backslashes = if byte == b'\\' { backslashes + 1 } else { 0 };
-    }
-    OsString::from_vec(escaped)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -252,14 +235,6 @@ mod tests {
         assert_ne!(
             id("/a", "-frandom-seed=1 u.cu"),
             id("/a", "-frandom-seed=2 u.cu")
-        );
-    }
-
-    #[test]
-    fn names_stay_text_for_make() {
-        assert_eq!(
-            escape_for_make(r"a b\ $(x)#c:\d".as_ref()),
-            r"a\ b\\\ $$(x)\#c\:\d"
         );
     }
 }

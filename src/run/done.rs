@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 
+use super::cached::Account;
 use crate::error::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +39,8 @@ pub struct Done {
     pub wall: Duration,
     /// `None` if no tool ran.
     pub usage: Option<Usage>,
+    /// `None` if the cache is off.
+    pub cache: Option<Account>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -56,6 +59,7 @@ impl Done {
             start,
             wall: start.elapsed().unwrap_or_default(),
             usage: None,
+            cache: None,
         }
     }
 

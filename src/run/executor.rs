@@ -90,7 +90,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Does the step's work, whatever that takes.
-    fn perform(&self, step: &Step, priority: Priority) -> Done {
+    pub fn perform(&self, step: &Step, priority: Priority) -> Done {
         let mut done = match &step.action {
             Action::Builtin(builtin) => self.builtin(builtin, step),
             Action::Spawn(_) | Action::Shell(_) => self
@@ -104,6 +104,8 @@ impl<'a> Executor<'a> {
                 *text = text.replace(&scratch, "");
             }
         }
+        // A tool that a signal to cudrive has killed is no failure to report.
+        drop(cleanup::registry());
         done
     }
 
@@ -194,10 +196,7 @@ impl Execute for Executor<'_> {
     }
 
     fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {
-        let done = self.perform(&self.plan.steps[priority.step()], priority);
-        // A tool that a signal to cudrive has killed is no failure to report.
-        drop(cleanup::registry());
-        report(done);
+        report(self.perform(&self.plan.steps[priority.step()], priority));
     }
 
     fn cancel(&self) {

@@ -3,6 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::cached::Account;
 use super::done::Done;
 use super::schedule::Event;
 use super::{Context, Streams};
@@ -81,9 +82,14 @@ fn explanation(step: &Step, done: &Done) -> String {
         .usage
         .map(|usage| format!(", {}", Size(usage.peak_memory)))
         .unwrap_or_default();
+    let cache = done.cache.iter().map(|Account { verdict, details }| {
+        let lines: String = details.iter().map(|line| format!("\n    {line}")).collect();
+        format!(", {verdict}{lines}")
+    });
     format!(
-        "cudrive: {}: {:.3} s{memory}\n",
+        "cudrive: {}: {:.3} s{memory}{}\n",
         step.title(),
-        done.wall.as_secs_f64()
+        done.wall.as_secs_f64(),
+        String::from_iter(cache)
     )
 }

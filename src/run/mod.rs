@@ -1,6 +1,7 @@
 //! Runs a plan's steps in parallel. It knows steps and files, and nothing of either front end.
 
 mod builtin;
+mod cached;
 mod cleanup;
 mod done;
 mod estimate;
@@ -52,7 +53,8 @@ pub struct Failure<'a> {
 }
 
 pub fn run<'a>(plan: &'a Plan, context: &Context, streams: &mut Streams) -> Result<Outcome<'a>> {
-    let executor = executor::Executor::new(plan, context, streams.terminal)?;
+    let terminal = streams.terminal;
+    let executor = executor::Executor::new(plan, context, terminal)?;
     let graph = Graph::of(&plan.steps);
     let nodes = plan
         .steps
@@ -65,12 +67,14 @@ pub fn run<'a>(plan: &'a Plan, context: &Context, streams: &mut Streams) -> Resu
         });
     let mut messages = messages::Messages::new(plan, context, executor.dir(), streams);
     messages.begin(&executor.limits());
+    let cached = cached::Cached::new(&executor, plan, context, terminal);
     let done = schedule::run(
         &nodes.collect::<Vec<_>>(),
         executor.workers(),
-        &executor,
+        &cached,
         &mut |event| messages.show(event),
     );
+    cached.close();
     if let Some(path) = &context.settings.trace {
         trace::append(path, plan, &graph, &done)?;
     }

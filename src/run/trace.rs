@@ -42,6 +42,7 @@ pub fn append(path: &Path, plan: &Plan, graph: &Graph, done: &[Option<Done>]) ->
                 "step": index,
                 "after": graph.after[index],
                 "status": done.status.code(),
+                "cache": done.cache.as_ref().map(|account| account.verdict.to_string()),
                 "cpu_us": done.usage.map(|usage| usage.cpu.as_micros()),
                 "peak_bytes": done.usage.map(|usage| usage.peak_memory),
             },

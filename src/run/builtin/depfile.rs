@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::{for_each_line, line_marker};
-use crate::plan::{DepfileSpec, escape_for_make};
+use crate::plan::{DepfileSpec, escape_for_make, prerequisites, unescape_c};
 
 pub fn rule(spec: &DepfileSpec, source: Option<&Path>, passes: &[PathBuf]) -> io::Result<Vec<u8>> {
     let source = source.unwrap_or(Path::new("")).as_os_str().as_bytes();
@@ -57,52 +57,6 @@ fn entered_file(line: &[u8], system_headers: bool) -> Option<Vec<u8>> {
     let is_pseudo_file = name.starts_with(b"<") && name.ends_with(b">");
     (flags.contains(&b'1') && (system_headers || !flags.contains(&b'3')) && !is_pseudo_file)
         .then(|| unescape_c(name))
-}
-
-/// clang writes bytes outside ASCII in octal.
-fn unescape_c(mut text: &[u8]) -> Vec<u8> {
-    let mut name = Vec::new();
-    loop {
-        let (byte, rest) = match text {
-            [
-                b'\\',
-                a @ b'0'..=b'3',
-                b @ b'0'..=b'7',
-                c @ b'0'..=b'7',
-                rest @ ..,
-            ] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, rest),
-            [b'\\', b'n', rest @ ..] => (b'\n', rest),
-            [b'\\', b't', rest @ ..] => (b'\t', rest),
-            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
-            [] => return name,
-        };
-        name.push(byte);
-        text = rest;
-    }
-}
-
-/// The right side of the first rule that a compiler wrote.
-fn prerequisites(rule: &[u8]) -> Vec<Vec<u8>> {
-    let mut text = rule
-        .split_once_str(": ")
-        .map_or(&[][..], |(_, right)| right);
-    let mut names = vec![Vec::new()];
-    loop {
-        let (byte, rest) = match text {
-            [b'\\', b'\n', rest @ ..] | [b' ', rest @ ..] => (None, rest),
-            [] | [b'\n', ..] => break,
-            [b'\\', byte @ (b' ' | b'#'), rest @ ..]
-            | [b'$', byte @ b'$', rest @ ..]
-            | [byte, rest @ ..] => (Some(*byte), rest),
-        };
-        match (byte, names.last_mut()) {
-            (Some(byte), Some(name)) => name.push(byte),
-            _ => names.push(Vec::new()),
-        }
-        text = rest;
-    }
-    names.retain(|name| !name.is_empty());
-    names
 }
 
 #[cfg(test)]

@@ -1,0 +1,328 @@
+//! Manifests: what a step turned out to depend on, beyond what its key could know beforehand.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::FileType;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::digest::Digest;
+use super::files::{Files, Status};
+use super::stamp::{Moment, Stamp};
+use super::verdict::{Miss, Uncacheable};
+
+/// What matters about a path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Aspect {
+    Content,
+    /// The mtime and size, which line information records.
+    Date,
+    /// Which of the part's names a directory holds.
+    NamedEntries,
+    /// Which of clang's configuration files a directory holds.
+    ConfigEntries,
+    AllEntries,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Fact {
+    #[serde(with = "path_bytes")]
+    path: PathBuf,
+    aspect: Aspect,
+    /// A short cut: while this stamp holds, so does the value.
+    stamp: Option<Stamp>,
+    /// `None` where nothing was found.
+    value: Option<Digest>,
+}
+
+/// File names in lower case, so that a file system which ignores case hides nothing. They are
+/// sorted, and kept as one text because most manifests are checked without a look at them.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Names(String);
+
+impl Names {
+    pub fn new<'a>(names: impl IntoIterator<Item = &'a OsStr>) -> Self {
+        let mut folded: Vec<String> = names.into_iter().map(fold).collect();
+        folded.sort_unstable();
+        folded.dedup();
+        Self(folded.join("/"))
+    }
+
+    fn sorted(&self) -> Vec<&str> {
+        self.0.split('/').collect()
+    }
+}
+
+fn fold(name: &OsStr) -> String {
+    name.to_string_lossy().to_lowercase()
+}
+
+/// gcc reads `x.h.gch` in place of `x.h`.
+pub const GCC_PCH: &str = ".gch";
+
+/// The entries of a directory that an aspect is about, sorted.
+fn entries(
+    files: &Files,
+    dir: &Path,
+    stamp: Stamp,
+    aspect: Aspect,
+    names: &Names,
+) -> Option<Vec<(OsString, FileType)>> {
+    let names = names.sorted();
+    let counts = |name: &OsStr| match aspect {
+        Aspect::NamedEntries => names
+            .binary_search(&fold(name).trim_end_matches(GCC_PCH))
+            .is_ok(),
+        Aspect::ConfigEntries => name.as_bytes().ends_with(b".cfg"),
+        _ => true,
+    };
+    let listing = files.listing(dir, stamp)?;
+    let mut entries: Vec<_> = listing
+        .iter()
+        .filter(|(name, _)| counts(name))
+        .cloned()
+        .collect();
+    entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    Some(entries)
+}
+
+/// A directory's entry, with links followed.
+pub struct Entry {
+    pub path: PathBuf,
+    is_link: bool,
+    /// `None` for a link to nowhere.
+    pub is_dir: Option<bool>,
+}
+
+fn resolve(files: &Files, dir: &Path, entries: Vec<(OsString, FileType)>) -> Vec<Entry> {
+    let resolve = |(name, kind): (OsString, FileType)| {
+        let path = dir.join(name);
+        let is_link = kind.is_symlink();
+        let target = if is_link {
+            files.status(&path).map(|status| status.kind)
+        } else {
+            Some(kind)
+        };
+        Entry {
+            path,
+            is_link,
+            is_dir: target.map(|kind| kind.is_dir()),
+        }
+    };
+    entries.into_iter().map(resolve).collect()
+}
+
+fn digest_of_entries(entries: &[Entry]) -> Digest {
+    let mut hasher = blake3::Hasher::new();
+    for entry in entries {
+        hasher.update(entry.path.as_os_str().as_bytes());
+        hasher.update(&[0, entry.is_dir.map_or(2, u8::from)]);
+    }
+    hasher.finalize().into()
+}
+
+/// A value, with the entries that it was made from.
+fn observe(
+    files: &Files,
+    path: &Path,
+    status: Status,
+    aspect: Aspect,
+    names: &Names,
+) -> Option<(Digest, Vec<Entry>)> {
+    let value = match aspect {
+        Aspect::Content => files.digest(path, status)?,
+        Aspect::Date => {
+            Digest::of(&postcard::to_stdvec(&(status.stamp.modified, status.stamp.size)).ok()?)
+        }
+        Aspect::NamedEntries | Aspect::ConfigEntries | Aspect::AllEntries => {
+            let entries = resolve(
+                files,
+                path,
+                entries(files, path, status.stamp, aspect, names)?,
+            );
+            return Some((digest_of_entries(&entries), entries));
+        }
+    };
+    Some((value, Vec::new()))
+}
+
+/// A stamp that stands for the value from now on. A link to nowhere can come to life while its
+/// directory stays as it is.
+fn short_cut(stamp: Stamp, since: Moment, entries: &[Entry]) -> Option<Stamp> {
+    (stamp.settled_by(since) && entries.iter().all(|entry| entry.is_dir.is_some())).then_some(stamp)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Tool,
+    Source,
+}
+
+/// Facts that were gathered together.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Part {
+    role: Role,
+    names: Names,
+    facts: Vec<Fact>,
+}
+
+impl Part {
+    /// The same facts, if they have held since `started`.
+    pub fn confirm(&self, files: &Files, started: Moment) -> Result<Self, Uncacheable> {
+        let mut recorder = Recorder::new(files, started, self.role, self.names.clone());
+        for fact in &self.facts {
+            recorder.watch(&fact.path, fact.aspect)?;
+            if recorder
+                .part
+                .facts
+                .last()
+                .is_none_or(|now| now.value != fact.value)
+            {
+                return Err(Uncacheable::TooNew(fact.path.clone()));
+            }
+        }
+        Ok(recorder.finish())
+    }
+
+    /// Returns how many files had to be read, and renews their stamps.
+    fn check(&mut self, files: &Files) -> Result<usize, Miss> {
+        let now = Moment::now();
+        let mut reread = 0;
+        for fact in &mut self.facts {
+            let status = files.first_status(fact.path.as_os_str());
+            if fact.stamp.is_some() && fact.stamp == status.map(|status| status.stamp) {
+                continue;
+            }
+            let seen = status
+                .and_then(|status| observe(files, &fact.path, status, fact.aspect, &self.names));
+            if fact.value != seen.as_ref().map(|(value, _)| *value) {
+                let path = fact.path.clone();
+                return Err(match (self.role, fact.aspect) {
+                    (Role::Tool, _) => Miss::ToolChanged(path),
+                    (Role::Source, Aspect::Content | Aspect::Date) => Miss::FileChanged(path),
+                    (Role::Source, _) => Miss::SearchChanged(path),
+                });
+            }
+            if let Some((status, (_, entries))) = status.zip(seen) {
+                fact.stamp = short_cut(status.stamp, now, &entries);
+                reread += usize::from(fact.aspect == Aspect::Content && fact.stamp.is_some());
+            }
+        }
+        Ok(reread)
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Manifest(pub Vec<Part>);
+
+impl Manifest {
+    /// Whether every fact still holds. If so, how many files had a new stamp on the same content.
+    pub fn check(&mut self, files: &Files) -> Result<usize, Miss> {
+        self.0.iter_mut().map(|part| part.check(files)).sum()
+    }
+}
+
+/// Gathers facts after a step, and refuses any that may not have held while it ran.
+pub struct Recorder<'a> {
+    files: &'a Files,
+    started: Moment,
+    part: Part,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(files: &'a Files, started: Moment, role: Role, names: Names) -> Self {
+        let part = Part {
+            role,
+            names,
+            facts: Vec::new(),
+        };
+        Self {
+            files,
+            started,
+            part,
+        }
+    }
+
+    /// Records a file that the step has read.
+    pub fn require(&mut self, path: &Path) -> Result<(), Uncacheable> {
+        let status = self
+            .files
+            .status(path)
+            .ok_or_else(|| Uncacheable::TooNew(path.to_owned()))?;
+        self.record(path, status, Aspect::Content).map(drop)
+    }
+
+    /// Records a path, or that nothing is there. Returns a directory's entries that count.
+    pub fn watch(&mut self, path: &Path, aspect: Aspect) -> Result<Vec<Entry>, Uncacheable> {
+        let is_listed = !matches!(aspect, Aspect::Content | Aspect::Date);
+        match self
+            .files
+            .status(path)
+            .filter(|status| status.kind.is_dir() || !is_listed)
+        {
+            Some(status) => self.record(path, status, aspect),
+            None => {
+                self.part.facts.push(Fact {
+                    path: path.to_owned(),
+                    aspect,
+                    stamp: None,
+                    value: None,
+                });
+                Ok(Vec::new())
+            }
+        }
+    }
+
+    fn record(
+        &mut self,
+        path: &Path,
+        status: Status,
+        aspect: Aspect,
+    ) -> Result<Vec<Entry>, Uncacheable> {
+        let seen = observe(self.files, path, status, aspect, &self.part.names);
+        let entries = seen.as_ref().map_or(&[][..], |(_, entries)| entries);
+        if !self.held_throughout(status, entries) {
+            return Err(Uncacheable::TooNew(path.to_owned()));
+        }
+        let (value, entries) = seen.ok_or_else(|| Uncacheable::SpecialInput(path.to_owned()))?;
+        let stamp = short_cut(status.stamp, self.started, &entries);
+        self.part.facts.push(Fact {
+            path: path.to_owned(),
+            aspect,
+            stamp,
+            value: Some(value),
+        });
+        Ok(entries)
+    }
+
+    /// Builds write into the directories that they search, so a directory may change as long as
+    /// the entries that count were there before. Its subdirectories answer for themselves.
+    fn held_throughout(&self, Status { stamp, kind }: Status, entries: &[Entry]) -> bool {
+        let was_there = |entry: &Entry| {
+            let meta = self.files.absolute(&entry.path).symlink_metadata();
+            (entry.is_dir == Some(true) && !entry.is_link)
+                || meta.is_ok_and(|meta| Stamp::of(&meta).settled_by(self.started))
+        };
+        stamp.settled_by(self.started)
+            || (kind.is_dir() && !stamp.moved_since(self.started) && entries.iter().all(was_there))
+    }
+
+    pub fn finish(self) -> Part {
+        self.part
+    }
+}
+
+/// Paths as bytes: serde's own form refuses those that are not UTF-8.
+mod path_bytes {
+    use super::{OsStr, OsStrExt, Path, PathBuf};
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(path.as_os_str().as_bytes())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(|bytes| OsStr::from_bytes(bytes).into())
+    }
+}

@@ -1,0 +1,201 @@
+//! Building a layer, once however many compiles want it at the same time.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tempfile::NamedTempFile;
+
+use super::macros::{self, Macro, Vocabulary};
+use super::{Built, Job, Layer, Precompiled};
+use crate::cache::digest::Digest;
+use crate::cache::ledger::open_private;
+use crate::cache::manifest::Manifest;
+use crate::cache::record::Record;
+use crate::cache::scan::Scan;
+use crate::cache::session::{Outcome, depfile_args};
+use crate::cache::stamp::Moment;
+use crate::cache::store::{make_private_dir, touch};
+use crate::plan::{self, Arg};
+
+/// In a smaller cache, precompiled headers would crowd out the results, and each other.
+const SMALLEST_CACHE: u64 = 256 << 20;
+/// How long to wait for another compile's build. That one may have been suspended.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn wait_for(lock: &Path) -> Option<File> {
+    let file = open_private(lock).ok()?;
+    let start = Instant::now();
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if start.elapsed() > PATIENCE => return None,
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+            // Where the file system has no locks, the worst is to build twice.
+            Ok(()) | Err(TryLockError::Error(_)) => return Some(file),
+        }
+    }
+}
+
+fn prefix_text(names: &[PathBuf]) -> Vec<u8> {
+    names
+        .iter()
+        .flat_map(|name| [b"#include <", name.as_os_str().as_bytes(), b">\n"].concat())
+        .collect()
+}
+
+impl<O: Outcome> Job<'_, '_, O> {
+    /// The file that a layer is compiled from. clang wants to find it whenever the layer is used.
+    pub(super) fn prefix_header(&self, names: &[PathBuf]) -> io::Result<PathBuf> {
+        let text = prefix_text(names);
+        let path = self.dir.join(format!("{}.h", Digest::of(&text)));
+        if !(touch(&path) && fs::read(&path)? == text) {
+            let mut file = NamedTempFile::new_in(&self.dir)?;
+            file.write_all(&text)?;
+            file.persist(&path)?;
+            self.cache.files.store.count_added(text.len() as u64);
+        }
+        Ok(path)
+    }
+
+    pub(super) fn build(&self, below: &Precompiled, names: &[PathBuf]) -> Option<Layer> {
+        if !self.cache.files.store.is_writable() || self.cache.limit() < SMALLEST_CACHE {
+            return None;
+        }
+        make_private_dir(&self.dir).ok()?;
+        let key = self.recipe.key("layer", below.file(), names);
+        let _turn = wait_for(&self.dir.join(format!("{key}.lock")))?;
+        self.find(below, names).or_else(|| {
+            let record = self.compile_layer(below, names)?;
+            let slot = record.save(&self.cache.files, key).ok()?;
+            Some(Layer {
+                record,
+                slot,
+                is_new: true,
+            })
+        })
+    }
+
+    /// Runs clang on a prefix header. Returns its outcome, and the headers that it adds to `below`.
+    fn run(
+        &self,
+        header: &Path,
+        below: &Precompiled,
+        macros: &[Macro],
+        action: Vec<Arg>,
+    ) -> Option<(O, Vec<PathBuf>)> {
+        let depfile = self.cache.new_file();
+        let rest = action
+            .into_iter()
+            .chain(self.include(below))
+            .chain(depfile_args(&depfile))
+            .chain([Arg::text(header)]);
+        let outcome = Some((self.execute)(&self.recipe.step(macros, rest))).filter(O::succeeded)?;
+        let mut listed = below.as_if_parsed(self.cache.read_depfile(&depfile)?, header)?;
+        Some((outcome, listed.split_off(1 + below.headers().count())))
+    }
+
+    fn vocabulary(&self, headers: &[PathBuf]) -> Vocabulary {
+        Vocabulary::of(
+            headers
+                .iter()
+                .filter_map(|path| fs::read(self.cache.files.absolute(path)).ok()),
+        )
+    }
+
+    /// A macro that does not matter has to be left out, or it would reach the sources that do not
+    /// define it. To tell which do, the headers are first only preprocessed.
+    fn macros_for(&self, header: &Path, below: &Precompiled) -> Option<Vec<Macro>> {
+        let all = &self.recipe.macros;
+        let mut vocabularies = below.vocabularies();
+        if macros::that_matter(all, &vocabularies) == *all {
+            return Some(all.clone());
+        }
+        let action = ["-Xclang", "-Eonly", "-o", "/dev/null"]
+            .map(Arg::text)
+            .into();
+        let added = self.vocabulary(&self.run(header, below, all, action)?.1);
+        vocabularies.push(&added);
+        Some(macros::that_matter(all, &vocabularies))
+    }
+
+    fn compile_layer(&self, below: &Precompiled, names: &[PathBuf]) -> Option<Record<Built>> {
+        let header = self.prefix_header(names).ok()?;
+        let started = Moment::now();
+        let macros = self.macros_for(&header, below)?;
+        let name = self.cache.new_file();
+        let output = self.cache.scratch.path(&name);
+        // With timestamps, a cache that is restored elsewhere would find its headers changed.
+        let emit = [
+            "-Xclang",
+            "-emit-pch",
+            "-Xclang",
+            "-fno-pch-timestamp",
+            "-o",
+        ]
+        .map(Arg::text);
+        let action = emit
+            .into_iter()
+            .chain([Arg::file(plan::File::Scratch(name))])
+            .collect();
+        let (outcome, headers) = self.run(&header, below, &macros, action)?;
+
+        let vocabulary = self.vocabulary(&headers);
+        if macros::that_matter(
+            &self.recipe.macros,
+            &[below.vocabularies(), vec![&vocabulary]].concat(),
+        ) != macros
+        {
+            return None;
+        }
+        let generated = vec![Scan::of(&prefix_text(names))];
+        let part = self
+            .cache
+            .record_headers(
+                self.call,
+                &self.survey,
+                &headers,
+                Some(below),
+                generated,
+                started,
+            )
+            .ok()?;
+        let manifest = Manifest(vec![
+            part,
+            self.survey
+                .identity
+                .confirm(&self.cache.files, started)
+                .ok()?,
+        ]);
+        // Warnings would vanish on use, and clang would make relative names absolute.
+        let is_fit = outcome.stderr().is_empty()
+            && !vocabulary.has(b"__BASE_FILE__")
+            && headers.iter().all(|path| path.is_absolute());
+        let file = if is_fit {
+            Some(self.keep(&output).ok()?)
+        } else {
+            None
+        };
+        let headers = headers.into_iter().map(PathBuf::into_os_string).collect();
+        Some(Record {
+            manifest,
+            value: Built {
+                file,
+                macros,
+                vocabulary,
+                headers,
+            },
+        })
+    }
+
+    /// Moves a finished header from the scratch directory into the cache.
+    fn keep(&self, built: &Path) -> io::Result<Digest> {
+        let digest = Digest::of_reader(File::open(built)?)?;
+        let mut file = NamedTempFile::new_in(&self.dir)?;
+        let length = io::copy(&mut File::open(built)?, file.as_file_mut())?;
+        file.persist(self.path(digest))?;
+        self.cache.files.store.count_added(length);
+        fs::remove_file(built).map(|()| digest)
+    }
+}

@@ -1,0 +1,120 @@
+//! A clang step's command, taken apart into what a precompiled header shares with it and the rest.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::macros::Macro;
+use crate::cache::digest::{Digest, Key};
+use crate::cache::flags::fixed_text;
+use crate::cache::subject::Call;
+use crate::config::Environment;
+use crate::plan::{Action, Arg, Command, File, Step};
+
+/// Flags under which the text of a header is part of the result, or that bring their own headers.
+const INCOMPATIBLE: [&str; 5] = [
+    "-include-pch",
+    "-H",
+    "-v",
+    "-fsanitize-ignorelist",
+    "-fsanitize-blacklist",
+];
+
+pub struct Recipe<'a> {
+    step: &'a Step,
+    program: &'a Path,
+    /// All flags but those for this source alone, and but the macros.
+    shared: Vec<Arg>,
+    pub macros: Vec<Macro>,
+    key: Key,
+}
+
+impl<'a> Recipe<'a> {
+    /// `dir` is where the headers are kept. clang records that path in them.
+    pub fn of(step: &'a Step, call: &Call<'a>, env: &Environment, dir: &Path) -> Option<Self> {
+        if INCOMPATIBLE
+            .iter()
+            .any(|flag| call.flags.values(flag).next().is_some() || call.flags.has(flag))
+            || !call
+                .flags
+                .named_files
+                .iter()
+                .all(|file| step.inputs.contains(&File::User(file.clone())))
+        {
+            return None;
+        }
+        let (shared, macros) = split(&call.command.args, step.source.as_deref()?);
+        let mut key = Key::new("precompiled header");
+        key.add("directory", dir.as_os_str().as_bytes());
+        call.describe(&shared, env, &mut key);
+        Some(Self {
+            step,
+            program: &call.command.program,
+            shared,
+            macros,
+            key,
+        })
+    }
+
+    /// The key of something about `names` on top of the layer `below`.
+    pub fn key(&self, what: &str, below: Option<Digest>, names: &[PathBuf]) -> Digest {
+        let mut key = self.key.clone();
+        key.add("what", what);
+        below.inspect(|below| key.add("below", below.as_bytes()));
+        names
+            .iter()
+            .for_each(|name| key.add("include", name.as_os_str().as_bytes()));
+        key.digest()
+    }
+
+    /// A step with the shared flags, `macros` and `rest`.
+    pub fn step(&self, macros: &[Macro], rest: impl IntoIterator<Item = Arg>) -> Step {
+        let macros = macros.iter().map(|flag| Arg::text(&flag.0));
+        let args = self
+            .shared
+            .iter()
+            .cloned()
+            .chain(macros)
+            .chain(rest)
+            .collect();
+        let action = Action::Spawn(Command {
+            program: self.program.to_owned(),
+            args,
+        });
+        Step {
+            action,
+            outputs: Vec::new(),
+            ..self.step.clone()
+        }
+    }
+}
+
+fn split(args: &[Arg], source: &Path) -> (Vec<Arg>, Vec<Macro>) {
+    let (mut shared, mut macros) = (Vec::new(), Vec::new());
+    let mut words = args.iter().map(fixed_text);
+    while let Some(word) = words.next() {
+        let Some(mut word) = word.filter(|word| word != source) else {
+            continue;
+        };
+        match word.as_bytes() {
+            b"-o" | b"-MF" | b"-MT" => drop(words.next()),
+            b"-MD" => {}
+            [b'-', b'D' | b'U', glued @ ..] => {
+                if glued.is_empty() {
+                    word.extend(words.next().flatten());
+                }
+                macros.push(Macro(word));
+            }
+            [b'-', b'X', ..] => {
+                let value = words
+                    .next()
+                    .flatten()
+                    .unwrap_or_else(|| OsString::from("/dev/null"));
+                shared.extend([word, value].map(Arg::text));
+            }
+            text if text.starts_with(b"-cuid=") => {}
+            _ => shared.push(Arg::text(word)),
+        }
+    }
+    (shared, macros)
+}

@@ -1,0 +1,315 @@
+//! What a source's text says about the files and clocks that preprocessing it may consult.
+//!
+//! No macro is expanded and no condition evaluated, so the answer is a superset: a name under
+//! `#if 0` counts too. That can cost a hit, never make one wrong.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use memchr::memmem::Finder;
+
+/// Files are read in pieces of about this size, which end with a line.
+const PIECE: u64 = 1 << 20;
+
+/// Text that makes a result depend on more than the headers that were read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hazard {
+    Clock,
+    Embeds,
+    /// `__has_include` of a macro, or under a name that does not show what it is.
+    HiddenProbe,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Scan {
+    /// The names in `#include` lines and in `__has_include` probes.
+    pub names: Vec<Vec<u8>>,
+    /// Whether an `#include` takes its name from a macro.
+    pub computed: bool,
+    pub hazard: Option<Hazard>,
+}
+
+/// The searches that lead to every word of interest, and skip the rest at memory speed.
+static CLUES: LazyLock<[Finder<'static>; 7]> = LazyLock::new(|| {
+    [
+        "nclude", "_INCLUDE", "import", "embed", "incbin", "__TIME", "__DATE__",
+    ]
+    .map(Finder::new)
+});
+
+impl Scan {
+    pub fn of_reader(reader: impl Read) -> io::Result<Self> {
+        let mut reader = BufReader::new(reader);
+        let mut scan = Self::default();
+        let mut piece = Vec::new();
+        while reader.by_ref().take(PIECE).read_to_end(&mut piece)? > 0 {
+            reader.read_until(b'\n', &mut piece)?;
+            let found = Self::of(&piece);
+            scan.names.extend(found.names);
+            scan.computed |= found.computed;
+            scan.hazard = scan.hazard.or(found.hazard);
+            piece.clear();
+        }
+        Ok(scan)
+    }
+
+    /// Comments are told from code only where that could clear the text of a hazard.
+    pub fn of(text: &[u8]) -> Self {
+        let mut scan = Self::with_comments(text);
+        if scan.hazard.is_some() {
+            scan.hazard = Self::with_comments(&without_comments(text)).hazard;
+        }
+        scan
+    }
+
+    fn with_comments(text: &[u8]) -> Self {
+        let mut scan = Self::default();
+        for at in CLUES.iter().flat_map(|clue| clue.find_iter(text)) {
+            let start = text[..at].iter().rposition(|&byte| !is_word(byte));
+            let (before, rest) = text.split_at(start.map_or(0, |at| at + 1));
+            let (word, after) = split_word(rest);
+            scan.hazard = scan.note(before, word, after).or(scan.hazard);
+        }
+        scan
+    }
+
+    fn note(&mut self, before: &[u8], word: &[u8], after: &[u8]) -> Option<Hazard> {
+        match word {
+            b"include" | b"include_next" | b"import" if opens_directive(before) => {
+                match header_name(after) {
+                    Some(name) => self.names.push(name.to_vec()),
+                    None => self.computed = true,
+                }
+                None
+            }
+            b"__TIME__" | b"__DATE__" | b"__TIMESTAMP__" => Some(Hazard::Clock),
+            b"__has_embed" if skip_blanks(after).starts_with(b"(") => Some(Hazard::Embeds),
+            b"embed" if opens_directive(before) => Some(Hazard::Embeds),
+            b"incbin" if before.ends_with(b".") => Some(Hazard::Embeds),
+            b"include" if is_assembler_include(before, after) => Some(Hazard::Embeds),
+            _ if is_probe(word) => self.note_probe(before, after),
+            _ => None,
+        }
+    }
+
+    /// A probe is `__has_include`, or a macro named after it, such as `_CCCL_HAS_INCLUDE`. One may
+    /// pass its operand on to another, because its own uses are seen in turn.
+    fn note_probe(&mut self, before: &[u8], after: &[u8]) -> Option<Hazard> {
+        let operand = skip_blanks(after).strip_prefix(b"(");
+        if let Some(name) = operand.and_then(header_name) {
+            self.names.push(name.to_vec());
+            return None;
+        }
+        let hidden = match (macro_being_defined(before), operand) {
+            (Some(b""), _) => false,
+            (Some(name), Some(operand)) => !is_probe(name) || !is_parameter(before, name, operand),
+            (Some(name), None) => !is_probe(name),
+            (None, operand) => operand.is_some(),
+        };
+        hidden.then_some(Hazard::HiddenProbe)
+    }
+}
+
+pub fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|&&byte| is_word(byte)).count())
+}
+
+fn is_probe(word: &[u8]) -> bool {
+    let word = word.to_ascii_lowercase();
+    word.ends_with(b"has_include") || word.ends_with(b"has_include_next")
+}
+
+/// Skips blanks, comments and line splices within a line.
+fn skip_blanks(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = match text {
+            [b' ' | b'\t', rest @ ..]
+            | [b'\\', b'\n', rest @ ..]
+            | [b'\\', b'\r', b'\n', rest @ ..] => rest,
+            [b'/', b'*', rest @ ..] => rest.split_once_str("*/").unwrap_or_default().1,
+            _ => return text,
+        };
+    }
+}
+
+/// Whether `#` may stand before the word that follows this text.
+fn opens_directive(before: &[u8]) -> bool {
+    let before = before.trim_ascii_end();
+    ["#", "%:", "*/", "\\"]
+        .iter()
+        .any(|end| before.ends_with_str(end))
+}
+
+fn is_assembler_include(before: &[u8], after: &[u8]) -> bool {
+    before.ends_with(b".") && matches!(skip_blanks(after), [b'"', ..] | [b'\\', b'"', ..])
+}
+
+/// The name in a leading `<name>` or `"name"`.
+fn header_name(text: &[u8]) -> Option<&[u8]> {
+    let (close, rest) = match skip_blanks(text) {
+        [b'<', rest @ ..] => (b'>', rest),
+        [b'"', rest @ ..] => (b'"', rest),
+        _ => return None,
+    };
+    let end = memchr::memchr2(close, b'\n', rest)?;
+    Some(&rest[..end]).filter(|name| rest[end] == close && !name.ends_with(b"\\"))
+}
+
+/// The text from the start of the logical line that `before` ends in.
+fn current_line(before: &[u8]) -> &[u8] {
+    let is_spliced = |end: usize| matches!(before[..end], [.., b'\\'] | [.., b'\\', b'\r']);
+    let start = memchr::memrchr_iter(b'\n', before).find(|&end| !is_spliced(end));
+    &before[start.map_or(0, |end| end + 1)..]
+}
+
+/// Within a `#define`, the macro's name, which is empty if it has yet to come.
+fn macro_being_defined(before: &[u8]) -> Option<&[u8]> {
+    let directive = skip_blanks(current_line(before)).strip_prefix(b"#")?;
+    let rest = skip_blanks(directive).strip_prefix(b"define")?;
+    Some(split_word(skip_blanks(rest)).0)
+}
+
+/// Whether `operand` is just a parameter of the macro `name`, whose definition `before` ends in.
+fn is_parameter(before: &[u8], name: &[u8], operand: &[u8]) -> bool {
+    let (word, rest) = split_word(skip_blanks(operand));
+    let signature = current_line(before)
+        .split_once_str(name)
+        .unwrap_or_default()
+        .1;
+    let parameters = signature
+        .strip_prefix(b"(")
+        .and_then(|rest| rest.split_once_str(")"));
+    skip_blanks(rest).starts_with(b")")
+        && parameters.is_some_and(|(only, _)| only.trim_ascii() == word || only == b"...")
+}
+
+/// The length of the comment that `text` starts with.
+pub fn comment_length(text: &[u8]) -> Option<usize> {
+    match text {
+        [b'/', b'/', ..] => Some(text.find_byte(b'\n').unwrap_or(text.len())),
+        [b'/', b'*', rest @ ..] => Some(rest.find("*/").map_or(text.len(), |end| end + 4)),
+        _ => None,
+    }
+}
+
+/// The length of the quoted literal that `text` starts with. It ends with its line at the latest.
+fn literal_length(text: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(&byte) = text.get(at) {
+        at += if byte == b'\\' { 2 } else { 1 };
+        if byte == text[0] || byte == b'\n' {
+            break;
+        }
+    }
+    at.min(text.len())
+}
+
+/// Raw strings may hold anything, so from the first one on all text is kept.
+fn without_comments(mut text: &[u8]) -> Vec<u8> {
+    let mut code = Vec::with_capacity(text.len());
+    while !text.is_empty() {
+        if let Some(length) = comment_length(text) {
+            code.push(b' ');
+            text = &text[length..];
+            continue;
+        }
+        let length = match text {
+            [b'R', b'"', ..] => text.len(),
+            [b'"' | b'\'', ..] => literal_length(text),
+            _ => 1,
+        };
+        code.extend(&text[..length]);
+        text = &text[length..];
+    }
+    code
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn names(text: &str) -> Vec<String> {
+        let scan = Scan::of_reader(text.as_bytes()).unwrap();
+        assert_eq!(scan.hazard, None, "{text}");
+        scan.names
+            .iter()
+            .map(|name| name.as_bstr().to_string())
+            .collect()
+    }
+
+    #[test]
+    fn names_are_found_however_they_are_laid_out() {
+        for text in [
+            "#include <a/b.h>",
+            "\u{feff}#include\"a/b.h\"\r\n",
+            "  #  include_next\t<a/b.h> // c",
+            "#/* c */include /* c */ \\\r\n <a/b.h>",
+            "%:import <a/b.h>",
+            "#if __has_include ( \"a/b.h\" )",
+            "#if X && \\\n _CCCL_HAS_INCLUDE(<a/b.h>)",
+            "#define HAVE_B __has_include_next(<a/b.h>)",
+        ] {
+            assert_eq!(names(text), ["a/b.h"], "{text}");
+        }
+        assert!(Scan::of(b"#include HEADER(x)").computed);
+    }
+
+    #[test]
+    fn harmless_text_is_no_hazard() {
+        for text in [
+            "#ifdef __has_include\n# define _CCCL_HAS_INCLUDE(_X) __has_include(_X)\n#endif",
+            "#define MY_HAS_INCLUDE(...) __has_include(__VA_ARGS__)",
+            "#ifndef __has_include\n#define __has_include(...) 0\n#endif",
+            "#if defined(__has_include)",
+            "// built on __DATE__\n/* at __TIME__, see __has_include(x) */ char c = '\"';",
+            "int embed, my__TIME__; list.include(x);",
+        ] {
+            assert_eq!(names(text), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn hazards_are_found() {
+        for (text, hazard) in [
+            ("auto t = \"//\" __TIME__;", Hazard::Clock),
+            ("auto r = R\"(\"/*)\"; f(__DATE__);", Hazard::Clock),
+            ("/**/ __TIMESTAMP__", Hazard::Clock),
+            ("# embed \"a\"", Hazard::Embeds),
+            ("#if __has_embed(\"a\")", Hazard::Embeds),
+            ("asm(\"\\t.incbin \\\"a\\\"\");", Hazard::Embeds),
+            ("asm(\".include \\\"a\\\"\");", Hazard::Embeds),
+            ("#if __has_include(NAME)", Hazard::HiddenProbe),
+            ("#if _CCCL_HAS_INCLUDE(NAME)", Hazard::HiddenProbe),
+            ("#define HAVE(x) __has_include(x)", Hazard::HiddenProbe),
+            ("#define HAVE __has_include", Hazard::HiddenProbe),
+            (
+                "#define MY_HAS_INCLUDE(x) __has_include(QUOTE(x))",
+                Hazard::HiddenProbe,
+            ),
+            (
+                "#define MY_HAS_INCLUDE __has_include(NAME)",
+                Hazard::HiddenProbe,
+            ),
+        ] {
+            assert_eq!(Scan::of(text.as_bytes()).hazard, Some(hazard), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(5), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_line_is_seen_whatever_follows(tail in r#"(#define|__has_include|include|[ (x)<>"'/*\\\nR]){0,30}"#) {
+            let scan = Scan::of(format!("#include <a>\n__TIME__\n{tail}").as_bytes());
+            prop_assert_eq!(&scan.names[0], b"a");
+            prop_assert!(scan.hazard.is_some());
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Keeping the cache within its size: measuring, evicting and clearing.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::ledger::{Counts, Ledger, open_private};
+use super::store::{STORE_DIR, footprint};
+use crate::toolchain::Memo;
+
+pub const PCH_DIR: &str = "pch";
+/// Nothing outside these is ever deleted, wherever `CUDRIVE_CACHE_DIR` points.
+const OWN_DIRS: [&str; 3] = [STORE_DIR, PCH_DIR, Memo::DIR];
+const EVICTION_LOCK: &str = "evict.lock";
+/// The estimate misses what a killed compile wrote, and what `doctor` remembers. It is checked this often.
+const RECOUNT_EVERY: u64 = 5_000;
+
+/// Eviction goes this far below the limit, so that the next is a while off.
+fn low_water(limit: u64) -> u64 {
+    limit - limit / 8
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Use {
+    last: (i64, i64),
+    size: u64,
+}
+
+fn stored_files(root: &Path) -> impl Iterator<Item = (DirEntry, Use)> {
+    let entries = OWN_DIRS
+        .into_iter()
+        .flat_map(|dir| WalkDir::new(root.join(dir)).max_depth(2))
+        .flatten();
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .filter_map(|entry| {
+            let meta = entry.path().symlink_metadata().ok()?;
+            Some((
+                entry,
+                Use {
+                    last: (meta.mtime(), meta.mtime_nsec()),
+                    size: footprint(meta.len()),
+                },
+            ))
+        })
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Extent {
+    pub files: u64,
+    pub size: u64,
+}
+
+pub fn measure(root: &Path) -> Extent {
+    stored_files(root).fold(Extent::default(), |sum, (_, used)| Extent {
+        files: sum.files + 1,
+        size: sum.size + used.size,
+    })
+}
+
+/// Deletes the files that have gone unused the longest, if the limit is passed, and returns the
+/// size that is left. It walks twice so as not to hold every path in memory.
+fn evict(root: &Path, limit: u64) -> u64 {
+    let mut uses: Vec<Use> = stored_files(root).map(|(_, used)| used).collect();
+    let mut size: u64 = uses.iter().map(|used| used.size).sum();
+    if size <= limit {
+        return size;
+    }
+    uses.sort_unstable();
+    let mut left = size;
+    let last_to_go = uses.into_iter().find(|used| {
+        left -= used.size;
+        left <= low_water(limit)
+    });
+    for (entry, used) in stored_files(root).filter(|(_, used)| Some(*used) <= last_to_go) {
+        // Files of one age and size, as in an unpacked archive, need not all go.
+        let may_stay = Some(used) == last_to_go && size <= left;
+        if !may_stay && fs::remove_file(entry.path()).is_ok() {
+            size = size.saturating_sub(used.size);
+        }
+    }
+    size
+}
+
+/// The right to evict, and the estimate when it was taken. It changes hands under the ledger's
+/// lock, so whoever finds it taken knows that its holder will see their addition.
+struct Turn {
+    _lock: File,
+    estimate: u64,
+}
+
+fn take_turn(root: &Path, ledger: &mut Ledger, limit: u64) -> Option<Turn> {
+    if ledger.size.is_some_and(|size| size <= limit) && ledger.additions < RECOUNT_EVERY {
+        return None;
+    }
+    let lock = open_private(&root.join(EVICTION_LOCK)).ok()?;
+    lock.try_lock().ok()?;
+    ledger.additions = 0;
+    Some(Turn {
+        _lock: lock,
+        estimate: *ledger.size.get_or_insert(0),
+    })
+}
+
+/// Enters a compile in the ledger, and evicts if it has filled the cache.
+pub fn settle(root: &Path, limit: u64, added: u64, steps: Option<&Counts>) -> io::Result<()> {
+    let mut turn = Ledger::update(root, |ledger| {
+        steps.inspect(|steps| ledger.counts.add_compile(steps));
+        ledger.size = ledger.size.map(|size| size.saturating_add(added));
+        ledger.additions += u64::from(added > 0);
+        take_turn(root, ledger, limit)
+    })?;
+    while let Some(held) = turn {
+        let left = evict(root, limit);
+        turn = Ledger::update(root, |ledger| {
+            let meanwhile = ledger.size.unwrap_or(0).saturating_sub(held.estimate);
+            ledger.size = Some(left + meanwhile);
+            drop(held);
+            (meanwhile > 0)
+                .then(|| take_turn(root, ledger, limit))
+                .flatten()
+        })?;
+    }
+    Ok(())
+}
+
+/// Deletes everything stored, and returns how much that was. The statistics stay.
+pub fn clear(root: &Path) -> io::Result<Extent> {
+    let mut gone = Extent::default();
+    for (entry, used) in stored_files(root) {
+        match fs_err::remove_file(entry.path()) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {
+                gone = Extent {
+                    files: gone.files + 1,
+                    size: gone.size + used.size,
+                }
+            }
+        }
+    }
+    if gone.files > 0 {
+        Ledger::update(root, |ledger| ledger.size = None)?;
+    }
+    Ok(gone)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::*;
+
+    use crate::cache::store::BLOCK;
+
+    /// One block per file, each last used at the given second.
+    fn store_with(uses: impl IntoIterator<Item = u64>) -> tempfile::TempDir {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir_all(root.path().join("store/00")).unwrap();
+        for (number, second) in uses.into_iter().enumerate() {
+            let file = File::create(root.path().join(format!("store/00/{number}"))).unwrap();
+            file.set_len(1).unwrap();
+            file.set_modified(UNIX_EPOCH + Duration::from_secs(second))
+                .unwrap();
+        }
+        root
+    }
+
+    #[test]
+    fn the_longest_unused_go_first_and_nothing_foreign() {
+        let root = store_with((0..10).rev());
+        fs::write(root.path().join("notes.txt"), "mine").unwrap();
+        settle(root.path(), 8 * BLOCK, 0, None).unwrap();
+        let kept = |name: &str| root.path().join(name).exists();
+        assert!((0..10).all(|number| kept(&format!("store/00/{number}")) == (number < 7)));
+        assert_eq!(Ledger::read(root.path()).size, Some(7 * BLOCK));
+
+        assert_eq!(clear(root.path()).unwrap().files, 7);
+        assert!(kept("notes.txt"));
+    }
+
+    #[test]
+    fn files_of_one_age_do_not_all_go() {
+        let root = store_with([5; 10]);
+        assert_eq!(evict(root.path(), 8 * BLOCK), 7 * BLOCK);
+    }
+
+    #[test]
+    fn the_store_is_walked_only_when_the_estimate_passes_the_limit() {
+        let root = store_with(0..10);
+        Ledger::update(root.path(), |ledger| ledger.size = Some(0)).unwrap();
+        settle(root.path(), 8 * BLOCK, 8 * BLOCK, None).unwrap();
+        assert_eq!(measure(root.path()).files, 10);
+        settle(root.path(), 8 * BLOCK, BLOCK, None).unwrap();
+        assert_eq!(measure(root.path()).files, 7);
+    }
+}

@@ -1,0 +1,201 @@
+//! A step as the cache sees it: whether its result may be stored, and under which key.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::digest::{Digest, Key};
+use super::files::Files;
+use super::flags::Flags;
+use super::scratch::Scratch;
+use super::tool::Tool;
+use super::verdict::Uncacheable;
+use crate::config::Environment;
+use crate::plan::{Action, Arg, Command, File, Piece, Step, StepKind};
+
+/// How much of what a step reads is known beforehand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Reads {
+    ItsInputs,
+    /// gcc or clang, which find headers as they go.
+    Headers,
+}
+
+fn reads(kind: StepKind) -> Result<Reads, Uncacheable> {
+    use StepKind as K;
+    match kind {
+        K::Preprocess | K::HostCompile | K::ClangDevice | K::ClangHost => Ok(Reads::Headers),
+        K::ModuleId | K::Depfile | K::Cudafe | K::Cicc | K::Ptxas | K::Fatbinary | K::Rewrite => {
+            Ok(Reads::ItsInputs)
+        }
+        K::Stdin | K::Nvlink | K::Link | K::Archive | K::Publish | K::Run => {
+            Err(Uncacheable::Final)
+        }
+        K::Unknown => Err(Uncacheable::UnknownTool),
+    }
+}
+
+/// A step that starts a program.
+pub struct Call<'a> {
+    pub command: &'a Command,
+    pub tool: Tool<'a>,
+    pub flags: Flags,
+}
+
+pub struct Subject<'a> {
+    pub step: &'a Step,
+    /// `None` for a step that cudrive does itself.
+    pub call: Option<Call<'a>>,
+    env: &'a Environment,
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(step: &'a Step, env: &'a Environment, files: &Files) -> Result<Self, Uncacheable> {
+        let is_compiler = reads(step.kind)? == Reads::Headers;
+        let call = match &step.action {
+            Action::Shell(_) => return Err(Uncacheable::Shell),
+            Action::Builtin(_) => None,
+            Action::Spawn(command) => Some(Call {
+                command,
+                tool: Tool::find(&command.program, step, is_compiler, env)?,
+                flags: Flags::of(command, is_compiler, files)?,
+            }),
+        };
+        let is_scratch = |file: &File| matches!(file, File::Scratch(_));
+        // Preprocessing a scratch file puts its random path into the text.
+        let names_scratch = step.kind == StepKind::Preprocess && step.inputs.iter().any(is_scratch);
+        let prints_its_text = step.kind == StepKind::Preprocess && step.outputs.is_empty();
+        if names_scratch || prints_its_text || !step.outputs.iter().all(is_scratch) {
+            return Err(Uncacheable::DirectOutput);
+        }
+        Ok(Self { step, call, env })
+    }
+
+    pub fn compiler(&self) -> Option<&Call<'a>> {
+        self.call.as_ref().filter(|call| call.tool.is_compiler)
+    }
+
+    /// The files outside the scratch directory whose content is in the key.
+    pub fn user_files(&self) -> impl Iterator<Item = &Path> {
+        let inputs = self.step.inputs.iter().filter_map(|file| match file {
+            File::User(path) => Some(path),
+            File::Scratch(_) => None,
+        });
+        let named = self.call.iter().flat_map(|call| &call.flags.named_files);
+        let is_new = |path: &&_| !self.step.inputs.contains(&File::User(Path::to_owned(path)));
+        inputs
+            .map(|path| path.as_path())
+            .chain(named.map(|path| path.as_path()).filter(is_new))
+    }
+
+    pub fn key(&self, files: &Files, scratch: &Scratch) -> Result<Key, Uncacheable> {
+        let mut key = Key::new("step");
+        key.add("kind", self.step.kind.to_string());
+        if let Action::Builtin(builtin) = &self.step.action {
+            key.add("builtin", format!("{builtin:?}"));
+        }
+        if let Some(call) = &self.call {
+            call.describe(&call.command.args, self.env, &mut key);
+        }
+        let mut add_input = |name: &Path, digest: Option<Digest>| {
+            let digest = digest.ok_or_else(|| Uncacheable::SpecialInput(name.to_owned()))?;
+            key.add(
+                "input",
+                [name.as_os_str().as_bytes(), digest.to_string().as_bytes()].join(&b'='),
+            );
+            Ok(())
+        };
+        for path in self.user_files() {
+            add_input(
+                path,
+                files
+                    .status(path)
+                    .and_then(|status| files.digest(path, status)),
+            )?;
+        }
+        for name in scratch_names(&self.step.inputs) {
+            add_input(name.as_ref(), scratch.digest(name))?;
+        }
+        scratch_names(&self.step.outputs).for_each(|name| key.add("output", name.as_bytes()));
+        Ok(key)
+    }
+}
+
+pub fn scratch_names(files: &[File]) -> impl Iterator<Item = &std::ffi::OsStr> {
+    files.iter().filter_map(|file| match file {
+        File::Scratch(name) => Some(name.as_os_str()),
+        File::User(_) => None,
+    })
+}
+
+impl Call<'_> {
+    /// Adds the tool, `args`, and what those stand for on this machine.
+    pub fn describe<'a>(
+        &self,
+        args: impl IntoIterator<Item = &'a Arg>,
+        env: &Environment,
+        key: &mut Key,
+    ) {
+        let debug = self.flags.has_debug_info();
+        self.tool.describe(key);
+        args.into_iter()
+            .for_each(|arg| key.add("argument", spell(arg, debug)));
+        if debug {
+            // Compilers take the directory from PWD where that leads to the same place.
+            key.add("directory", env.cwd.as_os_str().as_bytes());
+            key.add(
+                "directory",
+                self.tool.var("PWD").unwrap_or_default().as_bytes(),
+            );
+        }
+        if self.flags.is_for_this_processor() {
+            key.add("processor", processor());
+        }
+    }
+}
+
+/// A word with marks for what varies. They begin with a NUL, which no argument can hold.
+fn spell(arg: &Arg, debug: bool) -> Vec<u8> {
+    let piece = |piece: &Piece| match piece {
+        Piece::Text(text) => text.as_bytes().to_vec(),
+        Piece::File(file) => file
+            .path("\0scratch".as_ref())
+            .as_os_str()
+            .as_bytes()
+            .to_vec(),
+        Piece::ScratchDir => b"\0scratch".to_vec(),
+        Piece::Contents(file) => file
+            .path("\0contents".as_ref())
+            .as_os_str()
+            .as_bytes()
+            .to_vec(),
+        Piece::Location(path) if debug => path.as_os_str().as_bytes().to_vec(),
+        Piece::Location(_) => b"\0location".to_vec(),
+    };
+    arg.0.iter().flat_map(piece).collect()
+}
+
+/// The kernel's account of the first processor, which is what `native` is worked out from.
+fn processor() -> String {
+    const TELLING: [&str; 9] = [
+        "vendor_id",
+        "cpu family",
+        "model",
+        "stepping",
+        "cache size",
+        "flags",
+        "Features",
+        "CPU ",
+        "cpuid",
+    ];
+    let lines = std::fs::File::open("/proc/cpuinfo").map(|file| BufReader::new(file).lines());
+    let first = lines
+        .into_iter()
+        .flatten()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
+    first
+        .filter(|line| TELLING.iter().any(|name| line.starts_with(name)))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
