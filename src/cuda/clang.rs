@@ -81,6 +81,26 @@ impl ClangRelease {
         older.find(|&older| self.has(older))
     }
 
+    /// `-stdlib++-isystem`.
+    pub fn has_library_option(self) -> bool {
+        self.0 >= 10
+    }
+
+    /// `-cuid`.
+    pub fn has_unit_id(self) -> bool {
+        self.0 >= 13
+    }
+
+    /// `--cuda-feature`.
+    pub fn has_feature_option(self) -> bool {
+        self.0 >= 15
+    }
+
+    /// `-nvvm-reflect-add`, which answers libdevice's question whether square roots must be exact.
+    pub fn can_tell_libdevice(self) -> bool {
+        self.0 >= 22
+    }
+
     fn row(self) -> Option<&'static Row> {
         let in_table = ROWS.last().is_some_and(|newest| self.0 <= newest.major);
         ROWS.iter().rfind(|row| in_table && row.major <= self.0)

@@ -20,47 +20,33 @@ const MODULE_FUNCTIONS: [&str; 2] = ["__cuda_module_ctor", "__cuda_module_dtor"]
 const LINK_SYMBOLS: [&str; 2] = ["__fatbinwrap", "__cudaRegisterLinkedBinary"];
 const CLANG_ID_PREFIX: &str = "__nv_";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ModuleSpec {
-    /// The device code is relocatable, and this clang leaves an internal kernel's name as it is:
-    /// after the device link, the runtime could not tell it from its namesake in another file.
-    pub internal_kernels_collide: bool,
+/// The object for the user, from clang's own.
+pub fn finish_module(host_object: &[u8], module_id: &str, fatbin: &[u8]) -> Result<Vec<u8>> {
+    let mut object = Relocatable::parse(host_object)?;
+    embed(&mut object, fatbin)?;
+    name_module(&mut object, module_id);
+    name_kernels(&mut object);
+    Ok(object.write())
 }
 
-impl ModuleSpec {
-    pub fn finish(self, host_object: &[u8], module_id: &str, fatbin: &[u8]) -> Result<Vec<u8>> {
-        let mut object = Relocatable::parse(host_object)?;
-        embed(&mut object, fatbin)?;
-        name_module(&mut object, module_id);
-        self.name_kernels(&mut object)?;
-        Ok(object.write())
-    }
-
-    /// nvcc's objects define and call a kernel by the kernel's name; clang's, by the stub's.
-    /// Defining both and calling the kernel's lets either kind of object launch the other's.
-    fn name_kernels(self, object: &mut Relocatable) -> Result<()> {
-        let symbols = object.symbols();
-        let defined: HashSet<_> = symbols
-            .iter()
-            .filter(|(_, symbol)| !symbol.is_undefined(LE))
-            .map(|(name, _)| name)
-            .collect();
-        for (index, (name, symbol)) in symbols.iter().enumerate() {
-            let Some(kernel) = KernelSymbol::parse(name).launches() else {
-                continue;
-            };
-            if symbol.is_undefined(LE) {
-                object.rename(index, &kernel);
-            } else if symbol.is_local() && self.internal_kernels_collide {
-                return Err(Error::new(format!(
-                    "with -rdc, this clang cannot keep the internal kernel {kernel} apart from one of the same name in another file"
-                ))
-                .fix("use clang 15 or later with --clang, or give the kernel external linkage"));
-            } else if !symbol.is_local() && !defined.contains(&kernel) {
-                object.alias(index, &kernel);
-            }
+/// nvcc's objects define and call a kernel by the kernel's name; clang's, by the stub's. Defining
+/// both and calling the kernel's lets either kind of object launch the other's kernels.
+fn name_kernels(object: &mut Relocatable) {
+    let symbols = object.symbols();
+    let defined: HashSet<_> = symbols
+        .iter()
+        .filter(|(_, symbol)| !symbol.is_undefined(LE))
+        .map(|(name, _)| name)
+        .collect();
+    for (index, (name, symbol)) in symbols.iter().enumerate() {
+        let Some(kernel) = KernelSymbol::parse(name).launches() else {
+            continue;
+        };
+        if symbol.is_undefined(LE) {
+            object.rename(index, &kernel);
+        } else if !symbol.is_local() && !defined.contains(&kernel) {
+            object.alias(index, &kernel);
         }
-        Ok(())
     }
 }
 

@@ -20,6 +20,13 @@ const fn clang_on_cuda_since(majors: Span<u32>, major: u32, minor: u32) -> When 
     }
 }
 
+const fn clang_on_cuda(majors: Span<u32>, first: (u32, u32), last: (u32, u32)) -> When {
+    When {
+        toolkit: Span::between(Release::new(first.0, first.1), Release::new(last.0, last.1)),
+        ..clang(majors)
+    }
+}
+
 const fn empty_last(name: &'static str) -> Effect {
     Effect::HeaderLast(Header { name, text: "" })
 }
@@ -155,6 +162,27 @@ pub(super) static QUIRKS: &[Quirk] = &[
         when: clang_on_cuda_since(Span::through(21), 13, 2),
         effects: &[first!("rsqrt_specifier.h")],
         summary: "From CUDA 13.2 the math headers need a macro that this clang does not define, so it is defined to suit the C library.",
+    },
+    Quirk {
+        id: "clang-variadic-declarations",
+        when: clang(Span::through(17)),
+        effects: &[Effect::Flags(&[
+            "-Xclang",
+            "-fcuda-allow-variadic-functions",
+        ])],
+        summary: "This clang rejects the variadic device declarations in libcu++'s type traits, so they are allowed.",
+    },
+    Quirk {
+        id: "clang-cub-synchronize",
+        when: clang_on_cuda(Span::ANY, (11, 6), (11, 8)),
+        effects: &[first!("device_synchronize.h")],
+        summary: "This toolkit's CUB calls a device function from a host function, so the host gets an overload.",
+    },
+    Quirk {
+        id: "clang-thrust-deprecations",
+        when: clang_on_cuda(Span::through(14), (12, 8), (12, 9)),
+        effects: &[Effect::Flags(&["-DCCCL_IGNORE_DEPRECATED_API"])],
+        summary: "This clang cannot parse Thrust's deprecation attributes after CUDA's own, so they are turned off.",
     },
     Quirk {
         id: "clang-noinline-macro",

@@ -39,6 +39,9 @@ typedef uint32_t cuuint32_t;
 #include <cudrive/attributes.h>
 #include <cudrive/host_math.h>
 #include <cudrive/per_thread_stream.h>
+#if __has_include(<cudrive/device_synchronize.h>)
+#include <cudrive/device_synchronize.h>
+#endif
 #if __has_include(<cudrive/sm_80_intrinsics.h>)
 #include <cudrive/sm_80_intrinsics.h>
 #endif
