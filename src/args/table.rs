@@ -257,7 +257,7 @@ options! {
             "For nvlink.";
         Xfatbin: "fatbin-options", "Xfatbin", List("OPTION"), Translated,
             "For fatbinary.";
-        Xcudafe: "cudafe-options", "Xcudafe", List("OPTION"), Refused("cudafe++ does not run"),
+        Xcudafe: "cudafe-options", "Xcudafe", List("OPTION"), Refused("cudafe++ does not run, so only options about its messages are accepted"),
             "For cudafe++.";
         Xcicc: "cicc-options", "Xcicc", List("OPTION"), Refused("cicc does not run"),
             "For cicc.";

@@ -14,4 +14,4 @@ pub use model::{
     Binary, Codec, Fatbin, FileKind, HostSide, Image, ImageTarget, Module, ModuleRole, Place,
 };
 pub use read::{Detail, Reader};
-pub use write::{Compression, FATBIN_PLACEHOLDER, FatbinSpec, finish_module, fill_fatbin};
+pub use write::{Compression, FatbinSpec, fill_fatbin, finish_module};

@@ -1,6 +1,9 @@
 //! Steps that cudrive does itself. Each reads its step's inputs and writes its step's one output.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::binary::FatbinSpec;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Builtin {
@@ -13,6 +16,10 @@ pub enum Builtin {
     Depfile(DepfileSpec),
     /// Replaces the empty fatbin in the first input, a host object, with the second.
     FillFatbin,
+    /// Packs the inputs, one for each image, into a fatbin.
+    Fatbin(FatbinSpec),
+    /// Gives a host object from clang, the first input, its module id and its fatbin, the other two.
+    FinishModule,
     /// Puts the scratch input in place, whole or not at all.
     Publish,
 }
@@ -23,6 +30,8 @@ pub struct DepfileSpec {
     pub target: OsString,
     /// `-M` and `-MD` list system headers; `-MM` and `-MMD` do not.
     pub system_headers: bool,
+    /// Where system headers lie, for inputs that are Make rules, which do not mark them.
+    pub system_dirs: Vec<PathBuf>,
     /// `-MP`: an empty rule for each header.
     pub phony_targets: bool,
 }

@@ -2,6 +2,7 @@
 
 mod arg;
 mod builtin;
+pub mod clang;
 mod escapes;
 mod graph;
 mod names;

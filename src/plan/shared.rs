@@ -182,6 +182,7 @@ pub fn depfile(call: &Invocation, source: &Path, passes: Vec<File>, output: Opti
     let spec = DepfileSpec {
         target,
         system_headers: !call.has(Opt::UserDeps) && !call.has(Opt::UserDepsWithCompile),
+        system_dirs: Vec::new(),
         phony_targets: call.has(Opt::DepPhony),
     };
     builtin(

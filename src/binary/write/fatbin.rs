@@ -61,6 +61,16 @@ struct Options {
 }
 
 impl FatbinSpec {
+    /// What the host side is compiled against, so that it need not wait for the device side.
+    pub const EMPTY: Self = Self {
+        images: Vec::new(),
+        release: LATER_LAYOUT,
+        compression: Compression::None,
+        debug: false,
+        source_name: Vec::new(),
+        ptxas_options: Vec::new(),
+    };
+
     /// The fatbin of `contents`, which holds one file for each of the images.
     pub fn write(&self, contents: &[Vec<u8>]) -> Result<Vec<u8>> {
         let mut entries = Vec::new();

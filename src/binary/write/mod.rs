@@ -8,4 +8,4 @@ mod stored_ptx;
 
 pub use fatbin::{Compression, FatbinSpec};
 pub use fill::fill_fatbin;
-pub use module::{FATBIN_PLACEHOLDER, finish_module};
+pub use module::finish_module;

@@ -4,15 +4,13 @@
 use std::collections::HashSet;
 
 use object::LittleEndian as LE;
+use object::pod::from_bytes;
 use object::read::elf::Sym;
 
 use super::elf::Relocatable;
-use crate::binary::format::section;
+use crate::binary::format::{FatbinHeader, section};
 use crate::binary::kernel_name::KernelSymbol;
 use crate::error::{Error, Result};
-
-/// What the host side is compiled against, so that it need not wait for the device side.
-pub const FATBIN_PLACEHOLDER: &[u8] = b"no fatbin yet";
 
 /// Functions that clang names alike in every object.
 const MODULE_FUNCTIONS: [&str; 2] = ["__cuda_module_ctor", "__cuda_module_dtor"];
@@ -56,8 +54,8 @@ fn embed(object: &mut Relocatable, fatbin: &[u8]) -> Result<()> {
         let Some(contents) = object.section(name) else {
             continue;
         };
-        // Some clangs end the placeholder with a NUL.
-        if contents.strip_suffix(b"\0").unwrap_or(contents) == FATBIN_PLACEHOLDER {
+        // The host side is compiled against an empty fatbin, which some clangs end with a NUL.
+        if matches!(from_bytes::<FatbinHeader>(contents), Ok((_, [] | [0]))) {
             *contents = fatbin.to_vec().into();
         } else if !contents.starts_with(fatbin) {
             return Err(Error::new(format!(
@@ -78,7 +76,7 @@ fn name_module(object: &mut Relocatable, id: &str) {
                 .is_some_and(|id| id.starts_with(CLANG_ID_PREFIX))
         };
         if MODULE_FUNCTIONS.contains(&name.as_str()) {
-            object.rename(index, &format!("{name}_{id}"));
+            object.rename(index, &format!("{name}{id}"));
         } else if let Some(stem) = LINK_SYMBOLS.into_iter().find(ends_in_id) {
             object.rename(index, &format!("{stem}{id}"));
         }

@@ -1,5 +1,6 @@
 //! `cudrive [nvcc options] FILES`.
 
+mod clang;
 mod explain;
 mod help;
 mod nvidia;
@@ -103,6 +104,9 @@ pub fn compile(
     if let Some(command) = nvidia::question_for_nvcc(machine, &toolkit, call) {
         return Ok(Ending::Become(command));
     }
+    if let Some(text) = clang::answer(machine, &toolkit, call) {
+        return print(text).map(|()| Ending::Exit(0));
+    }
     let wants = Wants {
         ccbin: call.value(Opt::Ccbin).map(Into::into),
         allow_unsupported: call.has(Opt::AllowUnsupportedCompiler),
@@ -118,7 +122,7 @@ pub fn compile(
     streams.tell(explain::choices(&job));
     let planned = match job.toolchain.front_end {
         FrontEnd::Nvidia => nvidia::plan(&job, print_plan.is_some(), streams)?,
-        FrontEnd::Clang => return Err(Error::new("the clang front end has no planner")),
+        FrontEnd::Clang => clang::plan(&job, print_plan.is_some(), streams)?,
     };
     match (planned, print_plan) {
         (Planned::Over(ending), _) => Ok(ending),

@@ -25,6 +25,7 @@ pub fn rule(spec: &DepfileSpec, source: Option<&Path>, passes: &[PathBuf]) -> io
         if pass.extension() == Some("d".as_ref()) {
             prerequisites(&fs_err::read(pass)?)
                 .into_iter()
+                .filter(|name| spec.system_headers || !is_under(name, &spec.system_dirs))
                 .for_each(&mut add);
         } else {
             for_each_line(pass, |line| {
@@ -45,6 +46,11 @@ pub fn rule(spec: &DepfileSpec, source: Option<&Path>, passes: &[PathBuf]) -> io
             .for_each(|header| rule.extend([b"\n", header.as_slice(), b":\n"].concat()));
     }
     Ok(rule)
+}
+
+fn is_under(name: &[u8], dirs: &[PathBuf]) -> bool {
+    let path = Path::new(OsStr::from_bytes(name));
+    dirs.iter().any(|dir| path.starts_with(dir))
 }
 
 fn escape(name: &[u8]) -> Vec<u8> {
@@ -77,6 +83,7 @@ mod tests {
         let spec = DepfileSpec {
             target: "x.o".into(),
             system_headers: false,
+            system_dirs: Vec::new(),
             phony_targets: true,
         };
         let rule = rule(&spec, Some("x.cu".as_ref()), &passes).unwrap();

@@ -31,9 +31,17 @@ pub fn run(
         (Builtin::FillFatbin, [object, fatbin], _) => {
             binary::fill_fatbin(&fs_err::read(object)?, &fs_err::read(fatbin)?)?
         }
+        (Builtin::FinishModule, [object, id, fatbin], _) => {
+            let id = fs_err::read_to_string(id)?;
+            binary::finish_module(&fs_err::read(object)?, &id, &fs_err::read(fatbin)?)?
+        }
+        (Builtin::Fatbin(spec), ..) => {
+            let images = inputs.iter().map(fs_err::read);
+            spec.write(&images.collect::<io::Result<Vec<_>>>()?)?
+        }
         (Builtin::ModuleId { stem, seed }, ..) => module_id::of(stem, seed, inputs)?.into(),
         (Builtin::Depfile(spec), ..) => depfile::rule(spec, step.source.as_deref(), inputs)?,
-        (Builtin::Publish | Builtin::FillFatbin, ..) => {
+        (Builtin::Publish | Builtin::FillFatbin | Builtin::FinishModule, ..) => {
             return Err(Error::new(format!("{} has the wrong files", step.title())));
         }
     };

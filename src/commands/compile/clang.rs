@@ -1,0 +1,58 @@
+//! A call under the clang front end, which answers in nvcc's place.
+
+use super::{Ending, Job, Planned};
+use crate::args::{Invocation, Opt};
+use crate::cuda::{Target, Variant};
+use crate::error::Result;
+use crate::plan::clang::{self, Setup};
+use crate::run::Streams;
+use crate::toolchain::{Machine, Part, Toolkit};
+
+/// What nvcc would print for `--version` and its kin, for a toolkit that has no nvcc to ask.
+pub fn answer(machine: &Machine, toolkit: &Toolkit, call: &Invocation) -> Option<String> {
+    let targets = |prefix: &str| {
+        let plain = |target: &Target| target.variant == Variant::Plain;
+        let targets = toolkit.targets(machine).into_iter().filter(plain);
+        String::from_iter(targets.map(|target| format!("{prefix}_{}\n", target.number)))
+    };
+    if call.has(Opt::Version) {
+        Some(banner(machine, toolkit))
+    } else if call.has(Opt::Help) {
+        Some(super::help::full())
+    } else if call.has(Opt::ListGpuCode) {
+        Some(targets("sm"))
+    } else {
+        call.has(Opt::ListGpuArch).then(|| targets("compute"))
+    }
+}
+
+/// The banner of ptxas differs from nvcc's in the program's name and the minute it was built.
+fn banner(machine: &Machine, toolkit: &Toolkit) -> String {
+    let ptxas = toolkit.path(Part::Ptxas);
+    let own = ptxas.and_then(|ptxas| machine.ask(ptxas, &["--version"]));
+    let (release, version) = (toolkit.release(), toolkit.version);
+    let rest = match own.as_deref().and_then(|text| text.split_once('\n')) {
+        Some((_, rest)) if rest.contains(", release ") => rest.to_owned(),
+        _ => format!(
+            "Cuda compilation tools, release {release}, V{release}.{}\n",
+            version.patch.unwrap_or(0)
+        ),
+    };
+    format!("nvcc: NVIDIA (R) Cuda compiler driver\n{rest}")
+}
+
+pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned> {
+    let call = job.call;
+    let setup = Setup::new(job.machine, &job.toolchain, &job.view, call)?;
+    let plan = clang::plan(call, &setup).inspect_err(|_| {
+        // CMake reads the `#$` lines of a call that fails.
+        if call.has(Opt::Verbose) || call.has(Opt::Dryrun) {
+            streams.tell(clang::preamble(&setup));
+        }
+    })?;
+    if call.has(Opt::Dryrun) && !must_plan {
+        streams.tell(clang::dry_run(&plan, job.scratch.path()));
+        return Ok(Planned::Over(Ending::Exit(0)));
+    }
+    Ok(Planned::Steps(plan))
+}

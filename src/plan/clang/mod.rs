@@ -1,0 +1,111 @@
+//! The clang front end. cudrive plans every step itself, with no help from nvcc: per target, clang
+//! to PTX and then ptxas; the fatbin; beside them the host side, into which the fatbin then goes.
+
+mod device;
+mod echo;
+mod fatbin;
+mod flags;
+mod link;
+mod options;
+mod setup;
+mod source;
+mod targets;
+mod tool;
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+pub use echo::{dry_run, preamble};
+pub use flags::{Side, editor_flags};
+pub use setup::Setup;
+
+use self::targets::Images;
+use super::names::{ScratchNames, stem_of};
+use super::{File, Plan, Step, shared};
+use crate::args::{Invocation, Mode, Opt};
+use crate::error::Result;
+
+pub fn plan(call: &Invocation, setup: &Setup) -> Result<Plan> {
+    options::check(call, setup)?;
+    let mut planner = Planner {
+        call,
+        setup,
+        images: Images::of(call, setup)?,
+        names: ScratchNames::default(),
+        steps: Vec::new(),
+    };
+    if call.has(Opt::Dryrun) && call.keep_dir().is_some() {
+        planner.steps.push(echo::call_back(call, setup));
+    } else {
+        planner.all()?;
+    }
+    Ok(Plan {
+        warnings: options::warnings(call).into_bytes(),
+        preamble: preamble(setup),
+        steps: planner.steps,
+        keep_dir: call.keep_dir().map(Path::to_owned),
+    })
+}
+
+struct Planner<'a> {
+    call: &'a Invocation,
+    setup: &'a Setup<'a>,
+    images: Images,
+    names: ScratchNames,
+    steps: Vec<Step>,
+}
+
+/// One input and the names of its files.
+struct Unit<'a> {
+    /// As the user spelt it.
+    path: &'a Path,
+    /// What tools read: the same, or the copy of standard input.
+    file: File,
+    stem: OsString,
+    /// The Make rules of its passes so far.
+    rules: Vec<File>,
+}
+
+impl Unit<'_> {
+    fn scratch(&self, suffix: &str) -> File {
+        File::Scratch(suffixed(&self.stem, suffix))
+    }
+}
+
+impl Planner<'_> {
+    fn all(&mut self) -> Result<()> {
+        let mut objects = Vec::new();
+        for input in self.call.inputs() {
+            objects.extend(self.input(input)?);
+        }
+        match self.call.mode() {
+            Mode::DeviceLink => self.only_device_link(&objects)?,
+            Mode::Lib => self.archive(objects),
+            Mode::Link | Mode::Run => self.link(objects)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Where a result goes: `-o`, or `default` in the output directory.
+    fn destination(&self, default: impl AsRef<Path>) -> PathBuf {
+        let dir = self.call.path(Opt::OutputDir).unwrap_or(Path::new(""));
+        self.call
+            .path(Opt::Output)
+            .map_or_else(|| dir.join(default), Path::to_owned)
+    }
+
+    fn destination_for(&self, source: &Path, suffix: &str) -> PathBuf {
+        self.destination(suffixed(stem_of(source), suffix))
+    }
+
+    fn publish(&mut self, staged: File, destination: PathBuf) {
+        self.steps.push(shared::publish(staged, destination));
+    }
+}
+
+fn suffixed(stem: &OsStr, suffix: &str) -> OsString {
+    let mut name = stem.to_owned();
+    name.push(suffix);
+    name
+}

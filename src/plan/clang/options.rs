@@ -1,0 +1,251 @@
+//! Judges a call as nvcc would, and reads the values that nvcc leaves to the shell.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use bstr::ByteSlice;
+
+use super::Setup;
+use crate::args::{Input, InputKind, Invocation, Item, Mode, OnClang, Opt, SPECS, Takes};
+use crate::error::{Error, Result, nearest};
+use crate::plan::shell;
+
+const NUMERIC: &[Opt] = &[
+    Opt::Optimize,
+    Opt::MaxRegCount,
+    Opt::TemplateDepth,
+    Opt::TemplateBacktraceLimit,
+    Opt::MaxErrors,
+    Opt::Threads,
+];
+
+/// The kinds of `-Werror`, each with clang's flag where clang has such a warning.
+pub const WARNING_KINDS: &[(&str, Option<&str>)] = &[
+    ("all-warnings", Some("-Werror")),
+    ("reorder", Some("-Werror=reorder")),
+    ("conversion", Some("-Werror=conversion")),
+    (
+        "deprecated-declarations",
+        Some("-Werror=deprecated-declarations"),
+    ),
+    ("cross-execution-space-call", None),
+    ("default-stream-launch", None),
+    ("ext-lambda-captures-this", None),
+    ("missing-launch-bounds", None),
+];
+
+/// The first clang that keeps the internal kernels of two files apart in a device link.
+const FIRST_CLANG_WITH_RDC: u32 = 14;
+
+pub fn check(call: &Invocation, setup: &Setup) -> Result<()> {
+    for item in call.items() {
+        match item {
+            Item::Option { opt, value, .. } => check_value(*opt, value)?,
+            Item::Unknown(word) if !forwards(call) => return Err(unknown(word)),
+            Item::Unknown(_) | Item::Input(_) => {}
+        }
+    }
+    for spec in SPECS.iter().filter(|spec| call.has(spec.opt)) {
+        if let OnClang::Refused(reason) = spec.on_clang
+            && !asks_for_nothing(call, spec.opt)
+        {
+            let cause = format!("the clang front end cannot do {}: {reason}", spec.opt);
+            return Err(Error::new(cause).fix(format!("drop it, or {}", use_nvcc(setup))));
+        }
+    }
+    check_inputs(call)?;
+    check_device_link(call, setup)
+}
+
+/// The way out of every refusal.
+pub fn use_nvcc(setup: &Setup) -> &'static str {
+    if setup.toolchain.toolkit.has_nvcc() {
+        "use --frontend=nvidia"
+    } else {
+        "use a toolkit that has nvcc (`cudrive install 13`)"
+    }
+}
+
+fn forwards(call: &Invocation) -> bool {
+    [
+        Opt::ForwardToCompiler,
+        Opt::ForwardToLinker,
+        Opt::ForwardUnknown,
+    ]
+    .into_iter()
+    .any(|opt| call.has(opt))
+}
+
+fn unknown(word: &OsStr) -> Error {
+    let word = word.to_string_lossy();
+    let names = SPECS.iter().map(|spec| spec.opt.to_string());
+    let guess = nearest(word.split('=').next().unwrap_or_default(), names);
+    Error::new(format!("Unknown option '{word}'")).fix(format!(
+        "write -Xcompiler={word} if it is the host compiler's; the nearest of nvcc's is {}",
+        guess.unwrap_or_default()
+    ))
+}
+
+fn check_value(opt: Opt, value: &OsStr) -> Result<()> {
+    let text = value.to_string_lossy();
+    let allowed = match (opt, opt.spec().takes.choices()) {
+        (_, Some(choices)) if !choices.contains(&&*text) => choices.join(", "),
+        (Opt::Machine, _) if text != "64" => "64".to_owned(),
+        _ if NUMERIC.contains(&opt) && text.parse::<u32>().is_err() => "a number".to_owned(),
+        (Opt::Werror, _) if !text.split(',').all(is_warning_kind) => {
+            let kinds: Vec<_> = WARNING_KINDS.iter().map(|(kind, _)| *kind).collect();
+            kinds.join(", ")
+        }
+        _ => return Ok(()),
+    };
+    let long = opt.spec().long;
+    Err(
+        Error::new(format!("Value '{text}' is not defined for option '{long}'"))
+            .fix(format!("{opt} takes {allowed}")),
+    )
+}
+
+fn is_warning_kind(word: &str) -> bool {
+    word.is_empty() || WARNING_KINDS.iter().any(|(kind, _)| *kind == word)
+}
+
+/// Build scripts pass some options that clang lacks with values that leave the code alone.
+fn asks_for_nothing(call: &Invocation, opt: Opt) -> bool {
+    let is_about_messages = |word: &OsString| {
+        let word = word.as_bytes();
+        !word.starts_with(b"-") || word.starts_with(b"--diag_") || word == b"--display_error_number"
+    };
+    match opt {
+        Opt::Xcudafe => shell_words(call, opt).iter().all(is_about_messages),
+        _ => opt.spec().takes == Takes::Boolean && call.boolean(opt) == Some(false),
+    }
+}
+
+fn check_inputs(call: &Invocation) -> Result<()> {
+    let mode = call.mode();
+    call.inputs()
+        .try_for_each(|input| check_input(input, mode))?;
+    let makes_one_each = !matches!(mode, Mode::DeviceLink | Mode::Lib | Mode::Link | Mode::Run);
+    let sources = call.inputs().filter(|it| it.kind != InputKind::Linkable);
+    if call.inputs().next().is_none() {
+        Err(Error::new("No input files specified").fix("see `cudrive --help`"))
+    } else if makes_one_each && call.has(Opt::Output) && sources.count() > 1 {
+        Err(Error::new(
+            "A single input file is required for a non-link phase when an outputfile is specified",
+        )
+        .fix("name a directory with -odir, or make one call per file"))
+    } else {
+        Ok(())
+    }
+}
+
+fn check_input(Input { path, kind }: Input, mode: Mode) -> Result<()> {
+    let suffix = path.extension().unwrap_or_default();
+    let fix = match (kind, mode) {
+        (InputKind::Unknown, _) => "give it a suffix such as .cu, or name its language with -x",
+        (InputKind::Cuda, _) if suffix == "cup" => {
+            "compile the .cu file: clang preprocesses each side differently"
+        }
+        (InputKind::Ptx, Mode::Cubin | Mode::Fatbin) => return Ok(()),
+        (InputKind::DeviceImage, Mode::Fatbin | Mode::DeviceLink) if suffix == "cubin" => {
+            return Ok(());
+        }
+        (InputKind::Ptx | InputKind::DeviceImage, _) => {
+            "the clang front end takes PTX with -cubin or -fatbin, and cubins with -fatbin or -dlink"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(format!("Don't know what to do with '{}'", path.display())).fix(fix))
+}
+
+fn check_device_link(call: &Invocation, setup: &Setup) -> Result<()> {
+    let makes_objects = matches!(
+        call.mode(),
+        Mode::Compile | Mode::Lib | Mode::Link | Mode::Run
+    );
+    let (toolkit, clang) = (&setup.toolchain.toolkit, setup.clang);
+    let needs_nvlink = call.mode() == Mode::DeviceLink || (call.is_rdc() && makes_objects);
+    if needs_nvlink && setup.device_linker().is_none() {
+        return Err(Error::new(format!(
+            "relocatable device code (-rdc, -dc, -dlink) needs nvlink, and {toolkit} has none"
+        ))
+        .fix("compile whole programs (-rdc=false), or use a toolkit that has nvlink (`cudrive install 13`)"));
+    }
+    if call.is_rdc() && clang.major < FIRST_CLANG_WITH_RDC {
+        return Err(Error::new(format!(
+            "with -rdc, {clang} cannot tell a static kernel from its namesake in another file"
+        ))
+        .fix(format!(
+            "name clang {FIRST_CLANG_WITH_RDC} or later with --clang"
+        )));
+    }
+    Ok(())
+}
+
+/// What nvcc would warn of before it starts.
+pub fn warnings(call: &Invocation) -> String {
+    let mut text = String::new();
+    if call.value(Opt::Arch).is_some_and(|arch| arch == "native") {
+        text += "nvcc warning : Cannot find valid GPU for '-arch=native', default arch is used\n";
+    }
+    text
+}
+
+/// The words of an option such as `-Xcompiler`. Quotes group as in a shell; nothing is expanded.
+pub fn shell_words(call: &Invocation, opt: Opt) -> Vec<OsString> {
+    let line = call.list(opt).join(OsStr::new(" "));
+    shell::split(line.as_bytes(), &[]).words
+}
+
+/// The items of a list of paths or names, in which quotes only protect commas.
+pub fn unquoted(call: &Invocation, opt: Opt) -> Vec<OsString> {
+    let unquote = |item: OsString| OsString::from_vec(item.as_bytes().replace("\"", ""));
+    call.list(opt).into_iter().map(unquote).collect()
+}
+
+/// The unknown options, if `opt` or `-forward-unknown-opts` sends them on.
+pub fn forwarded(call: &Invocation, opt: Opt) -> impl Iterator<Item = OsString> {
+    let sent = call.has(opt) || call.has(Opt::ForwardUnknown);
+    call.unknown().filter(move |_| sent).map(OsStr::to_owned)
+}
+
+/// What the user has for the host compiler.
+pub fn host_words(call: &Invocation) -> Vec<OsString> {
+    let mut words = shell_words(call, Opt::Xcompiler);
+    words.extend(forwarded(call, Opt::ForwardToCompiler));
+    words
+}
+
+pub fn warnings_are_errors(call: &Invocation) -> bool {
+    call.list(Opt::Werror).iter().any(|it| it == "all-warnings")
+}
+
+/// `prefix` and `value` as one word.
+pub fn glued(prefix: &str, value: impl AsRef<OsStr>) -> OsString {
+    OsString::from_iter([prefix.as_ref(), value.as_ref()])
+}
+
+/// The flag of each row whose condition holds.
+pub fn those_that_hold<const N: usize>(rows: [(bool, &str); N]) -> impl Iterator<Item = OsString> {
+    let holding = rows.into_iter().filter(|(holds, _)| *holds);
+    holding.map(|(_, flag)| flag.into())
+}
+
+/// What `-G`, `-dopt` and `-lineinfo` come to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DeviceDebug {
+    None,
+    Lines,
+    Full,
+}
+
+impl DeviceDebug {
+    pub fn of(call: &Invocation) -> Self {
+        match (call.has(Opt::DeviceDebug), call.has(Opt::Dopt)) {
+            (true, false) => Self::Full,
+            (true, true) => Self::Lines,
+            (false, _) if call.has(Opt::LineInfo) => Self::Lines,
+            (false, _) => Self::None,
+        }
+    }
+}

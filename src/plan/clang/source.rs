@@ -1,0 +1,298 @@
+//! The steps for one input.
+
+use std::path::{Path, PathBuf};
+
+use super::flags::{Flags, Side};
+use super::options::{self, host_words};
+use super::tool::Tool;
+use super::{Planner, Unit, targets};
+use crate::args::{Input, InputKind, Mode, Opt};
+use crate::binary::FatbinSpec;
+use crate::cuda::Target;
+use crate::error::Result;
+use crate::plan::{Action, Arg, Builtin, File, Piece, Step, StepKind, shared};
+
+/// The source by which CMake identifies a compiler. It must see `__NVCC__`, or CMake would pass
+/// clang's options. No other does: code that sees it goes on to use what only nvcc has.
+const CMAKE_PROBE: &str = "CMakeCUDACompilerId.cu";
+
+impl<'a> Planner<'a> {
+    /// Plans one input, and gives what a later link or archive takes from it.
+    pub(super) fn input(&mut self, Input { path, kind }: Input) -> Result<Option<File>> {
+        let mode = self.call.mode();
+        let is_linked = matches!(mode, Mode::DeviceLink | Mode::Lib | Mode::Link | Mode::Run);
+        if kind == InputKind::Linkable || (kind == InputKind::DeviceImage && is_linked) {
+            return Ok(Some(File::User(path.to_owned())));
+        }
+        let unit = &mut self.unit(path);
+        let made = match (mode, kind) {
+            (Mode::Preprocess, _) => self.preprocess(unit, kind)?,
+            (Mode::Dependencies, _) => self.dependencies(unit, kind)?,
+            (Mode::Ptx, InputKind::Cuda) => Some((self.only_ptx(unit)?, ".ptx")),
+            (Mode::Cubin, InputKind::Cuda | InputKind::Ptx) => {
+                Some((self.only_cubin(unit, kind)?, ".cubin"))
+            }
+            (Mode::Fatbin, InputKind::Cuda | InputKind::Ptx | InputKind::DeviceImage) => {
+                self.start(unit, kind);
+                Some((self.fatbin(unit, kind)?, ".fatbin"))
+            }
+            (Mode::Ptx | Mode::Cubin | Mode::Fatbin, _) => None,
+            (_, InputKind::Cuda) => Some((self.cuda_object(unit)?, ".o")),
+            _ => Some((self.plain_object(unit, kind), ".o")),
+        };
+        self.depfile(unit);
+        match made {
+            Some((object, _)) if is_linked => return Ok(Some(object)),
+            Some((staged @ File::Scratch(_), suffix)) => {
+                self.publish(staged, self.destination_for(path, suffix));
+            }
+            Some((File::User(_), _)) | None => {}
+        }
+        Ok(None)
+    }
+
+    fn unit<'p>(&mut self, path: &'p Path) -> Unit<'p> {
+        let mut unit = Unit {
+            path,
+            file: File::User(path.to_owned()),
+            stem: self.names.stem(path),
+            rules: Vec::new(),
+        };
+        if path == "-" {
+            unit.file = unit.scratch(".source");
+            self.steps.push(shared::stdin(unit.file.clone()));
+        }
+        unit
+    }
+
+    /// Writes the module id where the device passes need it: it names internal entities under `-rdc`.
+    pub(super) fn start(&mut self, unit: &Unit, kind: InputKind) {
+        if kind == InputKind::Cuda && self.call.is_rdc() {
+            self.module_id(unit);
+        }
+    }
+
+    fn module_id(&mut self, unit: &Unit) {
+        let (content, id) = (unit.file.clone(), unit.module_id());
+        let step = shared::module_id(self.call, self.setup.cwd, unit.path, content, id);
+        self.steps.push(step);
+    }
+
+    pub(super) fn flags(&self) -> Flags<'_> {
+        Flags {
+            call: self.call,
+            setup: self.setup,
+            images: &self.images,
+        }
+    }
+
+    /// clang, with all but what it is to make of the source.
+    pub(super) fn clang(
+        &self,
+        kind: StepKind,
+        unit: &Unit,
+        side: Side,
+        arch: Target,
+    ) -> Result<Tool> {
+        targets::check_clang(arch, self.setup)?;
+        let mut clang = Tool::new(kind, &self.setup.clang.program);
+        clang.words(self.flags().language(side, arch));
+        if unit.path.ends_with(CMAKE_PROBE) {
+            clang.words(["-D__NVCC__"]);
+        }
+        if self.call.is_rdc() && kind != StepKind::Preprocess {
+            clang.arg(Arg::glued("-cuid=", Piece::Contents(unit.module_id())));
+            clang.step.inputs.push(unit.module_id());
+        } else if self.setup.clang_release().has_unit_id() {
+            // Nothing is named after it, and clang's own choice would follow the output's path.
+            clang.words(["-cuid=0"]);
+        }
+        clang.step.target = (side == Side::Device).then_some(arch);
+        Ok(clang)
+    }
+
+    fn host_compiler(&self, step: StepKind, kind: InputKind, unit: &Unit) -> Tool {
+        let mut compiler = Tool::new(step, &self.setup.toolchain.host.program);
+        match kind {
+            InputKind::C if unit.path.extension().is_none_or(|it| it != "i") => {
+                compiler.words(["-x", "c"]);
+            }
+            InputKind::Cxx if unit.path.extension().is_none_or(|it| it != "ii") => {
+                compiler.words(["-x", "c++"]);
+            }
+            _ => {}
+        }
+        compiler.words(self.flags().plain(kind == InputKind::Cxx));
+        compiler
+    }
+
+    /// Ends a compiler's line with the source, and with a Make rule where one is wanted.
+    pub(super) fn compile(&mut self, mut compiler: Tool, unit: &mut Unit) {
+        let with_compile = [Opt::DepsWithCompile, Opt::UserDepsWithCompile];
+        let lists_only = self.call.mode() == Mode::Dependencies;
+        let is_read_by_cpp = unit
+            .path
+            .extension()
+            .is_none_or(|suffix| !["s", "i", "ii"].iter().any(|done| suffix == *done));
+        if is_read_by_cpp && (lists_only || with_compile.iter().any(|&opt| self.call.has(opt))) {
+            let rule = unit.scratch(&format!(".{}.d", unit.rules.len()));
+            compiler.words([if lists_only { "-M" } else { "-MD" }, "-MF"]);
+            compiler.writes("", &rule);
+            unit.rules.push(rule);
+        }
+        if unit.path == "-" {
+            let mut map = Arg::glued("-ffile-prefix-map=", Piece::File(unit.file.clone()));
+            map.0.push(Piece::Text("=<stdin>".into()));
+            compiler.arg(map).words(["-iquote", "."]);
+        }
+        compiler.reads("", &unit.file);
+        self.steps.push(compiler.finish(Some(unit.path)));
+    }
+
+    /// `-E` shows the first target's device pass, as nvcc's does.
+    fn preprocess(&mut self, unit: &mut Unit, kind: InputKind) -> Result<Made> {
+        let (step, arch) = (StepKind::Preprocess, self.images.first_arch());
+        let mut compiler = match kind {
+            InputKind::Cuda => self.clang(step, unit, Side::Device, arch)?,
+            _ => self.host_compiler(step, kind, unit),
+        };
+        compiler.words(["-E"]);
+        let text = self.call.has(Opt::Output).then(|| unit.scratch(".ii"));
+        match &text {
+            Some(text) => compiler.output(text),
+            None => compiler.words(["-o", "-"]),
+        };
+        self.compile(compiler, unit);
+        Ok(text.map(|text| (text, ".ii")))
+    }
+
+    fn dependencies(&mut self, unit: &mut Unit, kind: InputKind) -> Result<Made> {
+        let step = StepKind::Preprocess;
+        if kind == InputKind::Cuda {
+            let devices = self.images.archs().into_iter().map(|it| (Side::Device, it));
+            for (side, arch) in devices.chain([(Side::Host, self.images.first_arch())]) {
+                self.compile(self.clang(step, unit, side, arch)?, unit);
+            }
+        } else {
+            self.compile(self.host_compiler(step, kind, unit), unit);
+        }
+        Ok(None)
+    }
+
+    /// Merges the rules of all passes. `-M` alone prints the result.
+    fn depfile(&mut self, unit: &Unit) {
+        if unit.rules.is_empty() {
+            return;
+        }
+        let named = self.call.path(Opt::DepFile).map(Path::to_owned);
+        let destination = match self.call.mode() {
+            Mode::Dependencies => named.or(self.call.path(Opt::Output).map(Path::to_owned)),
+            _ => named.or(Some(
+                self.destination_for(unit.path, ".o").with_extension("d"),
+            )),
+        };
+        let destination = destination.filter(|path| path != "-");
+        let staged = destination.as_ref().map(|_| unit.scratch(".rule"));
+        let mut step = shared::depfile(self.call, unit.path, unit.rules.clone(), staged.clone());
+        if let Action::Builtin(Builtin::Depfile(spec)) = &mut step.action {
+            spec.system_dirs = self.system_dirs();
+        }
+        self.steps.push(step);
+        if let Some((staged, destination)) = staged.zip(destination) {
+            self.publish(staged, destination);
+        }
+    }
+
+    fn system_dirs(&self) -> Vec<PathBuf> {
+        let host = self.setup.toolchain.host.identity.iter();
+        let named = options::unquoted(self.call, Opt::SystemInclude);
+        host.flat_map(|host| host.include_dirs.clone())
+            .chain(self.setup.resource_dir.clone())
+            .chain([self.setup.view.root.clone()])
+            .chain(named.into_iter().map(PathBuf::from))
+            .collect()
+    }
+
+    /// Where a compiler writes its object: in place, if it names other files after it.
+    fn object_of(&self, unit: &Unit, suffix: &str) -> File {
+        let has_siblings = host_words(self.call)
+            .iter()
+            .any(|word| shared::needs_real_output(word));
+        if has_siblings && self.call.mode() == Mode::Compile {
+            File::User(self.destination_for(unit.path, ".o"))
+        } else {
+            unit.scratch(suffix)
+        }
+    }
+
+    fn plain_object(&mut self, unit: &mut Unit, kind: InputKind) -> File {
+        let object = self.object_of(unit, ".o");
+        let mut compiler = self.host_compiler(StepKind::HostCompile, kind, unit);
+        compiler.words(["-c"]).output(&object);
+        self.compile(compiler, unit);
+        object
+    }
+
+    fn cuda_object(&mut self, unit: &mut Unit) -> Result<File> {
+        self.module_id(unit);
+        let fatbin = self.fatbin(unit, InputKind::Cuda)?;
+        let host_object = self.object_of(unit, ".host.o");
+        // A sanitizer records the size of the fatbin, and an object in place must never lack its own.
+        let sanitizes = host_words(self.call)
+            .iter()
+            .any(|word| word.as_encoded_bytes().starts_with(b"-fsanitize"));
+        let embedded = if sanitizes || matches!(host_object, File::User(_)) {
+            fatbin.clone()
+        } else {
+            let placeholder = unit.scratch(".empty.fatbin");
+            let empty = Builtin::Fatbin(FatbinSpec::EMPTY);
+            self.builtin(StepKind::Fatbinary, empty, unit, [], &placeholder);
+            placeholder
+        };
+        let arch = self.images.first_arch();
+        let mut clang = self.clang(StepKind::ClangHost, unit, Side::Host, arch)?;
+        clang.words(self.flags().host_code());
+        // The rewrite needs machine code, and gcc's linker could not read LLVM's bitcode.
+        clang.words(["-fno-lto", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"]);
+        clang
+            .reads("", &embedded)
+            .words(["-c"])
+            .output(&host_object);
+        self.compile(clang, unit);
+        let object = unit.scratch(".o");
+        let inputs = [host_object, unit.module_id(), fatbin];
+        self.builtin(
+            StepKind::Rewrite,
+            Builtin::FinishModule,
+            unit,
+            inputs,
+            &object,
+        );
+        Ok(object)
+    }
+
+    pub(super) fn builtin(
+        &mut self,
+        kind: StepKind,
+        builtin: Builtin,
+        unit: &Unit,
+        inputs: impl IntoIterator<Item = File>,
+        output: &File,
+    ) {
+        self.steps.push(Step {
+            inputs: inputs.into_iter().collect(),
+            outputs: vec![output.clone()],
+            source: Some(unit.path.to_owned()),
+            ..Step::new(kind, Action::Builtin(builtin))
+        });
+    }
+}
+
+/// What a mode makes of one input, if anything, and the suffix of its default name.
+type Made = Option<(File, &'static str)>;
+
+impl Unit<'_> {
+    fn module_id(&self) -> File {
+        self.scratch(".module_id")
+    }
+}

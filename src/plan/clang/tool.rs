@@ -1,0 +1,68 @@
+//! Builds a step that runs a tool.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::echo;
+use crate::plan::{Action, Arg, Command, File, Piece, Step, StepKind};
+
+/// A command under construction, which notes each file as it is named.
+pub struct Tool {
+    pub step: Step,
+    command: Command,
+}
+
+impl Tool {
+    pub fn new(kind: StepKind, program: &Path) -> Self {
+        let command = Command {
+            program: program.to_owned(),
+            args: Vec::new(),
+        };
+        Self {
+            step: Step::new(kind, Action::Spawn(command.clone())),
+            command,
+        }
+    }
+
+    pub fn words(&mut self, words: impl IntoIterator<Item = impl Into<OsString>>) -> &mut Self {
+        self.command.args.extend(words.into_iter().map(Arg::text));
+        self
+    }
+
+    pub fn arg(&mut self, arg: Arg) -> &mut Self {
+        self.command.args.push(arg);
+        self
+    }
+
+    /// A word that is `prefix` and then a file that the tool reads.
+    pub fn reads(&mut self, prefix: &str, file: &File) -> &mut Self {
+        self.step.inputs.push(file.clone());
+        self.arg(Self::naming(prefix, file))
+    }
+
+    /// A word that is `prefix` and then a file that the tool writes.
+    pub fn writes(&mut self, prefix: &str, file: &File) -> &mut Self {
+        self.step.outputs.push(file.clone());
+        self.arg(Self::naming(prefix, file))
+    }
+
+    pub fn output(&mut self, file: &File) -> &mut Self {
+        self.words(["-o"]).writes("", file)
+    }
+
+    fn naming(prefix: &str, file: &File) -> Arg {
+        match prefix {
+            "" => Arg::file(file.clone()),
+            _ => Arg::glued(prefix, Piece::File(file.clone())),
+        }
+    }
+
+    pub fn finish(self, source: Option<&Path>) -> Step {
+        Step {
+            echo: vec![echo::line(&self.command)],
+            action: Action::Spawn(self.command),
+            source: source.map(Path::to_owned),
+            ..self.step
+        }
+    }
+}
