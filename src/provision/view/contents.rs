@@ -156,7 +156,8 @@ fn pin(toolchain: &Toolchain) -> Result<String> {
     toml::to_string(&pin).map_err(Error::new)
 }
 
-/// The comment changes with the compiler, for the caches that identify one by this file.
+/// The comment changes with the compiler, for the caches that identify one by this file. Where an
+/// upgrade has moved cudrive, the one on PATH takes over, and repairs the view.
 fn launcher(machine: &Machine, toolchain: &Toolchain) -> Result<Vec<u8>> {
     let clang = toolchain
         .clang
@@ -164,14 +165,20 @@ fn launcher(machine: &Machine, toolchain: &Toolchain) -> Result<Vec<u8>> {
         .map(|clang| format!(" {}", clang.major))
         .unwrap_or_default();
     let head = format!(
-        "#!/bin/sh\n# cudrive {}, CUDA {}, front end {}{clang}\nexec ",
+        "#!/bin/sh\n# cudrive {}, CUDA {}, front end {}{clang}\ncudrive=",
         env!("CARGO_PKG_VERSION"),
         toolchain.toolkit.version,
         toolchain.front_end
     );
     let view = View::location(machine, toolchain);
     let option = [Pin::OPTION.as_bytes(), view.as_os_str().as_bytes()].concat();
-    let call = shlex::bytes::try_join([machine.env.exe.as_os_str().as_bytes(), &option])
-        .map_err(Error::new)?;
-    Ok([head.as_bytes(), &call, b" \"$@\"\n"].concat())
+    let quote = |word| shlex::bytes::try_quote(word).map_err(Error::new);
+    Ok([
+        head.as_bytes(),
+        &quote(machine.env.exe.as_os_str().as_bytes())?,
+        b"\n[ -x \"$cudrive\" ] || cudrive=cudrive\nexec \"$cudrive\" ",
+        &quote(&option)?,
+        b" \"$@\"\n",
+    ]
+    .concat())
 }
