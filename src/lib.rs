@@ -5,6 +5,7 @@
 mod args;
 mod binary;
 mod cache;
+mod clients;
 mod commands;
 mod config;
 mod cuda;

@@ -1,13 +1,18 @@
 //! The command line: one thin file for the compiler and for each subcommand.
 
 mod cache;
+mod check;
 mod compile;
 mod completions;
+mod doctor;
+mod env;
 mod inspect;
 mod install;
 mod list;
 #[cfg(test)]
 mod manual;
+mod probe;
+mod survey;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -37,9 +42,12 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     List(list::Args),
+    Doctor(doctor::Args),
+    Check(check::Args),
     Install(install::Args),
     Inspect(inspect::Args),
     Cache(cache::Args),
+    Env(env::Args),
     Completions(completions::Args),
 }
 
@@ -47,6 +55,9 @@ impl Command {
     fn run(self, env: &Environment) -> Result<ExitCode> {
         match self {
             Self::Inspect(args) => args.run(env),
+            Self::Doctor(args) => args.run(env),
+            Self::Check(args) => args.run(env),
+            Self::Env(args) => args.run(env),
             Self::List(args) => args.run(env),
             Self::Install(args) => args.run(env),
             Self::Cache(args) => args.run(env),

@@ -9,11 +9,23 @@ use crate::error::{Error, Result, nearest};
 const FUTURE_LIMIT: u16 = 160;
 
 /// One target of a LIST, and the code that its spelling asks for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 pub struct ListEntry {
     pub target: Target,
     pub cubin: bool,
     pub ptx: bool,
+}
+
+impl ListEntry {
+    /// The value of the `-gencode` option that makes this code.
+    pub fn gencode(&self) -> String {
+        let bare = self.target.bare();
+        match (self.cubin, self.ptx) {
+            (true, true) => format!("arch=compute_{bare},code=[sm_{bare},compute_{bare}]"),
+            (true, false) => format!("arch=compute_{bare},code=sm_{bare}"),
+            (false, _) => format!("arch=compute_{bare},code=compute_{bare}"),
+        }
+    }
 }
 
 /// Reads a LIST, in its order, with one entry per target. A target that no release has is a slip,

@@ -34,8 +34,50 @@ macro_rules! codes {
 codes! {
     // The toolkit.
     NoToolkit "no-toolkit" "No usable CUDA toolkit was found, or none that meets the setting.",
+    CudaVersion "cuda-version" "The selected toolkit does not meet `--cuda`.",
+    ComponentMismatch "component-mismatch" "Parts of one toolkit come from different CUDA releases.",
+    ComponentMissing "component-missing" "The toolkit lacks a tool, a header or a library that the build needs.",
+    ToolHangs "tool-hangs" "A tool of the toolkit does not answer.",
+    UnknownRelease "unknown-release" "The release is not in cudrive's table, so only what its tools say is checked.",
+    Quirk "quirk" "A known peculiarity of this toolchain, and what cudrive does about it.",
+    RefusedCombination "refused-combination" "This toolkit and this compiler are known not to work together.",
+
+    // The compilers.
+    NoCompiler "no-compiler" "The front end or the host compiler is missing, or cannot compile C++.",
+    ClangFrontEnd "clang-front-end" "The toolkit has no nvcc, so clang compiles the device code.",
+    HostTooNew "host-too-new" "The host compiler is newer than the toolkit's nvcc accepts.",
+    HostSubstituted "host-substituted" "The default gcc is too new for the toolkit, so cudrive takes another compiler.",
+    UnsupportedTarget "unsupported-target" "The toolkit cannot build for a GPU target: it is too new, or was dropped.",
+    UnsupportedStandard "unsupported-standard" "The toolkit's nvcc does not know a C++ standard.",
+    StandardIgnored "standard-ignored" "The host compiler is too old for a C++ standard, so nvcc ignores `-std`.",
+    ProbeFailed "probe-failed" "`check` could not compile and link its probe program.",
+
+    // What builds find around the toolkit.
+    StaleVariable "stale-variable" "`CUDA_HOME` or one of its kin names no usable toolkit.",
+    ToolkitDisagreement "toolkit-disagreement" "A variable, or the first nvcc on PATH, leads to another toolkit than the selected one.",
+    ShadowedToolkit "shadowed-toolkit" "A newer toolkit comes later on PATH than the selected one.",
+    SkippedToolkit "skipped-toolkit" "Something that looks like a toolkit cannot be used.",
+    UnconventionalLayout "unconventional-layout" "Wheels and conda lack the shape that build systems expect, and `cudrive env` is not in effect.",
+    TorchMismatch "torch-mismatch" "The active PyTorch was built for another CUDA release.",
+    CcacheInFront "ccache-in-front" "ccache wraps nvcc, and can return a stale object.",
+    SccacheTooOld "sccache-too-old" "This sccache cannot read the plan of this CUDA release.",
+    BadTempDir "bad-temp-dir" "`TMPDIR` is missing, read-only or full, or has a comma in its name.",
+
+    // Failed compiles.
+    OutOfMemory "out-of-memory" "A tool was killed or ran out of memory.",
+    MissingInput "missing-input" "A file on the command line does not exist.",
+    BadArgument "bad-argument" "An option, a value or an input is not one that nvcc takes.",
+    UnwritableOutput "unwritable-output" "An output cannot be written.",
+    CommandTooLong "command-too-long" "A step's command line is longer than the system allows.",
+    LibcClash "libc-clash" "The C library and the toolkit declare one function differently.",
+    NeedsDeviceLink "needs-device-link" "Device code refers to another unit, or `-rdc` objects were linked without a device link.",
+    NewerInput "newer-input" "An object or library comes from a newer toolkit than the one that links it.",
 
     // The driver and the GPUs.
+    NoDriver "no-driver" "There is no driver or no GPU. Compiling needs neither.",
+    DriverMismatch "driver-mismatch" "The driver's library and its kernel module have different versions.",
+    UnsupportedGpu "unsupported-gpu" "The toolkit has no target for an installed GPU.",
+    DriverTooOldForGpu "driver-too-old-for-gpu" "The driver is older than the GPUs that a target is for.",
     DriverTooOld "driver-too-old" "The driver is too old for any code that this CUDA release builds.",
     DriverTooOldForPtx "driver-too-old-for-ptx" "The driver loads this release's cubins, but cannot compile its PTX.",
 

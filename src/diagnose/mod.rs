@@ -2,7 +2,19 @@
 
 pub mod binary;
 mod code;
+mod compiler;
+mod driver;
+mod failure;
 mod finding;
+mod neighbours;
+mod subject;
+mod surroundings;
+mod toolkit;
+mod verdict;
 
 pub use code::Code;
+pub use failure::{FailedStep, Failure};
 pub use finding::{Finding, Severity};
+pub use subject::Subject;
+pub use surroundings::machine_findings;
+pub use verdict::Needs;

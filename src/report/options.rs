@@ -2,7 +2,9 @@
 
 use clap::{Args, ValueEnum};
 
+use crate::config::CheckTable;
 use crate::diagnose::{Code, Finding, Severity};
+use crate::error::Error;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub(super) enum Format {
@@ -46,6 +48,19 @@ fn parse_code(text: &str) -> Result<Code, String> {
 }
 
 impl ReportOptions {
+    /// Adds the `allow` and `deny` keys of `[check]` in `cudrive.toml`.
+    pub fn extend(&mut self, table: &CheckTable) -> crate::error::Result<()> {
+        for code in &table.allow {
+            self.allow.push(code.parse()?);
+        }
+        if let Some(word) = &table.deny {
+            self.deny = Some(Deny::from_str(word, true).map_err(|_| {
+                Error::new(format!("`{word}` cannot be denied")).fix("write deny = \"warnings\"")
+            })?);
+        }
+        Ok(())
+    }
+
     pub fn is_json(&self) -> bool {
         self.format() == Format::Json
     }
@@ -58,10 +73,14 @@ impl ReportOptions {
         if self.json { Format::Json } else { self.format }
     }
 
+    pub fn allows(&self, code: Code) -> bool {
+        self.allow.contains(&code)
+    }
+
     /// Changes severities rather than the verdict, so that every format agrees with the exit status.
     pub(super) fn apply_policy(&self, findings: &mut [Finding]) {
         for finding in findings {
-            if self.allow.contains(&finding.code) {
+            if self.allows(finding.code) {
                 finding.severity = Severity::Note;
             } else if finding.severity == Severity::Warning && self.deny.is_some() {
                 finding.severity = Severity::Error;

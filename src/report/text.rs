@@ -3,6 +3,7 @@
 use anstyle::{AnsiColor, Style};
 
 use crate::diagnose::{Finding, Severity};
+use crate::error::Error;
 
 pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -45,12 +46,31 @@ pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
 }
 
 pub(super) fn render(body: &str, findings: &[Finding]) -> String {
-    let mut blocks: Vec<String> = findings.iter().map(block).collect();
+    let mut blocks: Vec<String> = findings
+        .chunk_by(|a, b| a.code == b.code && a.fix.is_none() && b.fix.is_none())
+        .map(|one_liners| one_liners.iter().map(block).collect())
+        .collect();
     if !body.is_empty() {
         blocks.insert(0, body.to_owned());
     }
     blocks.push(summary(findings));
     blocks.join("\n")
+}
+
+/// What goes under a failed tool's own text.
+pub fn cures(findings: &[Finding]) -> String {
+    let cure = |finding: &Finding| {
+        let fix = finding
+            .fix
+            .as_deref()
+            .map(|fix| hanging(fix, "  fix: ".len()));
+        Error {
+            cause: format!("{} [{}]", hanging(&finding.message, 2), finding.code),
+            fix,
+        }
+        .render()
+    };
+    findings.iter().map(cure).collect()
 }
 
 fn block(finding: &Finding) -> String {

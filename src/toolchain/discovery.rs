@@ -58,18 +58,9 @@ impl Machine<'_> {
             Ok(Request::Path(path, origin)) => self.examine(&path, &Source::Setting(origin)),
             _ => Vec::new(),
         });
-        let variables = ROOT_VARIABLES.into_iter().filter_map(|name| {
-            // CMake's lists: Nix names every component in `CUDAToolkit_ROOT`.
-            let value = self.env.var(name)?;
-            let dirs: Vec<&Path> = match value.to_str() {
-                Some(list) => list.split(';').map(Path::new).collect(),
-                None => vec![Path::new(value)],
-            };
-            let examined = dirs
-                .iter()
-                .map(|dir| self.examine(&self.env.cwd.join(dir), &Source::Variable(name)));
-            examined.min_by_key(|found| found.iter().all(Result::is_err))
-        });
+        let variables = ROOT_VARIABLES
+            .into_iter()
+            .filter_map(|name| self.named_by(name));
         let on_path = ["nvcc", "ptxas"]
             .into_iter()
             .flat_map(|name| self.which_all(name.into()))
@@ -88,6 +79,20 @@ impl Machine<'_> {
             .chain(iter::once_with(|| self.installed()))
             .flatten()
             .fuse()
+    }
+
+    /// What one of [`ROOT_VARIABLES`] leads to, if it is set.
+    pub fn named_by(&self, name: &'static str) -> Option<Vec<Candidate>> {
+        // CMake's lists: Nix names every component in `CUDAToolkit_ROOT`.
+        let value = self.env.var(name)?;
+        let dirs: Vec<&Path> = match value.to_str() {
+            Some(list) => list.split(';').map(Path::new).collect(),
+            None => vec![Path::new(value)],
+        };
+        let examined = dirs
+            .iter()
+            .map(|dir| self.examine(&self.env.cwd.join(dir), &Source::Variable(name)));
+        examined.min_by_key(|found| found.iter().all(Result::is_err))
     }
 
     /// Those of `cudrive install`, newest first.
@@ -157,7 +162,8 @@ impl Machine<'_> {
         Some(tool.parent()?.parent()?.to_owned())
     }
 
-    fn on_path(&self, tool: PathBuf) -> Vec<Candidate> {
+    /// What an `nvcc` or `ptxas` on PATH leads to.
+    pub fn on_path(&self, tool: PathBuf) -> Vec<Candidate> {
         let is_launcher = tool
             .canonicalize()
             .is_ok_and(|real| LAUNCHERS.contains(&files::name(&real)));
@@ -187,7 +193,7 @@ impl Machine<'_> {
     }
 
     /// The active conda and Python environments, each with what makes it active.
-    fn environments(&self) -> Vec<(PathBuf, &'static str)> {
+    pub fn environments(&self) -> Vec<(PathBuf, &'static str)> {
         let sites = |prefix: &Path, name| {
             site_directories(self, prefix)
                 .into_iter()

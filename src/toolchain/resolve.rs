@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use super::{Clang, HostCompiler, HostOrigin, Machine, Toolkit};
+use crate::args::{Invocation, Opt};
 use crate::cuda::{Facts, FrontEnd, HostLimits, Quirk, Target};
 use crate::error::{Error, Result};
 
@@ -12,6 +13,15 @@ pub struct Wants {
     pub ccbin: Option<OsString>,
     /// `-allow-unsupported-compiler`.
     pub allow_unsupported: bool,
+}
+
+impl Wants {
+    pub fn of(call: &Invocation) -> Self {
+        Self {
+            ccbin: call.value(Opt::Ccbin).map(Into::into),
+            allow_unsupported: call.has(Opt::AllowUnsupportedCompiler),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -1,6 +1,7 @@
 //! `cudrive [nvcc options] FILES`.
 
 mod clang;
+mod cure;
 mod explain;
 mod help;
 mod nvidia;
@@ -107,11 +108,8 @@ pub fn compile(
     if let Some(text) = clang::answer(machine, &toolkit, call) {
         return print(text).map(|()| Ending::Exit(0));
     }
-    let wants = Wants {
-        ccbin: call.value(Opt::Ccbin).map(Into::into),
-        allow_unsupported: call.has(Opt::AllowUnsupportedCompiler),
-    };
-    let toolchain = Toolchain::around(machine, toolkit, &wants)?;
+    let toolchain = Toolchain::around(machine, toolkit, &Wants::of(call))?;
+    let call = &toolchain.resolve_native(machine, call)?;
     let job = Job {
         view: View::ensure(machine, &toolchain)?,
         scratch: Scratch::new(machine.env)?,
@@ -150,7 +148,10 @@ impl Job<'_> {
         Ok(match run::run(plan, &context, streams)? {
             Outcome::Finished => Ending::Exit(0),
             Outcome::Start(program) => Ending::Become(program),
-            Outcome::Failed(failure) => Ending::Exit(failure.status.code()),
+            Outcome::Failed(failure) => {
+                self.explain_failure(&failure, streams);
+                Ending::Exit(failure.status.code())
+            }
         })
     }
 

@@ -152,7 +152,10 @@ fn refuse(
     let shown = text
         .lines_with_terminator()
         .filter(|line| job.call.has(Opt::Verbose) || !line.starts_with(b"#$ "));
-    relay(refusal, &bstr::concat(shown), streams)
+    let shown = bstr::concat(shown);
+    let planned = relay(refusal, &shown, streams);
+    job.explain(None, &shown, streams);
+    planned
 }
 
 fn relay(output: &Output, stderr: &[u8], streams: &mut Streams) -> Result<Planned> {

@@ -1,0 +1,54 @@
+//! Variables, written so that a shell or a CI runner reads every byte of a value as text.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
+
+use super::Variables;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Shell {
+    /// Also for any POSIX sh
+    #[default]
+    #[value(alias = "sh")]
+    Bash,
+    Zsh,
+    Fish,
+    /// For the later steps of a GitHub Actions job
+    Github,
+}
+
+impl Shell {
+    pub fn script(self, variables: &Variables) -> Vec<u8> {
+        let line = |(name, value): &(&str, OsString)| self.assignment(name, value);
+        variables.iter().flat_map(line).collect()
+    }
+
+    fn assignment(self, name: &str, value: &OsStr) -> Vec<u8> {
+        let value = value.as_bytes();
+        let (before, value, after) = match self {
+            Self::Bash | Self::Zsh => (
+                format!("export {name}='"),
+                value.replace("'", r"'\''"),
+                "'\n".to_owned(),
+            ),
+            Self::Fish => (
+                format!("set -gx {name} '"),
+                value.replace(r"\", r"\\").replace("'", r"\'"),
+                "';\n".to_owned(),
+            ),
+            Self::Github if value.find_byteset(b"\r\n").is_some() => {
+                // No value can hold its own hash.
+                let end = blake3::hash(value);
+                (
+                    format!("{name}<<{end}\n"),
+                    value.to_vec(),
+                    format!("\n{end}\n"),
+                )
+            }
+            Self::Github => (format!("{name}="), value.to_vec(), "\n".to_owned()),
+        };
+        [before.as_bytes(), &value, after.as_bytes()].concat()
+    }
+}

@@ -1,0 +1,186 @@
+//! `cudrive check`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::probe;
+use super::survey::{self, Description, row};
+use crate::config::{CheckTable, Environment, Options, Setting, Settings};
+use crate::cuda::{Target, parse_list};
+use crate::diagnose::{Finding, Needs, Severity, Subject};
+use crate::error::Result;
+use crate::report::{Report, ReportOptions, text};
+use crate::toolchain::Machine;
+
+/// Judge the selected toolkit against a project's needs: the CI gate
+///
+/// What no option gives comes from [check] in cudrive.toml.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The CUDA versions that will do, such as 12.4 or '>=12.4,<13'
+    #[arg(long, value_name = "REQ")]
+    cuda: Option<String>,
+    /// The targets to build for, such as sm_80,sm_90a, '80-real;90', '8.0;9.0+PTX' or A100
+    #[arg(long, value_name = "LIST")]
+    arch: Vec<String>,
+    /// The oldest driver that must run the code, such as 580.65.06 or 580
+    #[arg(long, value_name = "VER")]
+    driver: Option<String>,
+    /// The C++ standard, such as c++17
+    #[arg(long, value_name = "STD")]
+    std: Option<String>,
+    /// The host compiler
+    #[arg(long, value_name = "CXX")]
+    ccbin: Option<OsString>,
+    /// Do not compile and link a probe program
+    #[arg(long)]
+    no_probe: bool,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    report: ReportOptions,
+}
+
+#[derive(Serialize)]
+struct Fields {
+    #[serde(flatten)]
+    toolchain: Description,
+    needs: Needs,
+    probe: Probe,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Probe {
+    Passed,
+    Failed,
+    /// By `--no-probe`, or because an error was already found.
+    Skipped,
+}
+
+impl Args {
+    pub fn run(mut self, env: &Environment) -> Result<ExitCode> {
+        let settings = Settings::resolve(&self.options, None, env)?;
+        let machine = &Machine::new(env, &settings);
+        if let Some(Setting {
+            value: table,
+            origin,
+        }) = &settings.check
+        {
+            self.report
+                .extend(table)
+                .map_err(|error| error.within(origin))?;
+            self.ccbin = self.ccbin.or(table.ccbin.clone().map(Into::into));
+            self.no_probe |= table.no_probe;
+        }
+        let toolchain = survey::toolchain(machine, self.ccbin.as_ref())?;
+        let own_targets =
+            (toolchain.as_ref()).map_or(Vec::new(), |toolchain| toolchain.toolkit.targets(machine));
+        let needs = self.needs(settings.check.as_ref(), &own_targets)?;
+        let (toolchain, (findings, probe)) = match toolchain {
+            Ok(ref toolchain) => (
+                Description::of(toolchain),
+                self.judge(Subject { machine, toolchain }, &needs)?,
+            ),
+            Err(finding) => (Description::default(), (vec![finding], Probe::Skipped)),
+        };
+        let fields = Fields {
+            toolchain,
+            needs,
+            probe,
+        };
+        let report = Report {
+            command: "check",
+            body: fields.text(),
+            fields,
+            findings,
+        };
+        Ok(report.emit(&self.report, &mut anstream::stdout())?.into())
+    }
+
+    fn needs(&self, file: Option<&Setting<CheckTable>>, own_targets: &[Target]) -> Result<Needs> {
+        let list = (!self.arch.is_empty()).then(|| self.arch.join(","));
+        let given = |key, option: &Option<String>, stored: fn(&CheckTable) -> &Option<String>| {
+            let from_file = || {
+                let file = file?;
+                Some((
+                    stored(&file.value).clone()?,
+                    format!("{}: check.{key}", file.origin),
+                ))
+            };
+            Given(
+                option
+                    .clone()
+                    .map(|text| (text, format!("--{key}")))
+                    .or_else(from_file),
+            )
+        };
+        Ok(Needs {
+            cuda: given("cuda", &self.cuda, |table| &table.cuda).read(str::parse)?,
+            arch: given("arch", &list, |table| &table.arch)
+                .read(|text| parse_list(text, own_targets))?
+                .unwrap_or_default(),
+            driver: given("driver", &self.driver, |table| &table.driver).read(str::parse)?,
+            std: given("std", &self.std, |table| &table.std).read(str::parse)?,
+        })
+    }
+
+    /// After an error the probe would only repeat it, unless that error is allowed.
+    fn judge(&self, subject: Subject, needs: &Needs) -> Result<(Vec<Finding>, Probe)> {
+        let mut findings = subject.check(needs);
+        let stops = |finding: &Finding| {
+            finding.severity == Severity::Error && !self.report.allows(finding.code)
+        };
+        if self.no_probe || findings.iter().any(stops) {
+            return Ok((findings, Probe::Skipped));
+        }
+        let failure = probe::run(subject.machine, needs, self.ccbin.as_ref())?;
+        let probe = if failure.is_none() {
+            Probe::Passed
+        } else {
+            Probe::Failed
+        };
+        findings.extend(failure);
+        Ok((findings, probe))
+    }
+}
+
+/// A requirement's text, and where it stands.
+struct Given(Option<(String, String)>);
+
+impl Given {
+    fn read<T>(self, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+        let read =
+            |(text, place): (String, String)| parse(&text).map_err(|error| error.within(place));
+        self.0.map(read).transpose()
+    }
+}
+
+impl Fields {
+    fn text(&self) -> String {
+        let Needs {
+            cuda, driver, std, ..
+        } = &self.needs;
+        let targets: Vec<String> = self.needs.targets().iter().map(Target::to_string).collect();
+        let needs = [
+            cuda.as_ref().map(|cuda| format!("CUDA {cuda}")),
+            (!targets.is_empty()).then(|| targets.join(" ")),
+            driver.map(|driver| format!("driver {driver}")),
+            std.map(|std| std.to_string()),
+        ];
+        let needs: Vec<String> = needs.into_iter().flatten().collect();
+        let mut rows = self.toolchain.rows.clone();
+        rows.extend((!needs.is_empty()).then(|| row("needs", needs.join(", "))));
+        rows.push(row(
+            "probe",
+            match self.probe {
+                Probe::Passed => "compiled and linked",
+                Probe::Failed => "failed",
+                Probe::Skipped => "skipped",
+            },
+        ));
+        text::table(&rows)
+    }
+}

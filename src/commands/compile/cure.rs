@@ -1,0 +1,32 @@
+//! The cause and the cure, under the text of a tool that failed.
+
+use super::Job;
+use crate::diagnose::{FailedStep, Failure, Subject};
+use crate::report::text;
+use crate::run::{self, Streams};
+
+impl Job<'_> {
+    pub(super) fn explain_failure(&self, failure: &run::Failure, streams: &mut Streams) {
+        let step = FailedStep {
+            kind: failure.step.kind,
+            source: failure.step.source.as_deref(),
+            status: failure.status.code(),
+        };
+        self.explain(Some(step), &failure.stderr, streams);
+    }
+
+    /// `step` is `None` where nvcc refused the command.
+    pub(super) fn explain(&self, step: Option<FailedStep>, stderr: &[u8], streams: &mut Streams) {
+        let subject = Subject {
+            machine: self.machine,
+            toolchain: &self.toolchain,
+        };
+        let plain = anstream::adapter::strip_bytes(stderr).into_vec();
+        let failure = Failure {
+            invocation: self.call,
+            step,
+            text: &String::from_utf8_lossy(&plain),
+        };
+        streams.tell(text::cures(&subject.after_failure(&failure)));
+    }
+}

@@ -1,0 +1,74 @@
+//! `cudrive doctor`.
+
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::survey::{self, Description, row};
+use crate::config::{Environment, Options, Settings};
+use crate::diagnose::{Subject, machine_findings};
+use crate::error::Result;
+use crate::report::{Report, ReportOptions, text};
+use crate::toolchain::{Driver, Machine};
+
+/// Diagnose this machine: findings, each with a cure
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    report: ReportOptions,
+}
+
+#[derive(Serialize)]
+struct Fields {
+    cudrive: &'static str,
+    #[serde(flatten)]
+    toolchain: Description,
+    driver: Driver,
+}
+
+impl Args {
+    pub fn run(self, env: &Environment) -> Result<ExitCode> {
+        let settings = Settings::resolve(&self.options, None, env)?;
+        let machine = &Machine::new(env, &settings);
+        let driver = machine.driver();
+        let (toolchain, mut findings) = match survey::toolchain(machine, None)? {
+            Ok(ref toolchain) => (
+                Description::of(toolchain),
+                Subject { machine, toolchain }.examine(&driver),
+            ),
+            Err(finding) => (Description::default(), vec![finding]),
+        };
+        findings.extend(machine_findings(machine));
+        let fields = Fields {
+            cudrive: env!("CARGO_PKG_VERSION"),
+            toolchain,
+            driver,
+        };
+        let report = Report {
+            command: "doctor",
+            body: fields.text(),
+            fields,
+            findings,
+        };
+        Ok(report.emit(&self.report, &mut anstream::stdout())?.into())
+    }
+}
+
+impl Fields {
+    fn text(&self) -> String {
+        let driver = self
+            .driver
+            .version
+            .map_or("none".to_owned(), |version| version.to_string());
+        let mut rows = vec![row("cudrive", self.cudrive)];
+        rows.extend_from_slice(&self.toolchain.rows);
+        rows.push(row("driver", driver));
+        rows.extend(self.driver.gpus.iter().map(|gpu| match gpu.capability {
+            Some(capability) => row("GPU", format!("{} ({capability})", gpu.model)),
+            None => row("GPU", &gpu.model),
+        }));
+        text::table(&rows)
+    }
+}

@@ -1,0 +1,86 @@
+//! `cudrive env`.
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use super::{print, warn};
+use crate::clients::{Shell, Variables, variables};
+use crate::config::{Environment, Options, Settings};
+use crate::error::{Error, Result};
+use crate::provision::View;
+use crate::toolchain::{Machine, Toolchain, Wants};
+
+/// Make any build use cudrive: eval "$(cudrive env)", or cudrive env -- COMMAND
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// What will read the variables
+    #[arg(
+        long,
+        value_enum,
+        default_value_t,
+        ignore_case = true,
+        conflicts_with = "command"
+    )]
+    shell: Shell,
+    /// Run this command with the variables set, and print nothing
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Args {
+    pub fn run(self, env: &Environment) -> Result<ExitCode> {
+        let settings = Settings::resolve(&self.options, None, env)?;
+        let machine = Machine::new(env, &settings);
+        super::install::on_demand(&machine)?;
+        let toolchain = Toolchain::resolve(&machine, &Wants::default())?;
+        let view = View::ensure(&machine, &toolchain)?;
+        let variables = variables(&view, env)?;
+        if let Some((program, args)) = self.command.split_first() {
+            return Ok(exec(Command::new(program).args(args), variables));
+        }
+        let script = self.shell.script(&variables);
+        match (self.shell, env.var("GITHUB_ENV"), env.var("GITHUB_PATH")) {
+            (Shell::Github, Some(variables_file), path_file) => {
+                append(variables_file.into(), &script)?;
+                // The runner puts this file's entries in front of any PATH that a step sets.
+                if let Some(file) = path_file {
+                    append(
+                        file.into(),
+                        &[view.bin().as_os_str().as_bytes(), b"\n"].concat(),
+                    )?;
+                }
+            }
+            _ => print(script)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Returns only if the command cannot be started, with the status that env(1) would.
+fn exec(command: &mut Command, variables: Variables) -> ExitCode {
+    let error = command.envs(variables).exec();
+    let program = command.get_program().display();
+    warn(
+        Error::new(format!("cannot run `{program}`: {error}"))
+            .fix("name an installed program after --")
+            .render(),
+    );
+    ExitCode::from(if error.kind() == ErrorKind::NotFound {
+        127
+    } else {
+        126
+    })
+}
+
+fn append(file: OsString, text: &[u8]) -> Result<()> {
+    let mut file = fs_err::File::options()
+        .append(true)
+        .create(true)
+        .open(file)?;
+    Ok(file.write_all(text)?)
+}

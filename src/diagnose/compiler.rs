@@ -1,0 +1,167 @@
+//! Rules about what the compilers are asked for: host compiler, standard and targets.
+
+use super::subject::{Subject, either, pasteable};
+use super::{Code, Finding};
+use crate::cuda::{HostFamily, ReleaseInfo, Standard, Target};
+use crate::toolchain::HostCompiler;
+
+/// The first gcc and the first clang for which nvcc honours each standard.
+const STANDARD_SINCE: [(Standard, u32, u32); 4] = [
+    (Standard::Cxx14, 5, 3),
+    (Standard::Cxx17, 7, 8),
+    (Standard::Cxx20, 10, 10),
+    (Standard::Cxx23, 14, 18),
+];
+
+impl Subject<'_> {
+    pub(super) fn host_compiler(&self) -> Option<Finding> {
+        let substituted = || {
+            let note = self.toolchain.note.as_ref()?;
+            Some(Finding::note(Code::HostSubstituted, note))
+        };
+        (self.unusable_host())
+            .or_else(|| self.host_too_new())
+            .or_else(substituted)
+    }
+
+    pub(super) fn unusable_host(&self) -> Option<Finding> {
+        let host = &self.toolchain.host;
+        host.identity.is_none().then(|| {
+            let install = "install its C++ compiler (`apt install g++`)".to_owned();
+            Finding::error(
+                Code::NoCompiler,
+                format!("the host compiler {host} cannot compile C++"),
+            )
+            .fix(either([self.use_host(|_| true), Some(install)]))
+        })
+    }
+
+    pub(super) fn host_too_new(&self) -> Option<Finding> {
+        let (toolkit, host) = (self.toolkit(), &self.toolchain.host);
+        let limits = toolkit.host_limits(self.machine);
+        if !self.uses_nvcc() || host.fits(limits) {
+            return None;
+        }
+        let identity = host.identity.as_ref()?;
+        let (family, limit) = (identity.family, limits.newest(identity.family)?);
+        let install = || {
+            let driver = if family == HostFamily::Gcc {
+                "g++"
+            } else {
+                "clang++"
+            };
+            format!("install {family} {limit}, and use -ccbin {driver}-{limit}")
+        };
+        let newer_toolkit = self.switch_to(
+            |other| other.has_nvcc() && host.fits(other.host_limits(self.machine)),
+            |row| host.fits(row.host_limits),
+        );
+        let message =
+            format!("{host} is too new for {toolkit}, which takes {family} {limit} at most");
+        let other_host = self.use_host(|_| true).unwrap_or_else(install);
+        Some(
+            Finding::error(Code::HostTooNew, message)
+                .fix(either([Some(other_host), newer_toolkit])),
+        )
+    }
+
+    /// The flag for the best installed compiler that is within the toolkit's limits and `serves`.
+    fn use_host(&self, serves: impl Fn(&HostCompiler) -> bool) -> Option<String> {
+        let limits = self.toolkit().host_limits(self.machine);
+        let mut hosts = self.machine.host_compilers().into_iter();
+        let host = hosts.find(|host| host.fits(limits) && serves(host))?;
+        Some(format!(
+            "use -ccbin {}",
+            pasteable(host.spelling(self.machine))
+        ))
+    }
+
+    /// Binds nvcc only. What clang makes of a standard is for the probe to find out.
+    pub(super) fn standard(&self, wanted: Standard) -> Option<Finding> {
+        if !self.uses_nvcc() {
+            return None;
+        }
+        match self.toolkit().newest_standard(self.machine) {
+            Some(newest) if newest < wanted => Some(self.unknown_standard(wanted, newest)),
+            _ => self.ignored_standard(wanted),
+        }
+    }
+
+    fn unknown_standard(&self, wanted: Standard, newest: Standard) -> Finding {
+        let newer_toolkit = self.switch_to(
+            |other| other.has_nvcc() && other.newest_standard(self.machine) >= Some(wanted),
+            |row| row.newest_standard >= wanted,
+        );
+        let message = format!(
+            "{} has no {wanted}: its newest standard is {newest}",
+            self.toolkit()
+        );
+        Finding::error(Code::UnsupportedStandard, message)
+            .fix(either([newer_toolkit, Some(format!("use -std={newest}"))]))
+    }
+
+    /// A warning, since nvcc goes on with the host's default standard.
+    fn ignored_standard(&self, wanted: Standard) -> Option<Finding> {
+        let &(_, gcc, clang) = STANDARD_SINCE.iter().find(|row| row.0 == wanted)?;
+        let honours = |host: &HostCompiler| {
+            host.identity.as_ref().is_none_or(|id| match id.family {
+                HostFamily::Gcc => id.version.release.major >= gcc,
+                HostFamily::Clang => id.version.release.major >= clang,
+                HostFamily::Other => true,
+            })
+        };
+        let host = &self.toolchain.host;
+        (!honours(host)).then(|| {
+            let install = || format!("install gcc {gcc}, and use -ccbin g++-{gcc}");
+            let message = format!("with {host}, nvcc ignores -std={wanted}");
+            Finding::warning(Code::StandardIgnored, message)
+                .fix(self.use_host(honours).unwrap_or_else(install))
+        })
+    }
+
+    /// One finding for each target that ptxas lacks. The cure keeps all of `wanted` where it can.
+    pub(super) fn targets(&self, wanted: &[Target]) -> Vec<Finding> {
+        let supported = self.toolkit().targets(self.machine);
+        let lacks = |target: &&Target| !supported.is_empty() && !supported.contains(target);
+        let finding = |&target: &Target| {
+            let apart = || {
+                let switch = self.switch_for_targets(&[target])?;
+                Some(format!(
+                    "no release has all the targets; for {target}, {switch}"
+                ))
+            };
+            let fix = self.switch_for_targets(wanted).or_else(apart);
+            let message = format!(
+                "{} cannot build for {target}: {}",
+                self.toolkit(),
+                history(target)
+            );
+            Finding::error(Code::UnsupportedTarget, message).fix(fix.unwrap_or_else(|| {
+                "install a newer toolkit, or choose among the targets in `cudrive list`".to_owned()
+            }))
+        };
+        wanted.iter().filter(lacks).map(finding).collect()
+    }
+
+    pub(super) fn switch_for_targets(&self, wanted: &[Target]) -> Option<String> {
+        self.switch_to(
+            |other| {
+                let supported = other.targets(self.machine);
+                wanted.iter().all(|target| supported.contains(target))
+            },
+            |row| wanted.iter().all(|&target| row.has(target)),
+        )
+    }
+}
+
+/// The releases that have `target`.
+fn history(target: Target) -> String {
+    let mut having = ReleaseInfo::having(target).map(|row| row.release);
+    match (having.clone().next(), having.next_back()) {
+        (Some(first), Some(last)) if last == ReleaseInfo::newest().release => {
+            format!("CUDA {first} is the first release with it")
+        }
+        (Some(first), Some(last)) => format!("only CUDA {first} to {last} have it"),
+        _ => "no release that cudrive knows has it".to_owned(),
+    }
+}

@@ -1,0 +1,119 @@
+//! Rules about where the toolkit's code will run.
+
+use super::subject::{Subject, either};
+use super::{Code, Finding, Severity};
+use crate::cuda::{
+    DriverVersion, ListEntry, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
+};
+use crate::toolchain::Driver;
+
+impl Subject<'_> {
+    /// Whether `driver` runs the code of `entries`; with none, what nvcc makes by default.
+    pub(super) fn driver(&self, driver: DriverVersion, entries: &[ListEntry]) -> Vec<Finding> {
+        if let Some(finding) = self.driver_for_runtime(driver) {
+            return vec![finding];
+        }
+        let unknown_gpus = (entries.iter()).filter_map(|entry| driver_knows(driver, entry.target));
+        let ptx = self.driver_for_ptx(driver, entries);
+        ptx.into_iter().chain(unknown_gpus).collect()
+    }
+
+    /// The driver and the GPUs of this machine.
+    pub(super) fn installed_driver(&self, driver: &Driver) -> Vec<Finding> {
+        let Some(version) = driver
+            .version
+            .filter(|_| !driver.gpus.is_empty() || driver.library_version.is_some())
+        else {
+            let fix = "for -arch=native, set CUDRIVE_NATIVE to the GPUs that will run the code";
+            let message = "there is no GPU that programs can use; compiling needs none";
+            return vec![Finding::note(Code::NoDriver, message).fix(fix)];
+        };
+        let mut findings = self.driver(version, &[]);
+        if let Some(library) = driver.library_version.filter(|&library| library != version) {
+            let message = format!(
+                "the driver's library is {library} and its kernel module {version}, so CUDA calls fail with error 803"
+            );
+            let fix = "reboot, so that the installed module is loaded";
+            findings.push(Finding::error(Code::DriverMismatch, message).fix(fix));
+        }
+        findings.extend(
+            driver
+                .capabilities()
+                .into_iter()
+                .filter_map(|gpu| self.gpu(gpu)),
+        );
+        findings
+    }
+
+    fn driver_for_runtime(&self, driver: DriverVersion) -> Option<Finding> {
+        let release = self.toolkit().release();
+        let needed = driver_for_cubins(release).filter(|&needed| !driver.satisfies(needed))?;
+        let older_toolkit = self.switch_to_release(|row| {
+            driver_for_cubins(row.release).is_some_and(|needed| driver.satisfies(needed))
+        });
+        let message = format!(
+            "driver {driver} runs no program built with CUDA {release}, which needs {needed}"
+        );
+        Some(
+            Finding::error(Code::DriverTooOld, message)
+                .fix(either([Some(upgrade(needed)), older_toolkit])),
+        )
+    }
+
+    /// An error only where a target has nothing but PTX: a GPU with a cubin never reads the PTX.
+    fn driver_for_ptx(&self, driver: DriverVersion, entries: &[ListEntry]) -> Option<Finding> {
+        let ptx = self.toolkit().ptx(self.machine)?;
+        let needed = driver_for_ptx(ptx).filter(|&needed| !driver.satisfies(needed))?;
+        let severity = if entries.iter().any(|entry| !entry.cubin) {
+            Severity::Error
+        } else if entries.is_empty() || entries.iter().any(|entry| entry.ptx) {
+            Severity::Warning
+        } else {
+            return None;
+        };
+        let message = format!(
+            "driver {driver} runs the cubins of CUDA {}, but its PTX {ptx} needs driver {needed}",
+            self.toolkit().release()
+        );
+        let fix = either([
+            Some("build a cubin for every GPU that will run the code".to_owned()),
+            Some(upgrade(needed)),
+            self.switch_to_release(|row| driver.satisfies(row.driver)),
+        ]);
+        Some(Finding::new(severity, Code::DriverTooOldForPtx, message).fix(fix))
+    }
+
+    fn gpu(&self, gpu: Target) -> Option<Finding> {
+        let targets = self.toolkit().targets(self.machine);
+        if targets.is_empty() || targets.iter().any(|target| target.cubin_loads_on(gpu)) {
+            return None;
+        }
+        let (severity, what) = if targets.iter().any(|target| target.ptx_loads_on(gpu)) {
+            (
+                Severity::Warning,
+                "only PTX, which the driver compiles at start-up,",
+            )
+        } else {
+            (Severity::Error, "no code")
+        };
+        let message = format!(
+            "{} builds {what} for this machine's {gpu} GPU",
+            self.toolkit()
+        );
+        let fix = self.switch_for_targets(&[gpu]);
+        let fix = fix.unwrap_or_else(|| "install a newer toolkit".to_owned());
+        Some(Finding::new(severity, Code::UnsupportedGpu, message).fix(fix))
+    }
+}
+
+/// A warning: one binary may serve old machines and new ones.
+fn driver_knows(driver: DriverVersion, target: Target) -> Option<Finding> {
+    let needed = driver_for_gpu(target).filter(|&needed| !driver.satisfies(needed))?;
+    let message = format!("driver {driver} is older than any {target} GPU");
+    let fix = format!("give those machines a driver newer than {needed}");
+    Some(Finding::warning(Code::DriverTooOldForGpu, message).fix(fix))
+}
+
+fn upgrade(needed: DriverVersion) -> String {
+    format!("upgrade the driver to {needed} or later")
+}

@@ -1,0 +1,170 @@
+//! Failures that the command line caused.
+
+use std::path::Path;
+
+use super::Failure;
+use crate::args::{Opt, SPECS};
+use crate::cuda::{Target, known_targets};
+use crate::diagnose::subject::{Subject, either, pasteable};
+use crate::diagnose::{Code, Finding};
+use crate::error::nearest;
+use crate::toolchain::files;
+
+/// A guess further from the word than this is no help.
+const MOST_TYPOS: usize = 2;
+
+pub fn missing_input(subject: &Subject, failure: &Failure) -> Option<Finding> {
+    let cwd = &subject.machine.env.cwd;
+    let mut inputs = failure.invocation.inputs().map(|input| input.path);
+    let missing = inputs.find(|path| *path != Path::new("-") && !cwd.join(path).exists())?;
+    let siblings = files::children_where(&cwd.join(missing.parent()?), |_| true);
+    let fix = match close_to(
+        files::name(missing),
+        siblings.iter().map(|path| files::name(path)),
+    ) {
+        Some(name) => format!("did you mean {}?", pasteable(missing.with_file_name(name))),
+        None => format!("check the path, which counts from {}", cwd.display()),
+    };
+    Some(
+        Finding::error(
+            Code::MissingInput,
+            format!("{} does not exist", missing.display()),
+        )
+        .fix(fix),
+    )
+}
+
+pub fn unwritable_output(subject: &Subject, failure: &Failure) -> Option<Finding> {
+    let output = failure.invocation.path(Opt::Output)?;
+    let path = subject.machine.env.cwd.join(output);
+    let fix = match path.parent()? {
+        dir if !dir.exists() => format!("mkdir -p {}", pasteable(dir)),
+        _ => "give -o a file that you can write to".to_owned(),
+    };
+    Some(
+        Finding::error(
+            Code::UnwritableOutput,
+            format!("cannot write {}", output.display()),
+        )
+        .fix(fix),
+    )
+}
+
+/// nvcc's own refusals. Those that already say what to write get no comment.
+pub fn bad_argument(subject: &Subject, failure: &Failure) -> Option<Finding> {
+    if let Some(word) = failure.between("Unsupported gpu architecture '", "'") {
+        return bad_target(subject, failure, word);
+    }
+    if let Some(option) = failure.between("is not defined for option '", "'") {
+        let value = failure.between("Value '", "' is not defined")?;
+        return match option {
+            "gpu-architecture" | "gpu-code" | "gpu-name" => bad_target(subject, failure, value),
+            "std"
+                if value.starts_with("c++")
+                    && let Ok(standard) = value.parse() =>
+            {
+                subject.standard(standard)
+            }
+            _ => bad_choice(option, value),
+        };
+    }
+    if let Some(word) = failure.between("nvcc fatal   : Unknown option '", "'") {
+        return Some(unknown_option(subject, word));
+    }
+    if let Some(value) = failure.between("nvcc fatal   : '", "': expected") {
+        return bad_value(failure, value);
+    }
+    failure
+        .between("Don't know what to do with '", "'")
+        .map(|file| {
+            wrong(format!("the suffix of `{file}` names no language"))
+                .fix("add -x cu for a CUDA source\nor pass a versioned library as -Xlinker FILE")
+        })
+}
+
+fn bad_target(subject: &Subject, failure: &Failure, word: &str) -> Option<Finding> {
+    let known = known_targets();
+    if let Some(target) = word.parse().ok().filter(|target| known.contains(target)) {
+        let mut wanted = vec![target];
+        wanted.extend(named_targets(failure).filter(|named| known.contains(named)));
+        return subject.targets(&wanted).into_iter().next();
+    }
+    let finding = Finding::error(
+        Code::UnsupportedTarget,
+        format!("`{word}` is not a target of {}", subject.toolkit()),
+    );
+    if word.contains([',', ';']) {
+        return Some(finding.fix("give each target its own -gencode arch=compute_NN,code=sm_NN"));
+    }
+    let supported = subject.toolkit().targets(subject.machine);
+    let names = (supported.iter())
+        .flat_map(|target| [target.to_string(), format!("compute_{}", target.bare())])
+        .chain(["native", "all", "all-major"].map(String::from));
+    Some(finding.fix(format!("did you mean {}?", nearest(word, names)?)))
+}
+
+fn named_targets(failure: &Failure) -> impl Iterator<Item = Target> {
+    [Opt::Arch, Opt::Code, Opt::Gencode]
+        .into_iter()
+        .flat_map(|opt| failure.invocation.values(opt))
+        .filter_map(|value| value.to_str())
+        .flat_map(|value| value.split(['=', ',', '[', ']', '"']))
+        .filter_map(|word| word.parse().ok())
+}
+
+fn bad_choice(option: &str, value: &str) -> Option<Finding> {
+    let spec = SPECS.iter().find(|spec| spec.long == option)?;
+    let others = spec
+        .takes
+        .choices()?
+        .iter()
+        .filter(|choice| **choice != value);
+    let guess = nearest(value, others)?;
+    let message = format!("{} does not take `{value}`", spec.opt);
+    Some(wrong(message).fix(format!("did you mean {}={guess}?", spec.opt)))
+}
+
+/// nvcc names the value of `-Os` or `-rdc=1`, and not the option.
+fn bad_value(failure: &Failure, value: &str) -> Option<Finding> {
+    let takes_it = |opt: &Opt| failure.invocation.values(*opt).any(|given| given == value);
+    let mut opts = SPECS.iter().map(|spec| spec.opt).filter(takes_it);
+    let opt = opts.next().filter(|_| opts.next().is_none())?;
+    let fix = either([
+        Some(format!("write {}", opt.spec().synopsis())),
+        (opt == Opt::Optimize)
+            .then(|| format!("give it to the host compiler: -Xcompiler -O{value}")),
+    ]);
+    Some(wrong(format!("{opt} does not take `{value}`")).fix(fix))
+}
+
+fn unknown_option(subject: &Subject, word: &str) -> Finding {
+    let name = word.split('=').next().unwrap_or(word);
+    let names =
+        || (SPECS.iter()).flat_map(|spec| [format!("--{}", spec.long), format!("-{}", spec.short)]);
+    let fix = if names().any(|known| known == name) && name == word {
+        "remove it, or use a release that has it".to_owned()
+    } else {
+        either([
+            close_to(name, names()).map(|guess| format!("did you mean {guess}?")),
+            Some(format!(
+                "give it to the host compiler: -Xcompiler {}",
+                pasteable(word)
+            )),
+        ])
+    };
+    wrong(format!(
+        "the nvcc of CUDA {} has no option {word}",
+        subject.toolkit().release()
+    ))
+    .fix(fix)
+}
+
+fn close_to<T: AsRef<str>>(word: &str, candidates: impl Iterator<Item = T>) -> Option<T> {
+    let most = MOST_TYPOS.min(word.len() / 4);
+    nearest(word, candidates)
+        .filter(|guess| strsim::damerau_levenshtein(word, guess.as_ref()) <= most)
+}
+
+fn wrong(message: String) -> Finding {
+    Finding::error(Code::BadArgument, message)
+}

@@ -1,0 +1,214 @@
+//! The cause and the cure of a failed compile. Nothing here runs unless a compile has failed.
+
+mod arguments;
+mod libraries;
+
+use std::path::Path;
+
+use super::subject::{Subject, either};
+use super::surroundings::temp_dir;
+use super::{Code, Finding};
+use crate::args::{Invocation, Opt};
+use crate::plan::StepKind;
+
+/// The status of a tool that got SIGKILL, as a shell reports it.
+const KILLED: u8 = 128 + libc::SIGKILL as u8;
+
+pub struct Failure<'a> {
+    pub invocation: &'a Invocation,
+    /// `None` where nvcc refused the command before any step.
+    pub step: Option<FailedStep<'a>>,
+    /// What the tool wrote to standard error.
+    pub text: &'a str,
+}
+
+pub struct FailedStep<'a> {
+    pub kind: StepKind,
+    pub source: Option<&'a Path>,
+    /// The exit status, or 128 plus the signal.
+    pub status: u8,
+}
+
+type Rule = fn(&Subject, &Failure) -> Option<Finding>;
+
+/// Each rule, after the words of which a tool must have said one. An ordinary error in the user's
+/// source has none of them, and gets no comment.
+#[rustfmt::skip]
+const SYMPTOMS: &[(&[&str], Rule)] = &[
+    (&["unsupported GNU version", "unsupported clang version"], |subject, _| subject.host_too_new()),
+    (&["cannot execute 'cc1plus'", "error trying to exec 'cc1plus'", "Failed to preprocess host compiler properties"],
+        |subject, _| subject.unusable_host()),
+    (&["Unsupported .version", "__cudaLaunch", "toolkit headers are incompatible", "Unknown option", "unrecognized option"],
+        |subject, _| subject.mismatched_components()),
+    (&["not found", "No such file", "cannot find", "cannot run"], |subject, _| subject.missing_components()),
+    (&["exception specification is incompatible", "has a different exception specifier"], libc_clash),
+    (&["cannot find libdevice", "no template named 'texture'", "'texture_fetch_functions.h' file not found"], clang_too_old),
+    (&["undefined reference to `__cudaRegisterLinkedBinary", "undefined symbol: __cudaRegisterLinkedBinary"], no_device_link),
+    (&["Unresolved extern function"], not_relocatable),
+    (&["def_module_id_str", "multiple definition of `__fatbinwrap", "multiple definition of `__cudaRegisterLinkedBinary"],
+        module_twice),
+    (&["newer than toolkit"], newer_input),
+    (&["Argument list too long"], too_long),
+    (&["'keyword=value' format", "Could not open output file", "Cannot create temporary file"],
+        |subject, _| temp_dir(subject.machine)),
+    (&["No space left on device", "Disk quota exceeded"], disk_full),
+    (&["Could not open output file", "cannot open output file", "can't create", "unable to open output file"],
+        arguments::unwritable_output),
+    (&["No such file", "no such file", "Could not open input file"], arguments::missing_input),
+    (&["No such file", "file not found"], libraries::missing_header),
+    (&["cannot find -l", "unable to find library -l"], libraries::missing_library),
+    (&["nvcc fatal", "ptxas fatal"], arguments::bad_argument),
+];
+
+impl Subject<'_> {
+    /// What to print under the tool's own text.
+    pub fn after_failure(&self, failure: &Failure) -> Vec<Finding> {
+        let shown = SYMPTOMS.iter().filter(|(words, _)| failure.says(words));
+        let causes = shown.filter_map(|(_, rule)| rule(self, failure));
+        out_of_memory(failure).into_iter().chain(causes).collect()
+    }
+}
+
+impl Failure<'_> {
+    fn says(&self, any_of: &[&str]) -> bool {
+        any_of.iter().any(|words| self.text.contains(words))
+    }
+
+    /// The text between `before` and the next `after`, on one line.
+    fn between(&self, before: &str, after: &str) -> Option<&str> {
+        (self.text.lines()).find_map(|line| Some(line.split_once(before)?.1.split_once(after)?.0))
+    }
+}
+
+fn out_of_memory(failure: &Failure) -> Option<Finding> {
+    let step = failure.step.as_ref()?;
+    let was_killed = step.status == KILLED
+        || failure.says(&[
+            "Killed signal terminated program",
+            "unable to execute command: Killed",
+        ]);
+    let gave_up = failure.says(&[
+        "virtual memory exhausted",
+        ": out of memory allocating",
+        "LLVM ERROR: out of memory",
+        "Catastrophic error: out of memory",
+        "Memory allocation failure",
+        "throwing an instance of 'std::bad_alloc'",
+    ]);
+    let what = match (was_killed, gave_up) {
+        (true, _) => "was killed, most likely for lack of memory,",
+        (false, true) => "ran out of memory",
+        (false, false) => return None,
+    };
+    let work = (step.source).map_or("linking".to_owned(), |source| {
+        format!("compiling {}", source.display())
+    });
+    let message = format!("{} {what} while {work}", tool(step.kind));
+    let fix = "set CUDRIVE_MEMORY to less than is free, such as CUDRIVE_MEMORY=8G, so that fewer steps run at once\n\
+               or, if this step alone is too large, split the source";
+    Some(Finding::error(Code::OutOfMemory, message).fix(fix))
+}
+
+fn tool(kind: StepKind) -> &'static str {
+    match kind {
+        StepKind::Preprocess => "the preprocessor",
+        StepKind::Cudafe => "cudafe++",
+        StepKind::Cicc => "cicc",
+        StepKind::ClangDevice | StepKind::ClangHost => "clang",
+        StepKind::Ptxas => "ptxas",
+        StepKind::Fatbinary => "fatbinary",
+        StepKind::HostCompile => "the host compiler",
+        StepKind::Nvlink => "nvlink",
+        StepKind::Link => "the linker",
+        StepKind::Archive => "ar",
+        _ => "a step",
+    }
+}
+
+/// The clashes that have a quirk do not get here, so this one is new, or comes from a header of the user's.
+fn libc_clash(subject: &Subject, failure: &Failure) -> Option<Finding> {
+    let toolkit = subject.toolkit();
+    failure.says(&["math_functions.h", "mathcalls.h"]).then(|| {
+        let message =
+            format!("the C library's math.h declares a function otherwise than {toolkit} does");
+        let fix = either([
+            subject.switch_to_release(|row| row.release > toolkit.release()),
+            Some("build against an older C library".to_owned()),
+        ]);
+        Finding::error(Code::LibcClash, message).fix(fix)
+    })
+}
+
+fn clang_too_old(subject: &Subject, _: &Failure) -> Option<Finding> {
+    let clang = subject.toolchain.clang.as_ref()?;
+    let toolkit = subject.toolkit();
+    let message = format!("{clang} or the source expects something that {toolkit} does not have");
+    let fix = either([
+        toolkit
+            .has_nvcc()
+            .then(|| "use --frontend=nvidia".to_owned()),
+        Some("name a newer clang with --clang".to_owned()),
+        Some("replace texture references, which CUDA 12 removed, with texture objects".to_owned()),
+    ]);
+    Some(Finding::error(Code::RefusedCombination, message).fix(fix))
+}
+
+fn no_device_link(_: &Subject, failure: &Failure) -> Option<Finding> {
+    let fix = if failure.invocation.has(Opt::NoDeviceLink) {
+        "remove -nodlink\nor add the object that `cudrive -dlink OBJECTS -o dlink.o` makes"
+    } else {
+        "name every object and library with -rdc code on this line"
+    };
+    let message = "an object built with -rdc=true or -dc was not device-linked";
+    Some(Finding::error(Code::NeedsDeviceLink, message).fix(fix))
+}
+
+fn not_relocatable(_: &Subject, failure: &Failure) -> Option<Finding> {
+    (!failure.invocation.is_rdc()).then(|| {
+        let message = "device code calls a function that this source does not define";
+        Finding::error(Code::NeedsDeviceLink, message)
+            .fix("compile both sources with -rdc=true (in CMake: CUDA_SEPARABLE_COMPILATION ON)")
+    })
+}
+
+fn module_twice(_: &Subject, _: &Failure) -> Option<Finding> {
+    let message = "two -rdc objects have one module id, or one object is linked twice";
+    Some(Finding::error(Code::ModuleIdCollision, message).fix(
+        "find them with `cudrive inspect OBJECTS`; link a repeated one once, and compile the others again",
+    ))
+}
+
+/// nvlink says `Input file 'k.o' newer than toolkit (129 vs 120)`.
+fn newer_input(subject: &Subject, failure: &Failure) -> Option<Finding> {
+    let number: u32 = failure
+        .between("newer than toolkit (", " vs")?
+        .parse()
+        .ok()?;
+    let needed = crate::cuda::Release::new(number / 10, number % 10);
+    let message = format!(
+        "an input was built with CUDA {needed}, and {} cannot link it",
+        subject.toolkit()
+    );
+    let fix = either([
+        subject.switch_to_release(|row| row.release.major == needed.major && row.release >= needed),
+        Some("build that input again with this toolkit".to_owned()),
+    ]);
+    Some(Finding::error(Code::NewerInput, message).fix(fix))
+}
+
+fn too_long(_: &Subject, _: &Failure) -> Option<Finding> {
+    let message = "a tool's command line is longer than the system allows";
+    Some(
+        Finding::error(Code::CommandTooLong, message).fix(
+            "put long macros in a header (-include FILE), and many objects in a library (-lib)",
+        ),
+    )
+}
+
+fn disk_full(_: &Subject, _: &Failure) -> Option<Finding> {
+    let message = "the disk of the scratch files or of the output is full";
+    Some(
+        Finding::error(Code::UnwritableOutput, message)
+            .fix("free some space (`cudrive cache clear`), or set TMPDIR to a larger disk"),
+    )
+}

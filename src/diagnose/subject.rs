@@ -1,0 +1,89 @@
+//! The toolchain under judgement, and the cures that lead away from it.
+
+use std::path::Path;
+
+use crate::cuda::{FrontEnd, RELEASES, ReleaseInfo};
+use crate::toolchain::{Machine, Toolchain, Toolkit};
+
+/// What rules are methods of. They change nothing, and ask the machine only what their verdict
+/// needs: other toolkits and compilers are looked for once a cure has to name one.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub machine: &'a Machine<'a>,
+    pub toolchain: &'a Toolchain,
+}
+
+/// `cudrive install` takes NVIDIA's wheels, which begin with this release.
+const FIRST_INSTALLABLE_MAJOR: u32 = 11;
+
+impl Subject<'_> {
+    pub(super) fn toolkit(&self) -> &Toolkit {
+        &self.toolchain.toolkit
+    }
+
+    pub(super) fn uses_nvcc(&self) -> bool {
+        self.toolchain.front_end == FrontEnd::Nvidia
+    }
+
+    /// How to move to a toolkit that `serves`: an installed one, else the newest release that would.
+    pub(super) fn switch_to(
+        &self,
+        serves: impl Fn(&Toolkit) -> bool,
+        would_serve: impl Fn(&ReleaseInfo) -> bool,
+    ) -> Option<String> {
+        let installed: Vec<Toolkit> = self.machine.candidates().flatten().collect();
+        let is_other = |toolkit: &&Toolkit| toolkit.root != self.toolkit().root;
+        if let Some(other) = installed
+            .iter()
+            .filter(is_other)
+            .find(|other| serves(other))
+        {
+            return Some(format!(
+                "use the installed CUDA {}: --toolkit={}",
+                other.version,
+                name_of(other, &installed)
+            ));
+        }
+        let release = RELEASES.iter().rfind(|row| would_serve(row))?.release;
+        Some(if release.major >= FIRST_INSTALLABLE_MAJOR {
+            format!("run `cudrive install {release}`, and use --toolkit={release}")
+        } else {
+            format!("install CUDA {release} from NVIDIA, and use --toolkit={release}")
+        })
+    }
+
+    /// As [`Self::switch_to`], for a condition on the release alone.
+    pub(super) fn switch_to_release(
+        &self,
+        serves: impl Fn(&ReleaseInfo) -> bool,
+    ) -> Option<String> {
+        self.switch_to(|toolkit| toolkit.info().is_some_and(&serves), &serves)
+    }
+}
+
+/// The shortest value of `--toolkit` that selects `wanted`.
+fn name_of(wanted: &Toolkit, installed: &[Toolkit]) -> String {
+    let first = (installed.iter()).find(|toolkit| toolkit.release() == wanted.release());
+    if first == Some(wanted) {
+        wanted.release().to_string()
+    } else {
+        pasteable(&wanted.root)
+    }
+}
+
+/// A path as one word of a shell command.
+pub(super) fn pasteable(path: impl AsRef<Path>) -> String {
+    let text = path.as_ref().to_string_lossy();
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+".contains(c);
+    if text.chars().all(is_plain) {
+        text.into_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+/// The cures that apply, best first, one a line.
+pub(super) fn either<const N: usize>(cures: [Option<String>; N]) -> String {
+    let cures: Vec<String> = cures.into_iter().flatten().collect();
+    cures.join("\nor ")
+}

@@ -1,0 +1,52 @@
+//! The rules that each report applies.
+
+use serde::Serialize;
+
+use super::{Finding, Subject};
+use crate::cuda::{DriverVersion, ListEntry, Requirement, Standard, Target};
+use crate::toolchain::Driver;
+
+/// What a project asks of its toolchain.
+#[derive(Debug, Serialize)]
+pub struct Needs {
+    pub cuda: Option<Requirement>,
+    pub arch: Vec<ListEntry>,
+    pub driver: Option<DriverVersion>,
+    pub std: Option<Standard>,
+}
+
+impl Needs {
+    pub fn targets(&self) -> Vec<Target> {
+        self.arch.iter().map(|entry| entry.target).collect()
+    }
+}
+
+impl Subject<'_> {
+    /// For `check`. This machine's driver and variables play no part, so the verdict is the same
+    /// on every machine that has the toolchain.
+    pub fn check(&self, needs: &Needs) -> Vec<Finding> {
+        let targets = needs.targets();
+        let mut findings = self.soundness();
+        findings.extend(self.refusal(&targets));
+        findings.extend(needs.cuda.as_ref().and_then(|cuda| self.requirement(cuda)));
+        findings.extend(self.targets(&targets));
+        findings.extend(needs.std.and_then(|std| self.standard(std)));
+        findings.extend(
+            needs
+                .driver
+                .into_iter()
+                .flat_map(|driver| self.driver(driver, &needs.arch)),
+        );
+        findings
+    }
+
+    /// For `doctor`.
+    pub fn examine(&self, driver: &Driver) -> Vec<Finding> {
+        let mut findings = self.soundness();
+        findings.extend(self.refusal(&driver.capabilities()));
+        findings.extend(self.installed_driver(driver));
+        findings.extend(self.surroundings());
+        findings.extend(self.quirks());
+        findings
+    }
+}
