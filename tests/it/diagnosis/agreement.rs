@@ -1,0 +1,82 @@
+//! `check` against the real tools.
+
+use super::*;
+use crate::support::matrix;
+
+/// Every target of every release.
+const TARGETS: &str = "20 21 30 32 35 37 50 52 53 60 61 62 70 72 75 80 86 87 88 89 90 90a 100 100a \
+    100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f";
+
+#[test]
+fn check_agrees_with_ptxas_on_every_target() {
+    for toolkit in Toolkit::matrix(Toolkit::ALL, Toolkit::ALL) {
+        let sandbox = Sandbox::on(toolkit);
+        let report = sandbox
+            .cudrive("check --no-probe --json --arch")
+            .arg(TARGETS)
+            .exits(1);
+        for target in TARGETS.split(' ') {
+            // With no input, ptxas gets as far as judging its options.
+            let ptxas = sandbox.command(
+                toolkit.program("ptxas"),
+                &format!("-arch=sm_{target} absent.ptx"),
+            );
+            let refused = ptxas.run().stderr.contains("is not defined for option");
+            let reported = report
+                .stdout
+                .contains(&format!("cannot build for sm_{target}:"));
+            assert_eq!(reported, refused, "sm_{target} on {toolkit}");
+        }
+    }
+}
+
+/// Without the probe, so that the rules alone are on trial. A warning must be nvcc's too.
+#[track_caller]
+fn assert_agreement(sandbox: &Sandbox, host: &Path, standard: &str) {
+    let check = format!("check --no-probe --json --std {standard} --ccbin");
+    let verdict = sandbox.cudrive(&check).arg(host).run();
+    let compile = sandbox
+        .nvcc(&format!("-arch=sm_80 -c k.cu -std={standard} -ccbin"))
+        .arg(host)
+        .run();
+    assert_eq!(
+        verdict.status == 0,
+        compile.status == 0,
+        "{verdict:?}\n{compile:?}"
+    );
+    if compile.status == 0 {
+        let ignored = compile.stderr.contains("Flag will be ignored");
+        assert_eq!(
+            verdict.stdout.contains("standard-ignored"),
+            ignored,
+            "{verdict:?}\n{compile:?}"
+        );
+    }
+}
+
+#[test]
+fn check_agrees_with_nvcc_on_standards_and_host_compilers() {
+    const HOSTS: [&str; 5] = ["g++-11", "g++-12", "clang++-14", "clang++-19", "clang++-22"];
+    const STANDARDS: [&str; 6] = ["c++03", "c++11", "c++14", "c++17", "c++20", "c++23"];
+    let every_pair: Vec<_> = HOSTS
+        .iter()
+        .flat_map(|&host| STANDARDS.map(|standard| (host, standard)))
+        .collect();
+    let each_once: Vec<_> = HOSTS.into_iter().cycle().zip(STANDARDS).collect();
+    for toolkit in Toolkit::matrix(Toolkit::WITH_NVCC, Toolkit::WITH_NVCC) {
+        let sandbox = Sandbox::on(toolkit);
+        for (host, standard) in matrix(&each_once, &every_pair) {
+            assert_agreement(&sandbox, &tool(host), standard);
+        }
+    }
+}
+
+#[test]
+fn the_probe_passes_on_every_installed_toolkit() {
+    let default = [Toolkit::Wheels12_9, Toolkit::WheelsNewest];
+    for toolkit in Toolkit::matrix(&default, Toolkit::ALL) {
+        let sandbox = Sandbox::on(toolkit);
+        let output = sandbox.cudrive("check --arch 8.0+PTX --std 17 --json").ok();
+        assert_eq!(output.json()["probe"], "passed");
+    }
+}

@@ -1,0 +1,76 @@
+//! `doctor`, `check`, and the cures under a failed compile.
+
+mod agreement;
+mod check;
+mod cures;
+mod doctor;
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use crate::support::{Output, Sandbox, Toolkit, repository, tool};
+
+/// A skeleton toolkit's root.
+fn era(release: &str) -> PathBuf {
+    repository(format!("fixtures/toolkits/eras/usr/local/cuda-{release}"))
+}
+
+/// A machine with one skeleton toolkit, in `cuda`, and no other compiler than a gcc 4.
+fn on_era(release: &str) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.copy(era(release), "cuda");
+    for part in [
+        "bin/cudafe++",
+        "bin/fatbinary",
+        "nvvm/bin/cicc",
+        "include/crt/host_defines.h",
+    ] {
+        sandbox.write(Path::new("cuda").join(part), "");
+    }
+    recorded_gcc(&sandbox, "bin/gcc", 4);
+    link(&sandbox, tool("tee"), "bin/tee");
+    let bin = sandbox.path("bin");
+    sandbox.set("CUDRIVE_TOOLKIT", "cuda").set("PATH", bin);
+    sandbox
+}
+
+/// A script that only says which gcc it is, so that snapshots hold on every machine.
+fn recorded_gcc(sandbox: &Sandbox, name: &str, major: u32) {
+    let macros = format!("#define __GNUC__ {major}\\n#define __GNUC_MINOR__ 1\\n");
+    sandbox.script(name, &format!("printf '{macros}'"));
+}
+
+/// A real g++ 12 that claims to be g++ 13.
+fn too_new_gcc(sandbox: &Sandbox) {
+    let real = tool("g++-12");
+    let body = format!(r#"exec {} -U__GNUC__ -D__GNUC__=13 "$@""#, real.display());
+    sandbox.script("new/g++", &body);
+}
+
+fn link(sandbox: &Sandbox, target: impl AsRef<Path>, name: impl AsRef<Path>) {
+    let path = sandbox.path(name);
+    fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+    symlink(target, path).unwrap();
+}
+
+/// `severity code` of each finding, quirks aside.
+fn verdicts(output: &Output) -> Vec<String> {
+    let report = output.json();
+    let findings = report["findings"].as_array().unwrap().iter();
+    findings
+        .filter(|finding| finding["code"] != "quirk")
+        .map(|finding| format!("{} {}", finding["severity"], finding["code"]).replace('"', ""))
+        .collect()
+}
+
+/// The message and the fix of the first finding with this code.
+#[track_caller]
+fn finding(output: &Output, code: &str) -> (String, String) {
+    let report = output.json();
+    let mut findings = report["findings"].as_array().unwrap().iter();
+    let Some(found) = findings.find(|finding| finding["code"] == code) else {
+        panic!("no finding {code}: {output:?}");
+    };
+    let text = |field: &str| found[field].as_str().unwrap().to_owned();
+    (text("message"), text("fix"))
+}
