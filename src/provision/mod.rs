@@ -2,6 +2,7 @@
 
 mod install;
 mod installer;
+mod offer;
 mod view;
 
 pub use install::{Installation, Order, Shelf};

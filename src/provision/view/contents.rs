@@ -3,7 +3,6 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::View;
 use super::tree::{Node, Tree};
 use crate::config::Pin;
 use crate::error::{Error, Result};
@@ -43,7 +42,7 @@ pub fn sources(toolkit: &Toolkit) -> impl Iterator<Item = &Path> {
         .chain(toolkit.path(Part::Libdevice))
 }
 
-pub fn of(machine: &Machine, toolchain: &Toolchain) -> Result<Tree> {
+pub fn of(root: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Tree> {
     let toolkit = &toolchain.toolkit;
     let mut view = Contents {
         machine,
@@ -59,7 +58,10 @@ pub fn of(machine: &Machine, toolchain: &Toolchain) -> Result<Tree> {
     );
     view.add("version.txt", Node::File(version.into()));
     view.add(Pin::FILE, Node::File(pin(toolchain)?.into()));
-    view.add("bin/nvcc", Node::Script(launcher(machine, toolchain)?));
+    view.add(
+        "bin/nvcc",
+        Node::Script(launcher(root, machine, toolchain)?),
+    );
     Ok(view.tree)
 }
 
@@ -158,7 +160,7 @@ fn pin(toolchain: &Toolchain) -> Result<String> {
 
 /// The comment changes with the compiler, for the caches that identify one by this file. Where an
 /// upgrade has moved cudrive, the one on PATH takes over, and repairs the view.
-fn launcher(machine: &Machine, toolchain: &Toolchain) -> Result<Vec<u8>> {
+fn launcher(view: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Vec<u8>> {
     let clang = toolchain
         .clang
         .as_ref()
@@ -170,7 +172,7 @@ fn launcher(machine: &Machine, toolchain: &Toolchain) -> Result<Vec<u8>> {
         toolchain.toolkit.version,
         toolchain.front_end
     );
-    let view = View::location(machine, toolchain);
+
     let option = [Pin::OPTION.as_bytes(), view.as_os_str().as_bytes()].concat();
     let quote = |word| shlex::bytes::try_quote(word).map_err(Error::new);
     Ok([

@@ -8,8 +8,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use self::overlay::Overlay;
+use crate::config::Pin;
 use crate::error::Result;
-use crate::toolchain::{Machine, Stamp, Toolchain};
+use crate::toolchain::{Machine, Stamp, Toolchain, files};
 
 /// Where views live, inside the data directory.
 const VIEW_DIR: &str = "views";
@@ -26,35 +27,51 @@ pub struct View {
 
 impl View {
     /// The view of `toolchain`, made or repaired if need be. A sound one costs a few `stat` calls.
+    /// A read-only data directory must not stop a compile, so the temporary directory stands in for it.
     pub fn ensure(machine: &Machine, toolchain: &Toolchain) -> Result<Self> {
-        let root = Self::location(machine, toolchain);
-        let cannot = |error: crate::error::Error| {
-            error
-                .within("cannot make the toolkit's view")
-                .fix("set XDG_DATA_HOME to a directory that you can write to")
+        let ensure_in = |data_dir: &Path| {
+            Self::ensure_at(Self::location(data_dir, toolchain), machine, toolchain)
         };
+        ensure_in(&machine.settings.data_dir).or_else(|error| {
+            let elsewhere = machine
+                .env
+                .private_temp_dir()
+                .and_then(|dir| ensure_in(&dir.join("data")));
+            elsewhere.map_err(|_| {
+                error
+                    .within("cannot make the toolkit's view")
+                    .fix("set XDG_DATA_HOME to a directory that you can write to")
+            })
+        })
+    }
+
+    fn ensure_at(root: PathBuf, machine: &Machine, toolchain: &Toolchain) -> Result<Self> {
         let toolkit = &toolchain.toolkit;
         let sources: Vec<_> = contents::sources(toolkit)
             .map(|dir| (dir, Stamp::of(dir)))
             .collect();
+        let compilers = (
+            toolkit.version,
+            toolchain.clang.as_ref().map(|clang| clang.major),
+        );
         let recipe = (
             FORMAT,
             env!("CARGO_PKG_VERSION"),
             &machine.env.exe,
-            toolkit.version,
+            &root,
+            compilers,
             sources,
         );
-        tree::ensure(&root, &recipe, || contents::of(machine, toolchain)).map_err(cannot)?;
-        let overlay = |overlay: Overlay| overlay.ensure(&root, toolkit).map_err(cannot);
+        tree::ensure(&root, &recipe, || contents::of(&root, machine, toolchain))?;
         Ok(Self {
-            include_first: overlay(Overlay::first(&toolchain.quirks))?,
-            include_last: overlay(Overlay::last(&toolchain.quirks))?,
+            include_first: Overlay::first(&toolchain.quirks).ensure(&root, toolkit)?,
+            include_last: Overlay::last(&toolchain.quirks).ensure(&root, toolkit)?,
             root,
         })
     }
 
     /// Builds keep this path, so it depends on neither cudrive's nor the toolkit's version.
-    fn location(machine: &Machine, toolchain: &Toolchain) -> PathBuf {
+    fn location(data_dir: &Path, toolchain: &Toolchain) -> PathBuf {
         let clang = toolchain
             .clang
             .as_ref()
@@ -67,16 +84,13 @@ impl View {
             toolchain.front_end,
             &blake3::hash(&identity).to_hex()[..16]
         );
-        machine.settings.data_dir.join(VIEW_DIR).join(name)
+        data_dir.join(VIEW_DIR).join(name)
     }
 
     /// Deletes the views of the toolkits under `dir`.
     pub fn remove_all_of(machine: &Machine, dir: &Path) -> Result<()> {
-        for view in crate::toolchain::files::children_where(
-            &machine.settings.data_dir.join(VIEW_DIR),
-            |_| true,
-        ) {
-            if crate::config::Pin::read(&view).is_ok_and(|pin| pin.toolkit.starts_with(dir)) {
+        for view in files::children_where(&machine.settings.data_dir.join(VIEW_DIR), |_| true) {
+            if Pin::read(&view).is_ok_and(|pin| pin.toolkit.starts_with(dir)) {
                 fs_err::remove_dir_all(view)?;
             }
         }
