@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use crate::config::{Environment, Options, Settings};
-use crate::cuda::{FrontEnd, HostLimits, PtxVersion, Quirk, Span, Target, Version};
+use crate::cuda::{FrontEnd, HostLimits, PtxVersion, Quirk, Span, Standard, Target, Version};
 use crate::diagnose::{Code, Finding};
 use crate::error::{Error, Result};
 use crate::report::text::{BOLD, printable, table};
@@ -47,6 +47,7 @@ struct Listed {
     targets: Vec<Target>,
     default_target: Option<Target>,
     ptx: Option<PtxVersion>,
+    newest_standard: Option<Standard>,
     host_limits: HostLimits,
     quirks: Vec<ListedQuirk>,
     components: BTreeMap<&'static str, Component>,
@@ -147,6 +148,7 @@ impl Listed {
             targets: toolkit.targets(machine),
             default_target: toolkit.default_target(machine),
             ptx: toolkit.ptx(machine),
+            newest_standard: toolkit.newest_standard(machine),
             host_limits: toolkit.host_limits(machine),
             quirks: quirks(machine, &toolkit),
             mismatched: mismatched.map(|component| component.part.name()).collect(),

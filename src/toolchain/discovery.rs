@@ -6,7 +6,7 @@ use std::io;
 use std::iter;
 use std::path::{Path, PathBuf};
 
-use super::layout::{self, site_directories};
+use super::layout::{self, Shape, site_directories};
 use super::machine::PROBING;
 use super::memo::LAUNCHERS;
 use super::toolkit::beside_profile;
@@ -110,22 +110,22 @@ impl Machine<'_> {
             origin: origin.clone(),
             reason,
         };
-        let dir = match self.root.resolve(path) {
-            Ok(real) if real.is_file() => match self.root_of_tool(path) {
-                Some(root) => root,
-                None => return vec![Err(reject(path, Unusable::NotAToolkit))],
-            },
-            Ok(real) => real,
-            Err(error) => return vec![Err(reject(path, unreachable(path, &error)))],
-        };
-        if let Err(error) = rustix::fs::access(&dir, rustix::fs::Access::EXEC_OK) {
-            return vec![Err(reject(&dir, unreachable(&dir, &error.into())))];
-        }
-        let load = |shape: layout::Shape| {
+        let entered = self.root.resolve(path).and_then(|real| {
+            if real.is_file() {
+                return Ok(self.shapes_of_tool(path));
+            }
+            rustix::fs::access(&real, rustix::fs::Access::EXEC_OK)?;
+            Ok(layout::shapes(self, &real))
+        });
+        let load = |shape: Shape| {
             let root = shape.root.clone();
             Toolkit::load(self, shape, origin.clone()).map_err(|reason| reject(&root, reason))
         };
-        layout::shapes(self, &dir).into_iter().map(load).collect()
+        match entered {
+            Ok(shapes) if shapes.is_empty() => vec![Err(reject(path, Unusable::NotAToolkit))],
+            Ok(shapes) => shapes.into_iter().map(load).collect(),
+            Err(error) => vec![Err(reject(path, unreachable(path, &error)))],
+        }
     }
 
     /// As [`Self::examine`], for a place that nobody said holds a toolkit.
@@ -154,29 +154,26 @@ impl Machine<'_> {
         found
     }
 
-    fn root_of_tool(&self, tool: &Path) -> Option<PathBuf> {
-        if files::name(tool) != "ptxas" && !files::name(tool).starts_with("nvcc") {
-            return None;
-        }
-        let tool = beside_profile(self, tool.to_owned());
-        Some(tool.parent()?.parent()?.to_owned())
-    }
-
     /// What an `nvcc` or `ptxas` on PATH leads to.
     pub fn on_path(&self, tool: PathBuf) -> Vec<Candidate> {
+        self.look_into(&tool, &Source::Path(tool.clone()))
+    }
+
+    /// cudrive and compiler caches under nvcc's name belong to no toolkit.
+    fn shapes_of_tool(&self, tool: &Path) -> Vec<Shape> {
         let is_launcher = tool
             .canonicalize()
             .is_ok_and(|real| LAUNCHERS.contains(&files::name(&real)));
-        if is_launcher || self.is_cudrive(&tool) {
+        if is_launcher || self.is_cudrive(tool) || !matches!(files::name(tool), "nvcc" | "ptxas") {
             return Vec::new();
         }
-        let origin = Source::Path(tool.clone());
-        let found = self.look_into(&tool, &origin);
-        if found.iter().any(Result::is_ok) {
-            return found;
-        }
-        self.behind_wrapper(&tool)
-            .map_or(found, |nvcc| self.look_into(&nvcc, &origin))
+        let around = |tool: PathBuf| {
+            let shapes = layout::shapes_at(self, beside_profile(self, tool).ancestors().nth(2)?);
+            (!shapes.is_empty()).then_some(shapes)
+        };
+        around(tool.to_owned())
+            .or_else(|| around(self.behind_wrapper(tool)?))
+            .unwrap_or_default()
     }
 
     /// The nvcc that a wrapper script of that name calls.

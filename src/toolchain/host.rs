@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::layout::Profile;
 use super::machine::split_suffix;
 use super::versions::defined_number;
 use super::{Machine, Part, Toolkit, files};
@@ -22,6 +24,9 @@ const STEERING: [&str; 5] = [
     "COMPILER_PATH",
     "CCC_OVERRIDE_OPTIONS",
 ];
+
+/// Generous, since quirks depend on the answer and a parallel build can starve a probe for seconds.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Macros of compilers that also define gcc's or clang's.
 const POSERS: [&str; 4] = [
@@ -155,17 +160,8 @@ impl Machine<'_> {
             .and_then(Path::parent)
             .into_iter()
             .flat_map(|bin| {
-                let profile = self
-                    .root
-                    .text(&bin.join("nvcc.profile"))
-                    .unwrap_or_default();
-                let setting = profile
-                    .lines()
-                    .find_map(|line| line.strip_prefix("compiler-bindir")?.split_once('='));
-                setting
-                    .map(|(_, dir)| bin.join(dir.trim()))
-                    .into_iter()
-                    .chain([bin.to_owned()])
+                let named = Profile::beside(self, bin).dirs("compiler-bindir", "");
+                named.into_iter().chain([bin.to_owned()])
             });
         let program = own_dirs
             .map(|dir| dir.join("gcc"))
@@ -224,7 +220,7 @@ impl Machine<'_> {
         let question = (args, STEERING.map(|name| self.env.var(name)));
         let identity = self.memo.remember_resting_on(&program, &question, || {
             let identity = self
-                .ask(&program, &args)
+                .ask_within(PATIENCE, &program, &args)
                 .and_then(|text| identify(&text))
                 .ok_or(())?;
             // The C library is upgraded apart from the compiler, and clang takes the newest gcc's C++ library.

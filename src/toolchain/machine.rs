@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use super::search_root::SearchRoot;
-use super::{Memo, files, probe};
+use super::{Memo, Part, files, probe};
 use crate::config::{Environment, Settings};
 
 /// How long a tool may take to describe itself.
@@ -86,10 +86,25 @@ impl<'a> Machine<'a> {
 
     /// What a tool prints on both streams, whatever its status. `None` if it cannot be run or hangs.
     pub fn ask(&self, program: &Path, args: &[&str]) -> Option<String> {
-        if self.hung.lock().ok()?.contains(program) {
+        self.ask_within(PATIENCE, program, args)
+    }
+
+    pub(super) fn ask_within(
+        &self,
+        limit: Duration,
+        program: &Path,
+        args: &[&str],
+    ) -> Option<String> {
+        if self
+            .hung
+            .lock()
+            .ok()?
+            .iter()
+            .any(|hung| shares_fate(hung, program))
+        {
             return None;
         }
-        match probe::run(&self.command(program, args), PATIENCE) {
+        match probe::run(&self.command(program, args), limit) {
             Ok(output) => {
                 Some(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
             }
@@ -106,6 +121,17 @@ impl<'a> Machine<'a> {
     pub fn has_hung(&self, program: &Path) -> bool {
         self.hung.lock().is_ok_and(|hung| hung.contains(program))
     }
+}
+
+/// What hangs one tool of a toolkit, such as a dead file server, hangs its neighbours too.
+fn shares_fate(hung: &Path, program: &Path) -> bool {
+    let is_cuda_tool = |path| {
+        Part::TOOLS
+            .iter()
+            .any(|part| part.name() == files::name(path))
+    };
+    hung == program
+        || (hung.parent() == program.parent() && is_cuda_tool(hung) && is_cuda_tool(program))
 }
 
 /// `clang++-19` is `clang++` and 19; `g++-4.9` is `g++` and 4.

@@ -34,7 +34,7 @@ impl Toolkit {
         let include_dirs = existing(machine, &shape.include);
         let library_dirs = existing(machine, &shape.lib);
         let paths = locate(machine, &shape, &include_dirs, &library_dirs);
-        if !paths.contains_key(&Part::Ptxas) && !paths.contains_key(&Part::Nvcc) {
+        if !shape.has_compiler(machine) {
             return Err(if shape.find_in_bin(machine, "nvcc.exe").is_some() {
                 Unusable::Windows
             } else if paths.contains_key(&Part::Runtime) {

@@ -70,6 +70,7 @@ pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<E
     }
     let settings = Settings::resolve(&own.options, caller.view, env)?;
     let machine = Machine::new(env, &settings);
+    super::install::on_demand(&machine)?;
     let mut streams = Streams {
         out: &mut io::stdout(),
         err: &mut io::stderr(),

@@ -1,6 +1,7 @@
 //! The shapes in which toolkits are installed: from a directory to the places of its components.
 
 mod nix;
+mod profile;
 mod shared;
 mod tree;
 mod wheels;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub(super) use profile::Profile;
 pub use shared::Place;
 pub(super) use wheels::site_directories;
 
@@ -78,18 +80,24 @@ pub(super) struct Shape {
 
 /// The installs that the real directory `dir` stands for, the preferred one first.
 pub(super) fn shapes(machine: &Machine, dir: &Path) -> Vec<Shape> {
+    let mut shapes = shapes_at(machine, dir);
+    if shapes.is_empty() {
+        shapes = wheels::within(machine, dir);
+    }
+    if shapes.is_empty() {
+        shapes.push(tree::plain(machine, enclosing_root(dir)));
+    }
+    shapes
+}
+
+/// Those of which a tool in `dir/bin` can be a part. That leaves out the Python packages under `dir`.
+pub(super) fn shapes_at(machine: &Machine, dir: &Path) -> Vec<Shape> {
     let pinned = pinned_by_view(machine, dir);
     let dir = enclosing_root(pinned.as_deref().unwrap_or(dir));
-    if let Some(shape) = wheels::tree(machine, dir).or_else(|| tree::debian(machine, dir)) {
-        return vec![shape];
-    }
-    let plain = tree::plain(machine, dir);
-    if plain.has_tool(machine) {
-        return vec![plain];
-    }
-    let mut inner = wheels::within(machine, dir);
-    inner.extend(tree::hpc_sdk_releases(machine, dir));
-    if inner.is_empty() { vec![plain] } else { inner }
+    wheels::tree(machine, dir)
+        .or_else(|| tree::debian(machine, dir))
+        .or_else(|| Some(tree::plain(machine, dir)).filter(|plain| plain.has_compiler(machine)))
+        .map_or_else(|| tree::hpc_sdk_releases(machine, dir), |shape| vec![shape])
 }
 
 fn pinned_by_view(machine: &Machine, dir: &Path) -> Option<PathBuf> {
@@ -138,11 +146,10 @@ impl Shape {
             .find_map(|dir| machine.root.file(&dir.join(name)))
     }
 
-    pub fn has_tool(&self, machine: &Machine) -> bool {
-        let is_real = |tool: PathBuf| !machine.is_cudrive(&tool);
-        ["ptxas", "nvcc"]
-            .into_iter()
-            .any(|name| self.find_in_bin(machine, name).is_some_and(is_real))
+    /// A program called nvcc with nothing of a toolkit around it is some wrapper.
+    pub fn has_compiler(&self, machine: &Machine) -> bool {
+        let has = |name| self.find_in_bin(machine, name).is_some();
+        has("ptxas") || (has("nvcc") && (has("nvcc.profile") || self.root.join("nvvm").exists()))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Place, Shape, native_platforms, nix};
+use super::{Layout, Place, Profile, Shape, native_platforms, nix};
 use crate::cuda::Release;
 use crate::toolchain::versions::Packages;
 use crate::toolchain::{Machine, files};
@@ -29,6 +29,7 @@ pub(super) fn plain(machine: &Machine, root: &Path) -> Shape {
         Layout::Nix => nix::add_components(machine, &mut shape),
         _ => {}
     }
+    Profile::beside(machine, &root.join("bin")).add_to(&mut shape);
     shape
 }
 
