@@ -7,6 +7,8 @@ mod gpu;
 mod host;
 mod list;
 mod loading;
+#[cfg(test)]
+mod page;
 mod ptx;
 mod quirk;
 mod release;
@@ -23,7 +25,7 @@ pub use host::{HostFamily, HostLimits};
 pub use list::{ListEntry, parse_list};
 pub use loading::{driver_for_cubins, driver_for_gpu, driver_for_ptx, newest_release_for};
 pub use ptx::PtxVersion;
-pub use quirk::{Effect, Facts, Header, Patch, Quirk, Span, When};
+pub use quirk::{Effect, Facts, Quirk, Span};
 pub use release::{RELEASES, ReleaseInfo, known_targets};
 pub use requirement::Requirement;
 pub use standard::Standard;

@@ -5,3 +5,4 @@ mod harness;
 mod inspect;
 mod manual;
 mod support;
+mod toolchain;

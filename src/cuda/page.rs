@@ -1,0 +1,146 @@
+//! Generates `docs/releases.md` from the tables.
+
+use super::quirk::When;
+use super::{Effect, Gpu, Quirk, RELEASES, ReleaseInfo, Span, driver_for_cubins};
+
+const RELEASES_HEAD: &str = "\
+# Releases and quirks
+
+<!-- Generated from src/cuda/; `CUDRIVE_BLESS=1 cargo test` rewrites it. -->
+
+## Releases
+
+cudrive asks a toolkit's own tools and headers for its targets, PTX version, standards and host limits. This table covers tools
+that cannot be run, and drivers. A release that it lacks still works, and a cell marked `?` gives no verdict.
+
+- *gcc* and *clang* are the newest host compilers that nvcc accepts, in the release's last update.
+- Cubins load on the first driver. PTX needs the second. A driver given as one number stands for its whole branch.
+- *Front end* is the first clang that knows the release. Quirks let older ones compile against it.
+
+| CUDA | PTX | Targets added | Dropped | Default | gcc | clang | Standard | Driver, cubins | Driver, PTX | Front end |
+|---|---|---|---|---|---|---|---|---|---|---|
+";
+
+const RELEASES_TAIL: &str = "
+The tests compare the rows of 11.8, 12.0, 12.9, 13.0 and the newest release with real tools. The other rows follow the tables
+of LLVM, CUDA.jl, CMake, Spack and nixpkgs, and the drivers follow NVIDIA's release notes. The drivers of 13.3 and later are second-hand.
+
+## Quirks
+
+`cudrive list` shows the quirks of each toolkit, and `cudrive doctor` explains them. No quirk changes a file of the toolkit.
+
+| Id | When | Effect | Why |
+|---|---|---|---|
+";
+
+const GPUS_HEAD: &str = "
+## GPU names
+
+A list of targets may name these, in any letter case, with or without words such as `NVIDIA`, `Ti` or `80GB`.
+
+| Target | GPUs |
+|---|---|
+";
+
+fn row(cells: &[String]) -> String {
+    format!("| {} |\n", cells.join(" | "))
+}
+
+fn known(value: Option<impl ToString>) -> String {
+    value.map_or("?".to_owned(), |value| value.to_string())
+}
+
+fn joined(items: impl Iterator<Item = impl ToString>, separator: &str) -> String {
+    items
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
+}
+
+fn release_row(info: &ReleaseInfo) -> String {
+    row(&[
+        info.release.to_string(),
+        info.ptx.to_string(),
+        joined(info.added.iter().map(|target| target.bare()), " "),
+        joined(info.dropped.iter(), " "),
+        info.default_target.to_string(),
+        known(info.host_limits.gcc),
+        known(info.host_limits.clang),
+        info.newest_standard.to_string(),
+        known(driver_for_cubins(info.release)),
+        info.driver.to_string(),
+        known(info.known_to_clang),
+    ])
+}
+
+fn conditions(when: &When) -> String {
+    let parts = [
+        (when.toolkit != Span::ANY).then(|| format!("CUDA {}", when.toolkit)),
+        match when.clang {
+            Span::ANY => when
+                .front_end
+                .map(|front_end| format!("{front_end} front end")),
+            majors => Some(format!("clang {majors}")),
+        },
+        when.host
+            .map(|(family, majors)| format!("host {family} {majors}")),
+        (when.glibc != Span::ANY).then(|| format!("glibc {}", when.glibc)),
+    ];
+    let targets = when.targets.iter().map(|number| format!("sm_{number}"));
+    joined(parts.into_iter().flatten().chain(targets), ", ")
+}
+
+fn effect(effect: &Effect) -> &'static str {
+    match effect {
+        Effect::Flags(_) | Effect::DeviceFlags(_) => "flags",
+        Effect::HeaderFirst(_) | Effect::HeaderLast(_) => "header",
+        Effect::Patch(_) => "amended copy",
+        Effect::Refuse { .. } => "refused",
+    }
+}
+
+fn quirk_row(quirk: &Quirk) -> String {
+    let mut effects: Vec<&str> = quirk.effects.iter().map(effect).collect();
+    effects.dedup();
+    // Summaries are plain text, in which `__ldg` and `<memory>` are not markup.
+    let summary = quirk.summary.replace("__", "\\_\\_").replace('<', "&lt;");
+    row(&[
+        format!("`{}`", quirk.id),
+        conditions(&quirk.when),
+        effects.join(", "),
+        summary,
+    ])
+}
+
+fn page() -> String {
+    let gpus: Vec<Gpu> = Gpu::all().collect();
+    let gpu_row = |gpus: &[Gpu]| {
+        row(&[
+            gpus[0].capability.to_string(),
+            joined(gpus.iter().map(|gpu| gpu.name), ", "),
+        ])
+    };
+    [
+        RELEASES_HEAD.to_owned(),
+        RELEASES.iter().map(release_row).collect(),
+        RELEASES_TAIL.to_owned(),
+        Quirk::all().map(quirk_row).collect(),
+        GPUS_HEAD.to_owned(),
+        gpus.chunk_by(|a, b| a.capability == b.capability)
+            .map(gpu_row)
+            .collect(),
+    ]
+    .concat()
+}
+
+#[test]
+fn the_page_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/releases.md");
+    if std::env::var_os("CUDRIVE_BLESS").is_some() {
+        fs_err::write(path, page()).unwrap();
+    }
+    assert!(
+        fs_err::read_to_string(path).unwrap() == page(),
+        "{path} is out of date: set CUDRIVE_BLESS=1"
+    );
+}
