@@ -78,6 +78,7 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
             .toolkit
             .path(Part::Libdevice)
             .filter(|path| path.is_file()),
+        nvvm_dir: (!toolchain.toolkit.root.join("nvvm/lib64").exists()).then(|| job.view.root.join("nvvm")),
         host_compiler: &toolchain.host.program,
         ordinary_host: toolchain.host.identity.is_some(),
         locate: &|source| {

@@ -37,6 +37,8 @@ pub struct Setup<'a> {
     pub release: Release,
     /// cicc reads it, though no argument names it.
     pub libdevice: Option<&'a Path>,
+    /// Where nvlink finds libnvvm, if that is not in the toolkit's own `nvvm`.
+    pub nvvm_dir: Option<PathBuf>,
     pub host_compiler: &'a Path,
     /// Whether the host compiler is gcc or clang.
     pub ordinary_host: bool,
@@ -200,6 +202,7 @@ impl Planner<'_> {
         }
         if !split.needs_shell {
             self.supply_module_id(&mut step, &mut words);
+            self.supply_nvvm_dir(&mut words);
             words.extend(self.hide_scratch_dir(&step, &words));
             let (program, args) = words.split_first().ok_or_else(|| unreadable(line))?;
             step.action = Action::Spawn(Command {
@@ -252,6 +255,14 @@ impl Planner<'_> {
             words.retain(|word| word.as_text() != Some(GENERATE_MODULE_ID.as_ref()));
             step.outputs.retain(|output| *output != id);
             step.inputs.push(id);
+        }
+    }
+
+    fn supply_nvvm_dir(&self, words: &mut [Arg]) {
+        const FLAG: &str = "-nvvmpath=";
+        let is_flag = |word: &&mut Arg| tools::leading_text(word).starts_with(FLAG.as_bytes());
+        if let (Some(dir), Some(word)) = (&self.setup.nvvm_dir, words.iter_mut().rfind(is_flag)) {
+            *word = Arg::glued(FLAG, Piece::Text(dir.into()));
         }
     }
 

@@ -126,6 +126,10 @@ impl Contents<'_> {
                 self.link(lib.join(format!("{stem}.so")), library);
             }
         }
+        // The CUDA 13 wheels keep libnvvm beside the runtime, where nvlink does not look.
+        if self.tree.contains_key(&lib.join("libnvvm.so")) {
+            self.add("nvvm/lib64", Node::Link("../lib64".into()));
+        }
         self.add("include", Node::Link(include));
         self.add("lib64", Node::Link(lib.clone()));
         self.add("lib", Node::Link(lib));
