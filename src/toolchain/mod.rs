@@ -28,7 +28,7 @@ pub use host::{HostCompiler, HostIdentity, HostOrigin};
 pub use layout::{Layout, Place};
 pub use machine::Machine;
 pub use memo::{Memo, Stamp, digest, is_wrapper};
-pub use nvcc::Nvcc;
+pub use nvcc::{DryRun, Nvcc};
 pub use part::{Component, Part};
 pub use resolve::{Toolchain, Wants};
 pub use selection::Request;

@@ -11,9 +11,9 @@ use super::{Ending, Job, Planned};
 use crate::args::{CommandLine, Invocation, Opt};
 use crate::config::Handoff;
 use crate::error::{Error, Result};
-use crate::plan::nvidia::{self, Question, Setup};
+use crate::plan::nvidia::{self, Question, Setup, long_link};
 use crate::run::Streams;
-use crate::toolchain::{HostOrigin, Machine, Nvcc, Part, Toolkit};
+use crate::toolchain::{DryRun, HostOrigin, Machine, Nvcc, Part, Toolkit};
 
 /// nvcc answers these from what it knows, whatever else the line holds.
 const QUESTIONS: [Opt; 4] = [Opt::Version, Opt::Help, Opt::ListGpuCode, Opt::ListGpuArch];
@@ -58,15 +58,7 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
         return Ok(Planned::Over(Ending::Become(whole_command())));
     }
     let question = Question::new(call);
-    let host = question
-        .is_repeatable
-        .then_some(toolchain.host.program.as_path());
-    let answer = match nvcc.dry_run(
-        machine,
-        &with_choices(job, question.words.clone()),
-        job.scratch.path(),
-        host,
-    )? {
+    let answer = match ask(job, &nvcc, &question)? {
         Ok(answer) => answer,
         Err(refusal) => return refuse(job, &question, &refusal, streams),
     };
@@ -78,7 +70,8 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
             .toolkit
             .path(Part::Libdevice)
             .filter(|path| path.is_file()),
-        nvvm_dir: (!toolchain.toolkit.root.join("nvvm/lib64").exists()).then(|| job.view.root.join("nvvm")),
+        nvvm_dir: (!toolchain.toolkit.root.join("nvvm/lib64").exists())
+            .then(|| job.view.root.join("nvvm")),
         host_compiler: &toolchain.host.program,
         ordinary_host: toolchain.host.identity.is_some(),
         locate: &|source| {
@@ -106,6 +99,28 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
             Ok(Planned::Over(Ending::Become(whole_command())))
         }
     }
+}
+
+/// nvcc's dry run of the question, or its refusal.
+fn ask(job: &Job, nvcc: &Nvcc, question: &Question) -> Result<Result<DryRun, Output>> {
+    let dir = job.scratch.path();
+    let dry_run = |words, host| nvcc.dry_run(job.machine, &with_choices(job, words), dir, host);
+    let host = question
+        .is_repeatable
+        .then_some(job.toolchain.host.program.as_path());
+    let answer = dry_run(question.words.clone(), host)?;
+    if !long_link::hides_arguments(
+        answer
+            .as_ref()
+            .map_or_else(|refusal| &refusal.stderr, |answer| &answer.text),
+    ) {
+        return Ok(answer);
+    }
+    let mut answer = dry_run(long_link::keeping_in(dir, question), None)?;
+    if let Ok(answer) = &mut answer {
+        answer.text = long_link::with_arguments(&answer.text, dir, |file| fs_err::read(file))?;
+    }
+    Ok(answer)
 }
 
 /// `words`, behind what cudrive has chosen for nvcc.

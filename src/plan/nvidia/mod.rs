@@ -3,6 +3,7 @@
 
 mod dryrun;
 mod files;
+pub mod long_link;
 mod overlap;
 mod question;
 mod steps;

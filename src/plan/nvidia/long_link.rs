@@ -1,0 +1,55 @@
+//! A device link of more than about 8 KiB, whose arguments nvcc moves into a file.
+//!
+//! The dry run shows only `nvlink -optf FILE`, and removes the file unless told to keep it.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::Question;
+use super::question::SCRATCH;
+
+const NVLINK: &[u8] = b"#$ nvlink ";
+
+/// Whether an answer names such a file, or a refusal says that nvcc could not write it.
+pub fn hides_arguments(text: &[u8]) -> bool {
+    text.contains_str(".optf\"") || text.contains_str(".optf'")
+}
+
+/// The question's words, changed so that nvcc leaves the file in `dir`.
+pub fn keeping_in(dir: &Path, question: &Question) -> Vec<OsString> {
+    let words = match question.words.as_slice() {
+        [_, keep_dir, rest @ ..] if keep_dir == SCRATCH => rest,
+        all => all,
+    };
+    [&["--keep".into(), "--keep-dir".into(), dir.into()], words].concat()
+}
+
+/// The answer to those words as if the arguments had stayed on the line. `read` opens a file.
+pub fn with_arguments(
+    answer: &[u8],
+    dir: &Path,
+    read: impl Fn(&Path) -> io::Result<Vec<u8>>,
+) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    for line in answer.lines() {
+        let file = line
+            .strip_prefix(NVLINK)
+            .and_then(|rest| rest.strip_prefix(b"-optf \"")?.strip_suffix(b"\""));
+        match file {
+            Some(file) => text.extend(
+                [
+                    NVLINK,
+                    read(OsStr::from_bytes(file).as_ref())?.trim_ascii_end(),
+                ]
+                .concat(),
+            ),
+            None => text.extend(line),
+        }
+        text.push(b'\n');
+    }
+    Ok(text.replace(dir.as_os_str().as_bytes(), SCRATCH))
+}
