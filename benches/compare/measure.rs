@@ -83,11 +83,12 @@ pub fn in_turns<'a, const N: usize>(
 /// The seconds that no schedule of one compile's steps can beat: its critical path, or its CPU time over the cores.
 pub fn lower_bound(steps: &[Span]) -> f64 {
     fn path_to(step: &Span, steps: &[Span]) -> u64 {
-        let awaited = step.args["after"].as_array().unwrap();
-        let before = steps
-            .iter()
-            .filter(|other| awaited.contains(&other.args["step"]));
-        step.dur + before.map(|other| path_to(other, steps)).max().unwrap_or(0)
+        step.dur
+            + step
+                .awaited(steps)
+                .map(|before| path_to(before, steps))
+                .max()
+                .unwrap_or(0)
     }
     let critical_path = steps.iter().map(|step| path_to(step, steps)).max().unwrap();
     let cpu: u64 = steps

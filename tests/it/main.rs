@@ -1,8 +1,14 @@
 //! End-to-end tests, in one binary so that they link once.
 
 mod diagnosis;
+mod differential;
+mod faults;
 mod harness;
 mod inspect;
+mod linking;
 mod manual;
+mod own_options;
+mod registration;
+mod reproducible;
 mod support;
 mod toolchain;

@@ -15,8 +15,8 @@ template <int TILE, int DEPTH> __global__ void product(const float *a, const flo
 }
 
 int launch(const float *a, const float *b, float *c, int stride) {
-  product<4, 32><<<1, 32>>>(a, b, c, stride);
-  product<6, 16><<<1, 32>>>(a, b, c, stride);
-  product<8, 12><<<1, 32>>>(a, b, c, stride);
+  product<4, 24><<<1, 32>>>(a, b, c, stride);
+  product<6, 12><<<1, 32>>>(a, b, c, stride);
+  product<8, 8><<<1, 32>>>(a, b, c, stride);
   return HOST_EDIT;
 }

@@ -33,7 +33,7 @@ impl PartialEq for Cubin {
     }
 }
 
-/// PTX text without its debug sections, which spell names out byte by byte.
+/// PTX text without the debug information at its end, which holds paths and spells names out byte by byte.
 pub struct Ptx(String);
 
 impl PartialEq for Ptx {
@@ -44,7 +44,7 @@ impl PartialEq for Ptx {
 
 impl fmt::Debug for Ptx {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&mask_module_ids(&self.0))
+        write!(f, "{}", blake3::hash(mask_module_ids(&self.0).as_bytes()))
     }
 }
 
@@ -83,18 +83,19 @@ impl Sandbox {
         for name in self.files(images.path()) {
             let image = images.path().join(&name);
             if name.extension() == Some(OsStr::new("ptx")) {
-                code.ptx.push(Ptx(self
-                    .text(image)
-                    .split("\t.section")
-                    .next()
-                    .unwrap()
-                    .into()));
+                code.ptx.push(read_ptx(&self.text(image)));
             } else {
                 code.cubins.push(read_cubin(&name, &self.read(image)));
             }
         }
         code
     }
+}
+
+fn read_ptx(text: &str) -> Ptx {
+    let is_code =
+        |line: &&str| !matches!(line.split_whitespace().next(), Some(".file" | ".section"));
+    Ptx(text.split_inclusive('\n').take_while(is_code).collect())
 }
 
 /// cuobjdump names an image `FILE.NUMBER.TARGET.cubin`.

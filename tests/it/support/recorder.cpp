@@ -181,6 +181,7 @@ int cudaMemcpyToSymbol(const void *shadow, const void *, size_t size, size_t, in
   record("copy %ld %s, %zu bytes\n", variable.module, variable.name, size);
   return 0;
 }
+decltype(cudaMemcpyToSymbol) cudaMemcpyToSymbol_ptds __attribute__((alias("cudaMemcpyToSymbol")));
 
 int cudaDeviceSynchronize() { return 0; }
 int cudaGetLastError() { return 0; }

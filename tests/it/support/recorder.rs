@@ -75,6 +75,10 @@ impl Sandbox {
             .env("RECORDER_DIR", directory.path())
             .env("LD_PRELOAD", recorder())
             .ok();
+        assert!(
+            directory.path().join("log").exists(),
+            "nothing was recorded; a call that recorder.cpp lacks makes the linker take NVIDIA's runtime instead"
+        );
         let events: Vec<_> = self
             .text(directory.path().join("log"))
             .lines()

@@ -10,23 +10,26 @@ use super::Sandbox;
 #[derive(Debug, Deserialize)]
 pub struct Span {
     pub name: String,
-    pub pid: u32,
+    pid: u32,
     pub ts: u64,
     pub dur: u64,
     pub args: serde_json::Value,
 }
 
+impl Span {
+    /// The steps of the same compile that this one waited for.
+    pub fn awaited<'a>(&'a self, spans: &'a [Self]) -> impl Iterator<Item = &'a Self> {
+        let numbers = self.args["after"].as_array().unwrap();
+        spans
+            .iter()
+            .filter(|other| other.pid == self.pid && numbers.contains(&other.args["step"]))
+    }
+}
+
 impl Sandbox {
-    /// The format lets the array stay open, so that a whole build can append to one file.
     #[track_caller]
     pub fn trace(&self, file: impl AsRef<Path>) -> Vec<Span> {
-        let text = self.text(file);
-        let closed = format!("{}]", text.trim_end().trim_end_matches([',', ']']));
-        let events: Vec<serde_json::Value> = serde_json::from_str(&closed).unwrap();
-        let spans = events.into_iter().filter(|event| event["ph"] == "X");
-        spans
-            .map(|event| serde_json::from_value(event).unwrap())
-            .collect()
+        serde_json::from_slice(&self.read(file)).unwrap()
     }
 }
 

@@ -1,0 +1,159 @@
+//! What cudrive adds to nvcc's command line: `--plan`, `--explain`, `--trace` and the hand-off.
+
+use serde_json::Value;
+
+use crate::support::{Sandbox, Toolkit};
+
+const TWO_TARGETS: &str = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90";
+
+fn outline(step: &Value) -> String {
+    let target = step["target"].as_str().unwrap_or_default();
+    format!(
+        "{} {} {target} after {}\n",
+        step["id"],
+        step["kind"].as_str().unwrap(),
+        step["after"]
+    )
+}
+
+#[test]
+fn the_plan_frees_the_device_passes_from_the_host_pass_and_runs_nothing() {
+    for toolkit in Toolkit::matrix(Toolkit::WITH_NVCC, Toolkit::WITH_NVCC) {
+        let sandbox = Sandbox::on(toolkit);
+        let plan = sandbox
+            .cudrive(&format!("--plan=json -c k.cu {TWO_TARGETS}"))
+            .ok()
+            .json();
+        assert_eq!(plan["schema"], 1);
+        let steps: String = plan["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(outline)
+            .collect();
+        insta::allow_duplicates! {
+            insta::assert_snapshot!(steps, @r"
+            0 preprocess  after []
+            1 module-id  after [0]
+            2 cudafe  after [0,1]
+            3 preprocess sm_80 after []
+            4 cicc sm_80 after [1,3]
+            5 ptxas sm_80 after [4]
+            6 preprocess sm_90 after []
+            7 cicc sm_90 after [1,6]
+            8 ptxas sm_90 after [7]
+            9 fatbinary  after [5,8]
+            10 fatbinary  after []
+            11 host-compile  after [2,7,10]
+            12 rewrite  after [9,11]
+            13 publish  after [12]
+            ");
+        }
+        sandbox
+            .cudrive("--plan -c k.cu")
+            .ok()
+            .says(&["cudafe++", "ptxas", "(after "]);
+        assert_eq!(sandbox.files(".").len(), 2);
+    }
+}
+
+#[test]
+fn explain_gives_each_choice_and_step_on_stderr() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let by_option = sandbox.cudrive("--explain -cubin -arch=sm_80 k.cu").ok();
+    let by_variable = sandbox
+        .cudrive("--no-cache -cubin -arch=sm_80 k.cu")
+        .env("CUDRIVE_EXPLAIN", "1")
+        .ok();
+    for output in [by_option, by_variable] {
+        output.says(&[
+            "13.0.88",
+            "CUDRIVE_TOOLKIT",
+            "nvidia",
+            "gcc",
+            "cicc",
+            "ptxas",
+            "sm_80",
+            "MiB",
+        ]);
+        assert_eq!(output.stdout, "");
+    }
+}
+
+#[test]
+fn compiles_share_one_trace_in_which_each_step_follows_those_it_waits_for() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox.cudrive("--trace=build.json -c k.cu").silent();
+    sandbox
+        .cudrive("-c main.cpp")
+        .env("CUDRIVE_TRACE", "build.json")
+        .silent();
+    let spans = sandbox.trace("build.json");
+    for tool in ["cudafe", "cicc", "ptxas", "main.cpp"] {
+        assert_eq!(
+            spans.iter().filter(|span| span.name.contains(tool)).count(),
+            1,
+            "{tool}: {spans:?}"
+        );
+    }
+    for span in &spans {
+        for before in span.awaited(&spans) {
+            assert!(
+                before.ts + before.dur <= span.ts,
+                "{before:?} overlaps {span:?}"
+            );
+        }
+    }
+    assert!(spans.iter().any(|span| span.awaited(&spans).count() > 1));
+}
+
+#[test]
+fn one_thread_limit_or_another_changes_no_byte() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let [alone, together] = ["", "-t 8"].map(|threads| {
+        sandbox
+            .cudrive(&format!("--no-cache -fatbin k.cu {TWO_TARGETS} {threads}"))
+            .silent();
+        sandbox.read("k.fatbin")
+    });
+    assert!(alone == together);
+}
+
+/// nvcc writes the table of `--time` itself, in no line of its plan.
+#[test]
+fn a_plan_that_is_not_understood_goes_to_nvcc_unless_that_is_forbidden() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    insta::assert_snapshot!(sandbox.cudrive("-ptx k.cu --time times.csv").exits(1), @r"
+    status: 1
+    --- stderr
+    cudrive: error: cudrive cannot run this command's steps itself: only nvcc itself can do -time
+      fix: let nvcc run it: CUDRIVE_HANDOFF=auto, without --plan
+    ");
+    assert!(!sandbox.path("k.ptx").exists());
+
+    sandbox.unset("CUDRIVE_HANDOFF");
+    sandbox
+        .cudrive("-ptx k.cu --time times.csv --no-cache")
+        .silent();
+    assert!(sandbox.text("times.csv").contains("cicc") && sandbox.path("k.ptx").exists());
+}
+
+#[test]
+fn a_forced_hand_off_keeps_flags_status_and_the_cure_for_linking() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox
+        .set("CUDRIVE_HANDOFF", "always")
+        .set("NVCC_APPEND_FLAGS", "-include once.h");
+    sandbox.write("once.h", "struct OnlyOnce {};\n");
+    sandbox
+        .cudrive("k.cu main.cpp -v --no-cache")
+        .ok()
+        .says(&["tmpxft_"]);
+    sandbox.command("./a.out", "").silent();
+
+    sandbox.write("broken.cu", "void host() { undeclared(); }\n");
+    sandbox
+        .cudrive("-c broken.cu")
+        .exits(2)
+        .says(&["undeclared"]);
+}
