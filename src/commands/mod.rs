@@ -2,6 +2,7 @@
 
 mod cache;
 mod check;
+mod compdb;
 mod compile;
 mod completions;
 mod doctor;
@@ -46,8 +47,9 @@ enum Command {
     Check(check::Args),
     Install(install::Args),
     Inspect(inspect::Args),
-    Cache(cache::Args),
     Env(env::Args),
+    Compdb(compdb::Args),
+    Cache(cache::Args),
     Completions(completions::Args),
 }
 
@@ -57,6 +59,7 @@ impl Command {
             Self::Inspect(args) => args.run(env),
             Self::Doctor(args) => args.run(env),
             Self::Check(args) => args.run(env),
+            Self::Compdb(args) => args.run(env),
             Self::Env(args) => args.run(env),
             Self::List(args) => args.run(env),
             Self::Install(args) => args.run(env),

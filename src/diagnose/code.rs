@@ -48,6 +48,7 @@ codes! {
     HostTooNew "host-too-new" "The host compiler is newer than the toolkit's nvcc accepts.",
     HostSubstituted "host-substituted" "The default gcc is too new for the toolkit, so cudrive takes another compiler.",
     UnsupportedTarget "unsupported-target" "The toolkit cannot build for a GPU target: it is too new, or was dropped.",
+    ClangLacksTarget "clang-lacks-target" "The toolkit has a GPU target, but the clang front end is too old for it.",
     UnsupportedStandard "unsupported-standard" "The toolkit's nvcc does not know a C++ standard.",
     StandardIgnored "standard-ignored" "The host compiler is too old for a C++ standard, so nvcc ignores `-std`.",
     ProbeFailed "probe-failed" "`check` could not compile and link its probe program.",

@@ -2,7 +2,7 @@
 
 use super::subject::{Subject, either, pasteable};
 use super::{Code, Finding};
-use crate::cuda::{HostFamily, ReleaseInfo, Standard, Target};
+use crate::cuda::{ClangRelease, HostFamily, ReleaseInfo, Standard, Target};
 use crate::toolchain::HostCompiler;
 
 /// The first gcc and the first clang for which nvcc honours each standard.
@@ -141,6 +141,31 @@ impl Subject<'_> {
             }))
         };
         wanted.iter().filter(lacks).map(finding).collect()
+    }
+
+    /// A warning, since ptxas can still assemble older PTX for the target.
+    pub(super) fn clang_target(&self, target: Target) -> Option<Finding> {
+        let clang = self.toolchain.clang.as_ref()?;
+        let release = ClangRelease(clang.major);
+        if release.has(target) || !self.toolkit().targets(self.machine).contains(&target) {
+            return None;
+        }
+        let fix = either([
+            ClangRelease::first_with(target)
+                .map(|first| format!("name clang {} or later with --clang", first.0)),
+            (release.stand_in(target))
+                .map(|older| format!("use -gencode arch=compute_{},code={target}", older.bare())),
+            self.toolkit()
+                .has_nvcc()
+                .then(|| "use --frontend=nvidia".to_owned()),
+        ]);
+        Some(
+            Finding::warning(
+                Code::ClangLacksTarget,
+                format!("{clang} cannot write PTX for {target}"),
+            )
+            .fix(fix),
+        )
     }
 
     pub(super) fn switch_for_targets(&self, wanted: &[Target]) -> Option<String> {

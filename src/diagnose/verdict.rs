@@ -30,6 +30,11 @@ impl Subject<'_> {
         findings.extend(self.refusal(&targets));
         findings.extend(needs.cuda.as_ref().and_then(|cuda| self.requirement(cuda)));
         findings.extend(self.targets(&targets));
+        findings.extend(
+            targets
+                .iter()
+                .filter_map(|&target| self.clang_target(target)),
+        );
         findings.extend(needs.std.and_then(|std| self.standard(std)));
         findings.extend(
             needs

@@ -16,6 +16,7 @@ mod slots;
 mod streams;
 mod trace;
 
+pub use builtin::publish;
 pub use done::Status;
 pub use scratch::Scratch;
 pub use slots::Jobserver;

@@ -67,14 +67,22 @@ impl Machine<'_> {
         clangs
     }
 
+    /// The clangd that an editor would start: the one without a version in its name, else the newest.
+    pub fn clangd(&self) -> Option<PathBuf> {
+        let programs = self.versioned_programs(&["clangd"]).into_iter();
+        let best = programs.min_by_key(|(_, major)| major.map(Reverse));
+        best.map(|(program, _)| program)
+    }
+
     /// A version in the name saves starting clang, which takes as long as several cache hits.
     fn clang_at(&self, program: PathBuf) -> Option<Clang> {
         let major = match split_suffix(files::name(&program)) {
-            ("clang" | "clang++", Some(major)) => major,
+            ("clang" | "clang++" | "clangd", Some(major)) => major,
             _ => self.memo.remember(&program, &"clang version", || {
                 let banner = self.ask(&program, &["--version"])?;
                 banner
-                    .split_once("clang version ")?
+                    .split_once("clang version ")
+                    .or(banner.split_once("clangd version "))?
                     .1
                     .split('.')
                     .next()?

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::options::{self, DeviceDebug, WARNING_KINDS, glued, those_that_hold};
 use super::{Images, Setup};
-use crate::args::{Invocation, Item, Opt};
+use crate::args::{InputKind, Invocation, Item, Opt};
 use crate::cuda::{Effect, Target, Variant};
 use crate::error::Result;
 
@@ -56,22 +56,28 @@ pub enum Side {
     Device,
 }
 
-/// The flags with which an editor's clang reads a CUDA source as one side's pass does. Options and
-/// targets that a compile would refuse are no obstacle to reading.
-pub fn editor_flags(call: &Invocation, setup: &Setup, side: Side) -> Result<Vec<OsString>> {
+/// The flags with which an editor's clang reads a source: CUDA as the host's pass does, which sees
+/// the device's code too. What a compile would refuse is no obstacle to reading.
+pub fn editor_flags(call: &Invocation, setup: &Setup, kind: InputKind) -> Result<Vec<OsString>> {
     let asked = Images::asked(call, &setup.targets, setup.default_target);
     let images = asked
         .or_else(|_| Images::asked(&Invocation::default(), &setup.targets, setup.default_target))?;
     let (clang, wanted) = (setup.clang_release(), images.first_arch());
     let arch = Some(wanted).filter(|&arch| clang.has(arch));
     let arch = arch.or(clang.stand_in(wanted)).unwrap_or(wanted);
-    let images = &images;
-    Ok(Flags {
+    let flags = Flags {
         call,
         setup,
-        images,
-    }
-    .language(side, arch))
+        images: &images,
+    };
+    Ok(match kind {
+        InputKind::Cuda => [
+            flags.language(Side::Host, arch),
+            vec!["-D__CUDRIVE_EDITOR__".into()],
+        ]
+        .concat(),
+        _ => [flags.plain(kind == InputKind::Cxx), flags.warnings()].concat(),
+    })
 }
 
 pub struct Flags<'a> {

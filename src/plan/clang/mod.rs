@@ -16,7 +16,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 pub use echo::{dry_run, preamble};
-pub use flags::{Side, editor_flags};
+pub use flags::editor_flags;
 pub use setup::Setup;
 
 use self::targets::Images;

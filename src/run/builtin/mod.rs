@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::binary;
 use crate::error::{Error, Result};
 use crate::plan::{Builtin, Step};
+pub use publish::publish;
 
 /// `inputs` and `output` are the step's files as paths. Returns the text for standard output,
 /// which is where the result of a step with no output goes.
@@ -21,7 +22,7 @@ pub fn run(
 ) -> Result<Vec<u8>> {
     let result = match (builtin, inputs, output) {
         (Builtin::Publish, [staged], Some(destination)) => {
-            return publish::publish(staged, destination).map(|()| Vec::new());
+            return publish(staged, destination).map(|()| Vec::new());
         }
         (Builtin::Stdin, ..) => {
             let mut text = Vec::new();

@@ -1,29 +1,36 @@
 /* clang ignores an attribute that it does not implement, with a warning at most, and the program
- * would then do something else. Using one of these is an error instead. */
+ * would then do something else. Using one of these is an error instead, except in an editor,
+ * which only reads code that nvcc will compile. */
+#ifdef __CUDRIVE_EDITOR__
+#define __CUDRIVE_REFUSE(text)
+#else
+#define __CUDRIVE_REFUSE(text) _Pragma(#text)
+#endif
+
 #undef __managed__
-#define __managed__                                                                                \
-  _Pragma("GCC error \"clang has no __managed__ variables: use cudaMallocManaged, or --frontend=nvidia\"")
+#define __managed__ __attribute__((device)) \
+  __CUDRIVE_REFUSE(GCC error "clang has no __managed__ variables: use cudaMallocManaged, or --frontend=nvidia")
 
 #if !__has_attribute(grid_constant)
 #undef __grid_constant__
-#define __grid_constant__                                                                          \
-  _Pragma("GCC error \"__grid_constant__ needs clang 20 or later: use --clang, or --frontend=nvidia\"")
+#define __grid_constant__ \
+  __CUDRIVE_REFUSE(GCC error "__grid_constant__ needs clang 20 or later: use --clang, or --frontend=nvidia")
 #endif
 
 #if !__has_attribute(cluster_dims)
 #undef __cluster_dims__
-#define __cluster_dims__(...)                                                                      \
-  _Pragma("GCC error \"__cluster_dims__ needs clang 22 or later: use --clang, or --frontend=nvidia\"")
+#define __cluster_dims__(...) \
+  __CUDRIVE_REFUSE(GCC error "__cluster_dims__ needs clang 22 or later: use --clang, or --frontend=nvidia")
 #endif
 
 #if !__has_attribute(maxnreg)
 #undef __maxnreg__
-#define __maxnreg__(...)                                                                           \
-  _Pragma("GCC error \"clang has no __maxnreg__: use __launch_bounds__, -maxrregcount, or --frontend=nvidia\"")
+#define __maxnreg__(...) \
+  __CUDRIVE_REFUSE(GCC error "clang has no __maxnreg__: use __launch_bounds__, -maxrregcount, or --frontend=nvidia")
 #endif
 
 #if !__has_attribute(block_size)
 #undef __block_size__
-#define __block_size__(...)                                                                        \
-  _Pragma("GCC error \"clang has no __block_size__: give the size at the launch, or use --frontend=nvidia\"")
+#define __block_size__(...) \
+  __CUDRIVE_REFUSE(GCC error "clang has no __block_size__: give the size at the launch, or use --frontend=nvidia")
 #endif

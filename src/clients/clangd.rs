@@ -1,0 +1,205 @@
+//! An nvcc command as one that clangd reads.
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::database::NvccCall;
+use crate::args::{CommandLine, InputKind, Invocation};
+use crate::config::{Environment, Origin, Setting, Settings};
+use crate::cuda::FrontEnd;
+use crate::error::Result;
+use crate::plan::clang::{Setup, editor_flags};
+use crate::provision::View;
+use crate::toolchain::{Machine, Toolchain, Toolkit, Wants};
+
+/// How the host flags begin that would be false errors in clangd: gcc's own, and warnings made
+/// errors for a compiler that warns of other things.
+const NOT_FOR_CLANGD: &[&str] = &[
+    "-Werror",
+    "-pedantic-errors",
+    "-fabi-version",
+    "-fconcepts",
+    "-fconstexpr-ops-limit",
+    "-fdeps-",
+    "-fipa-",
+    "-flifetime-dse",
+    "-fmodule-mapper",
+    "-fmodules-ts",
+    "-fno-canonical-system-headers",
+    "-fno-gnu-unique",
+    "-fno-ipa-",
+    "-fno-lifetime-dse",
+    "-fno-tree-",
+    "-fno-var-tracking",
+    "-ftree-",
+    "-fvar-tracking",
+    "-fvect-cost-model",
+    "-mno-avx256-split",
+];
+
+/// What decides an entry's toolchain: its compiler, its own `--toolkit`, and its host compiler.
+type Choice = (PathBuf, Option<OsString>, Option<OsString>);
+
+pub struct Translator<'a> {
+    machine: Machine<'a>,
+    /// A database has thousands of entries, and seldom more than one toolchain.
+    resolved: HashMap<Choice, (Toolchain, View)>,
+}
+
+impl<'a> Translator<'a> {
+    /// The settings to translate under. Quirks depend on the release of clang, which here is that
+    /// of clangd, unless `--clang` names another.
+    pub fn settings(machine: &Machine) -> Settings {
+        let origin = || Origin::Option("compdb");
+        let clangd = || {
+            Some(Setting {
+                value: machine.clangd()?.into(),
+                origin: origin(),
+            })
+        };
+        let named = (machine.settings.clang.clone())
+            .filter(|clang| matches!(clang.origin, Origin::Option(_)));
+        Settings {
+            front_end: Some(Setting {
+                value: FrontEnd::Clang,
+                origin: origin(),
+            }),
+            clang: named
+                .or_else(clangd)
+                .or_else(|| machine.settings.clang.clone()),
+            ..machine.settings.clone()
+        }
+    }
+
+    pub fn new(machine: Machine<'a>) -> Self {
+        Self {
+            machine,
+            resolved: HashMap::new(),
+        }
+    }
+
+    /// The words of the new command. `directory` is the entry's, as an absolute path.
+    pub fn translate(&mut self, nvcc: NvccCall, directory: &Path) -> Result<Vec<OsString>> {
+        let env = Environment {
+            cwd: directory.to_owned(),
+            ..self.machine.env.clone()
+        };
+        let CommandLine {
+            own,
+            invocation: call,
+        } = CommandLine::parse(nvcc.args, &env)?;
+        let machine = &self.machine;
+        let choice = (
+            beside(directory, nvcc.compiler.into()),
+            own.options.toolkit,
+            Wants::of(&call).ccbin,
+        );
+        let (toolchain, view) = match self.resolved.entry(choice) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let resolved = resolve(machine, new.key(), directory)?;
+                new.insert(resolved)
+            }
+        };
+        let call = toolchain.resolve_native(machine, &call)?;
+        let kind = kind_of(&call);
+        let mut flags = editor_flags(&call, &Setup::new(machine, toolchain, view, &call)?, kind)?;
+        flags.retain(|flag| {
+            !NOT_FOR_CLANGD
+                .iter()
+                .any(|start| flag.as_encoded_bytes().starts_with(start.as_bytes()))
+        });
+        let driver = if kind == InputKind::C {
+            "clang"
+        } else {
+            "clang++"
+        };
+        Ok([
+            vec![driver.into()],
+            flags,
+            vec!["-c".into(), nvcc.file.into()],
+        ]
+        .concat())
+    }
+}
+
+/// A path counts from the entry's directory; a bare name stays, to be looked up on `PATH`.
+fn beside(directory: &Path, program: OsString) -> PathBuf {
+    match Path::new(&program).components().nth(1) {
+        Some(_) => directory.join(program),
+        None => program.into(),
+    }
+}
+
+/// A database may come from a container, so what it names and this machine lacks gives way to the default.
+fn resolve(
+    machine: &Machine,
+    (compiler, toolkit, ccbin): &Choice,
+    directory: &Path,
+) -> Result<(Toolchain, View)> {
+    let toolkit = match (&machine.settings.toolkit, toolkit) {
+        (
+            Some(Setting {
+                origin: Origin::Option(_),
+                ..
+            }),
+            _,
+        ) => machine.select()?,
+        (_, Some(named)) => select_named(machine, named, directory)?,
+        (_, None) => toolkit_of(machine, compiler).map_or_else(|| machine.select(), Ok)?,
+    };
+    let ccbin = ccbin
+        .clone()
+        .map(|ccbin| beside(directory, ccbin).into_os_string());
+    let ccbin = ccbin.filter(|ccbin| machine.named_host(Some(ccbin)).is_ok());
+    let toolchain = Toolchain::around(
+        machine,
+        toolkit,
+        &Wants {
+            ccbin,
+            ..Wants::default()
+        },
+    )?;
+    let view = View::ensure(machine, &toolchain)?;
+    Ok((toolchain, view))
+}
+
+fn select_named(machine: &Machine, named: &OsString, directory: &Path) -> Result<Toolkit> {
+    let env = Environment {
+        cwd: directory.to_owned(),
+        ..machine.env.clone()
+    };
+    let toolkit = Some(Setting {
+        value: named.clone(),
+        origin: Origin::Option("--toolkit"),
+    });
+    Machine::new(
+        &env,
+        &Settings {
+            toolkit,
+            ..machine.settings.clone()
+        },
+    )
+    .select()
+}
+
+fn toolkit_of(machine: &Machine, compiler: &Path) -> Option<Toolkit> {
+    machine
+        .on_path(machine.which(compiler)?)
+        .into_iter()
+        .flatten()
+        .next()
+}
+
+/// An entry for a header has no input that nvcc knows, and reads best as CUDA.
+fn kind_of(call: &Invocation) -> InputKind {
+    match call.inputs().map(|input| input.kind).next() {
+        Some(kind @ (InputKind::C | InputKind::Cxx))
+            if call.inputs().all(|input| input.kind != InputKind::Cuda) =>
+        {
+            kind
+        }
+        _ => InputKind::Cuda,
+    }
+}

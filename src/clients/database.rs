@@ -1,0 +1,75 @@
+//! `compile_commands.json`: its entries, and the nvcc command in one.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::toolchain::files;
+
+const MAX_BYTES: u64 = 512 << 20;
+
+/// Programs that run the compiler that follows them.
+const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
+
+/// An entry as it was read, so that fields of any other tool survive.
+pub type Entry = Map<String, Value>;
+
+pub fn read(path: &Path) -> Result<Vec<Entry>> {
+    let file = fs_err::File::open(path).map_err(|error| {
+        Error::new(error)
+            .fix("have the build write it: -DCMAKE_EXPORT_COMPILE_COMMANDS=ON in CMake")
+    })?;
+    let wrong = |cause: String| {
+        Error::new(cause)
+            .within(path.display())
+            .fix("name a build's compile_commands.json")
+    };
+    let too_large = || wrong(format!("it is larger than {} MiB", MAX_BYTES >> 20));
+    if file.metadata()?.len() > MAX_BYTES {
+        return Err(too_large());
+    }
+    // A pipe has no length to go by.
+    let mut text = Vec::new();
+    if file.take(MAX_BYTES + 1).read_to_end(&mut text)? as u64 > MAX_BYTES {
+        return Err(too_large());
+    }
+    serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text))
+        .map_err(|error| wrong(format!("not a compilation database: {error}")))
+}
+
+#[derive(Deserialize)]
+struct Fields {
+    directory: PathBuf,
+    file: PathBuf,
+    arguments: Option<Vec<String>>,
+    command: Option<String>,
+}
+
+pub struct NvccCall {
+    pub directory: PathBuf,
+    pub file: PathBuf,
+    pub compiler: PathBuf,
+    pub args: Vec<OsString>,
+}
+
+impl NvccCall {
+    /// `None` for an entry of another compiler, and for one that only another tool can read.
+    pub fn of(entry: &Entry) -> Option<Self> {
+        let fields = Fields::deserialize(entry).ok()?;
+        let words = (fields.arguments).or_else(|| shlex::split(&fields.command?))?;
+        let mut words = (words.into_iter().map(PathBuf::from))
+            .skip_while(|word| LAUNCHERS.contains(&files::name(word)));
+        let compiler = words.next()?;
+        let name = files::name(&compiler);
+        (name == "cudrive" || name == "nvcc" || name.starts_with("nvcc-")).then(|| Self {
+            directory: fields.directory,
+            file: fields.file,
+            args: words.map(Into::into).collect(),
+            compiler: compiler.clone(),
+        })
+    }
+}
