@@ -80,3 +80,15 @@ fn the_probe_passes_on_every_installed_toolkit() {
         assert_eq!(output.json()["probe"], "passed");
     }
 }
+
+#[test]
+fn a_target_that_only_clang_lacks_is_a_warning_that_the_probe_confirms() {
+    let sandbox = Sandbox::on(Toolkit::Wheels12_9);
+    let check = sandbox
+        .cudrive("check --json --arch B200 --clang")
+        .arg(tool("clang++-19"));
+    assert_eq!(
+        verdicts(&check.exits(1))[..2],
+        ["error probe-failed", "warning clang-lacks-target"]
+    );
+}
