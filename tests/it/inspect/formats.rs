@@ -26,6 +26,25 @@ fn nvccs_kernels_have_their_names_stubs_and_targets() {
     }
 }
 
+#[test]
+fn what_cudrive_builds_from_wheels_without_nvcc_has_its_kernels_and_stubs() {
+    let mut sb = Sandbox::on(Toolkit::Wheels12_9);
+    sb.set("CUDRIVE_CLANG", tool("clang++-19"));
+    sb.cudrive("-arch=sm_80 -c k.cu").silent();
+    sb.device_code("k.o");
+    let file = &report(&sb, "k.o --gpu sm_80")["files"][0];
+    assert_eq!(column(&file["kernels"], "name"), ["k(float*)"]);
+    assert_eq!(column(&file["kernels"], "stub"), ["_Z16__device_stub__kPf"]);
+    assert_eq!(column(&file["images"], "target"), ["sm_80"; 2]);
+    assert_eq!(column(&file["gpus"], "verdict"), ["cubin"]);
+
+    sb.copy(repository("tests/programs"), ".");
+    sb.cudrive("--extended-lambda -arch=sm_80 -dc features.cu")
+        .silent();
+    sb.device_code("features.o");
+    assert_every_feature_has_a_stub(&report(&sb, "features.o")["files"][0]["kernels"]);
+}
+
 #[track_caller]
 fn assert_every_feature_has_a_stub(kernels: &serde_json::Value) {
     let names: BTreeSet<&str> = column(kernels, "name").into_iter().collect();

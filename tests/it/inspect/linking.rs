@@ -1,7 +1,7 @@
 //! Module ids and device links.
 
 use super::{column, report, sole_error};
-use crate::support::{KERNEL, Sandbox, Toolkit};
+use crate::support::{KERNEL, Sandbox, Toolkit, tool};
 
 #[test]
 fn rdc_code_is_a_finding_only_once_its_device_link_was_missed() {
@@ -74,4 +74,30 @@ fn lto_ir_awaits_its_link() {
     let report = report(&sb, "k.o --gpu sm_80,sm_90");
     assert_eq!(column(&report["files"][0]["images"], "kind"), ["ltoir"]);
     assert_eq!(column(&report["gpus"], "verdict"), ["after-device-link"; 2]);
+}
+
+#[test]
+fn cudrives_module_id_repeats_so_an_old_device_link_still_serves() {
+    for front_end in ["nvidia", "clang"] {
+        let mut sb = Sandbox::on(Toolkit::WheelsNewest);
+        sb.set("CUDRIVE_FRONTEND", front_end)
+            .set("CUDRIVE_CLANG", tool("clang++-22"));
+        let compile = |flags: &str| {
+            sb.cudrive(&format!("-arch=sm_80 -dc k.cu -o k.o {flags}"))
+                .silent();
+            report(&sb, "k.o")["files"][0]["modules"].take()
+        };
+        let modules = compile("");
+        assert_eq!(column(&modules, "role"), ["relocatable"]);
+        sb.cudrive("-arch=sm_80 -dlink k.o -o d.o").silent();
+        assert_eq!(compile("--no-cache"), modules);
+
+        let link = sb.command("g++", "k.o d.o main.cpp -o app -lcudart_static -L");
+        link.arg(sb.toolkit().lib_dir()).silent();
+        sb.device_code("app");
+        let app = &report(&sb, "app --gpu sm_80")["files"][0];
+        assert_eq!(column(&app["modules"], "id"), column(&modules, "id"));
+        assert_eq!(column(&app["modules"], "role"), ["device-linked"]);
+        assert_eq!(column(&app["gpus"], "verdict"), ["cubin"]);
+    }
 }

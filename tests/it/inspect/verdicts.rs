@@ -23,7 +23,7 @@ fn a_missing_image_is_found_and_its_cure_works() {
         "{} -shared -Xcompiler -fPIC k.cu -o libk.so",
         cubins(&["80", "90a", "100a"])
     );
-    sb.nvcc(&build).silent();
+    sb.cudrive(&build).silent();
     sb.device_code("libk.so");
 
     report(&sb, "libk.so --gpu sm_86,sm_90,sm_100 --driver 580.65.06");
