@@ -11,6 +11,8 @@ mod config;
 mod cuda;
 mod diagnose;
 mod error;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 #[cfg(test)]
 #[path = "../tests/it/support/generated.rs"]
 mod generated;

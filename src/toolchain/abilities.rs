@@ -103,7 +103,7 @@ fn quoted_targets(text: &str) -> impl Iterator<Item = Target> {
 
 /// The newest `version` that the header's last upper bound on it lets through. `None` if there is
 /// no such test, and `Some(None)` if a packager took out its `#error`.
-fn enforced_limit(header: &str, version: &str) -> Option<Option<u32>> {
+pub(super) fn enforced_limit(header: &str, version: &str) -> Option<Option<u32>> {
     let lines: Vec<&str> = header
         .lines()
         .map(str::trim)

@@ -6,6 +6,8 @@ mod clang;
 mod discovery;
 mod driver;
 pub mod files;
+#[cfg(any(test, fuzzing))]
+mod fuzzing;
 mod host;
 mod layout;
 mod machine;
@@ -24,6 +26,8 @@ pub use candidate::{Candidate, Rejected, Source, Unusable};
 pub use clang::Clang;
 pub use discovery::{INSTALL_DIR, ROOT_VARIABLES};
 pub use driver::Driver;
+#[cfg(any(test, fuzzing))]
+pub use fuzzing::read_every_way;
 pub use host::{HostCompiler, HostIdentity, HostOrigin};
 pub use layout::{Layout, Place};
 pub use machine::Machine;

@@ -211,7 +211,7 @@ fn in_file(tool: &Path) -> Option<Version> {
     None
 }
 
-fn in_banner(bytes: &[u8]) -> Option<Version> {
+pub(super) fn in_banner(bytes: &[u8]) -> Option<Version> {
     bytes.find_iter(BANNER).find_map(|start| {
         let banner = &bytes[start..bytes.len().min(start + BANNER_LENGTH)];
         let (_, rest) = banner.split_once_str(", V")?;

@@ -1,0 +1,123 @@
+//! Entry points for the targets in `fuzz/`. Each panics only if a parser does, or breaks a promise.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use crate::args::{CommandLine, Invocation};
+use crate::binary::{Detail, Reader};
+use crate::config::Environment;
+use crate::cuda::{DriverVersion, Release, Requirement, Target, parse_list};
+use crate::diagnose::binary::{Deployment, audit};
+use crate::plan::Graph;
+use crate::plan::nvidia::{self, Question, Setup};
+use crate::report::binaries::{self, Fields, Listing};
+
+/// Three lines: a command line, `NVCC_APPEND_FLAGS`, and the rest as the options file `flags`.
+pub fn options(input: &[u8]) {
+    let input = without_paths(input);
+    let mut parts = input.splitn_str(3, "\n");
+    let [line, variable, file] = std::array::from_fn(|_| parts.next().unwrap_or_default());
+    let directory = tempfile::tempdir().unwrap();
+    std::fs::write(directory.path().join("flags"), file).unwrap();
+    let env = Environment {
+        cwd: directory.path().into(),
+        vars: [(
+            "NVCC_APPEND_FLAGS".into(),
+            OsStr::from_bytes(variable).into(),
+        )]
+        .into(),
+        ..Environment::default()
+    };
+    if let Ok(CommandLine { invocation, .. }) = CommandLine::parse(words(line), &env) {
+        Question::new(&invocation);
+        assert_eq!(
+            parse(invocation.words()),
+            Some(invocation),
+            "its own words read differently"
+        );
+    }
+}
+
+/// A command line, and after it what `nvcc --dryrun` answered.
+pub fn dry_run(input: &[u8]) {
+    let (line, answer) = input.split_once_str("\n").unwrap_or_default();
+    let Some(call) = parse(words(&without_paths(line))) else {
+        return;
+    };
+    let setup = Setup {
+        cwd: Path::new("/project"),
+        temp_dir: Path::new("/tmp"),
+        release: Release::new(13, 0),
+        libdevice: None,
+        host_compiler: Path::new("gcc"),
+        ordinary_host: true,
+        locate: &Path::to_owned,
+    };
+    if let Ok(plan) = nvidia::plan(&call, &Question::new(&call), answer, &setup) {
+        Graph::of(&plan.steps);
+        plan.to_text();
+        serde_json::from_str::<serde_json::Value>(&plan.to_json()).unwrap();
+    }
+}
+
+/// Any text in which a toolkit or a user states a version or targets.
+pub fn versions(input: &[u8]) {
+    let text = input.to_str_lossy();
+    crate::toolchain::read_every_way(&text);
+    let _ = (text.parse::<Requirement>(), parse_list(&text, &[]));
+    if let Ok(driver) = text.parse::<DriverVersion>() {
+        assert_eq!(driver.to_string().parse(), Ok(driver));
+    }
+}
+
+/// Any file, taken through all of `inspect`.
+pub fn binaries(input: &[u8]) {
+    let env = Environment::of_process().unwrap();
+    let Ok(files) = Reader::new(&env, Detail::Glance, &|_| ()).read_bytes(input) else {
+        return;
+    };
+    let deployment = Deployment {
+        gpus: [75, 90, 103].map(Target::plain).into(),
+        driver: Some(DriverVersion::new(&[570])),
+        no_jit: false,
+    };
+    let audit = audit(&files, &deployment);
+    for (images, kernels) in [(false, false), (true, true)] {
+        binaries::render(&files, &audit.tallies, Listing { images, kernels });
+    }
+    serde_json::to_string(&Fields::new(&files, &audit)).unwrap();
+}
+
+/// With no slash, `--options-file` can name nothing outside the working directory.
+fn without_paths(text: &[u8]) -> Vec<u8> {
+    text.replace("/", "_")
+}
+
+fn words(line: &[u8]) -> Vec<OsString> {
+    line.split_str(" ")
+        .map(|word| OsStr::from_bytes(word).into())
+        .collect()
+}
+
+/// Parses in a directory that has no options file.
+fn parse(words: Vec<OsString>) -> Option<Invocation> {
+    let env = Environment {
+        cwd: "/nonexistent".into(),
+        ..Environment::default()
+    };
+    CommandLine::parse(words, &env)
+        .ok()
+        .map(|line| line.invocation)
+}
+
+/// Keeps the entry points compiling, and working, in builds that do not fuzz.
+#[test]
+fn every_entry_point_takes_a_plain_input() {
+    options(b"-c k.cu --options-file flags\n-O2\n-DX=\"a b\"");
+    dry_run(b"-c k.cu\n#$ gcc -c \"CUDRIVE0FILE0_.cu\" -o \"CUDRIVE0FILE0_.o\"\n");
+    versions(b"580.65.06");
+    binaries(b".version 8.0 .target sm_80 .entry k() {}");
+}
