@@ -180,7 +180,7 @@ impl Subject<'_> {
 }
 
 /// The releases that have `target`.
-fn history(target: Target) -> String {
+pub(super) fn history(target: Target) -> String {
     let mut having = ReleaseInfo::having(target).map(|row| row.release);
     match (having.clone().next(), having.next_back()) {
         (Some(first), Some(last)) if last == ReleaseInfo::newest().release => {

@@ -107,7 +107,7 @@ impl Subject<'_> {
 }
 
 /// A warning: one binary may serve old machines and new ones.
-fn driver_knows(driver: DriverVersion, target: Target) -> Option<Finding> {
+pub(super) fn driver_knows(driver: DriverVersion, target: Target) -> Option<Finding> {
     let needed = driver_for_gpu(target).filter(|&needed| !driver.satisfies(needed))?;
     let message = format!("driver {driver} is older than any {target} GPU");
     let fix = format!("give those machines a driver newer than {needed}");

@@ -5,8 +5,10 @@ use std::fmt::Display;
 
 use super::verdict::{Deployment, Obstacle, Shortfall, is_judged};
 use crate::binary::{Binary, Fatbin, ImageKind, demangle};
-use crate::cuda::{ReleaseInfo, Target, Variant, driver_for_gpu, newest_release_for};
-use crate::diagnose::{Code, Finding};
+use crate::cuda::{ListEntry, ReleaseInfo, Target, Variant, newest_release_for};
+use crate::diagnose::compiler::history;
+use crate::diagnose::driver::driver_knows;
+use crate::diagnose::{Code, Finding, Severity};
 
 /// How many of a file's failing fatbins one finding describes.
 const DESCRIBED: usize = 3;
@@ -21,14 +23,12 @@ pub struct Failure<'a> {
     pub gpus: Vec<Target>,
 }
 
+/// An error here, unlike in `check`: the files are meant for this GPU under this driver.
 pub fn unknown_gpu(gpu: Target, deployment: &Deployment) -> Option<Finding> {
-    let Shortfall { driver, .. } = deployment.shortfall(driver_for_gpu(gpu))?;
-    let first = ReleaseInfo::having(Target::plain(gpu.number)).next()?;
-    let message = format!("driver {driver} is older than {gpu}, and loads nothing on it");
-    Some(
-        Finding::error(Code::DriverTooOld, message)
-            .fix(format!("use driver {} or newer", first.driver)),
-    )
+    Some(Finding {
+        severity: Severity::Error,
+        ..driver_knows(deployment.driver?, gpu)?
+    })
 }
 
 impl Failure<'_> {
@@ -123,28 +123,24 @@ impl Failure<'_> {
             [] => self.targets().collect(),
             gpus => gpus.iter().copied().collect(),
         };
-        let flag =
-            |target: &Target| format!("-gencode arch=compute_{},code={target}", target.bare());
-        let mut text = format!("rebuild with {}", joined(wanted.iter().map(flag), " "));
+        let flag = |&target: &Target| {
+            let (cubin, ptx) = (true, false);
+            format!("-gencode {}", ListEntry { target, cubin, ptx }.gencode())
+        };
         let built_by = self.binary.images().filter_map(|image| image.toolkit).max();
         let built_by = built_by.and_then(ReleaseInfo::of);
-        for &target in wanted
-            .iter()
-            .filter(|&&target| built_by.is_some_and(|row| !row.has(target)))
-        {
-            let mut having = ReleaseInfo::having(target).map(|row| row.release);
-            if let Some(first) = having.next() {
-                let newest = ReleaseInfo::newest().release;
-                let last = having.next_back().unwrap_or(first);
-                let end = if last == newest {
-                    "or newer".into()
-                } else {
-                    format!("to {last}")
-                };
-                text += &format!("\n{target} takes CUDA {first} {end}");
-            }
-        }
-        text
+        let lacking = |&target: &Target| {
+            let release = built_by.filter(|row| !row.has(target))?.release;
+            Some(format!(
+                "\nCUDA {release} has no {target}: {}",
+                history(target)
+            ))
+        };
+        let caveats: String = wanted.iter().filter_map(lacking).collect();
+        format!(
+            "rebuild with {}{caveats}",
+            joined(wanted.iter().map(flag), " ")
+        )
     }
 }
 

@@ -32,7 +32,7 @@ impl Deployment {
     }
 
     /// Compares the driver with one that is `needed`, if both are known.
-    pub(super) fn shortfall(&self, needed: Option<DriverVersion>) -> Option<Shortfall> {
+    fn shortfall(&self, needed: Option<DriverVersion>) -> Option<Shortfall> {
         let (driver, needed) = (self.driver?, needed?);
         (!driver.satisfies(needed)).then_some(Shortfall { needed, driver })
     }
@@ -111,9 +111,10 @@ impl<'a> Judge<'a> {
             .collect();
         let outcome = |fatbin: &Fatbin| {
             let own = self.fatbin(fatbin, gpu);
-            let is_link_output = fatbin
-                .kernel_symbols()
-                .all(|kernel| input_kernels.contains(kernel));
+            // Nothing in a fatbin says that a link made it, but its kernels are then the inputs'.
+            let mut kernels = fatbin.kernel_symbols().peekable();
+            let is_link_output = (kernels.peek().is_some() || input_kernels.is_empty())
+                && kernels.all(|kernel| input_kernels.contains(kernel));
             relinked
                 .filter(|_| is_link_output)
                 .map_or(own, |relinked| own.min(relinked))

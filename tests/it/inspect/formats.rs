@@ -39,7 +39,7 @@ fn what_cudrive_builds_from_wheels_without_nvcc_has_its_kernels_and_stubs() {
     assert_eq!(column(&file["gpus"], "verdict"), ["cubin"]);
 
     sb.copy(repository("tests/programs"), ".");
-    sb.cudrive("--extended-lambda -arch=sm_80 -dc features.cu")
+    sb.cudrive("--extended-lambda -arch=sm_80 -c features.cu")
         .silent();
     sb.device_code("features.o");
     assert_every_feature_has_a_stub(&report(&sb, "features.o")["files"][0]["kernels"]);

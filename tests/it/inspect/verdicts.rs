@@ -31,7 +31,7 @@ fn a_missing_image_is_found_and_its_cure_works() {
     sole_error(&sb, line, "driver-too-old").says(&["CUDA 13", "needs driver 580", "CUDA 12.8"]);
     sole_error(&sb, "libk.so --driver 570", "driver-too-old");
     sole_error(&sb, "libk.so --gpu V100", "no-kernel-image")
-        .says(&["sm_70 takes CUDA 9.0 to 12.9"]);
+        .says(&["no sm_70: only CUDA 9.0 to 12.9"]);
     let text = sb
         .cudrive("inspect libk.so --gpu a100,H100 --gpu 10.3")
         .exits(1)
@@ -85,7 +85,11 @@ fn ptx_serves_later_gpus_if_the_driver_knows_its_version() {
     let line = "k.o --gpu sm_90 --driver 550.54.14";
     sole_error(&sb, line, "driver-too-old-for-ptx").says(&["PTX 8.8", "575.51.03", "code=sm_90"]);
     sole_error(&sb, "k.o --gpu sm_90 --no-jit", "jit-needed").says(&["code=sm_90"]);
-    sole_error(&sb, "k.o --gpu sm_100 --driver 535", "driver-too-old").says(&["older than sm_100"]);
+    sole_error(
+        &sb,
+        "k.o --gpu sm_100 --driver 535",
+        "driver-too-old-for-gpu",
+    );
 
     sb.nvcc("-arch=sm_80 --compress-mode=size -c k.cu").silent();
     report(&sb, "k.o --gpu sm_80 --driver 550");
@@ -149,6 +153,16 @@ fn the_driver_repeats_a_device_link_only_if_every_input_has_ptx() {
     sole_error(&sb, "with-ptx --gpu sm_90 --no-jit", "jit-needed");
     sb.nvcc("-arch=sm_80 -dlink k.o -o link.o").silent();
     assert_eq!(verdicts(&sb, "link.o k.o --gpu sm_90"), "jit");
+
+    // A whole-program unit in the same program has no part in that link.
+    sb.write("table.cu", "__constant__ int table[4] = {1};");
+    sb.nvcc(&format!(
+        "{} table.cu k.o main.cpp -o mixed",
+        cubins(&["80"])
+    ))
+    .silent();
+    sole_error(&sb, "mixed --gpu sm_90", "no-kernel-image")
+        .says(&["1 of the 2", "device variables"]);
 
     sb.nvcc("-arch=sm_80 k.o f.o main.cpp -o without").silent();
     assert_eq!(verdicts(&sb, "without --gpu 80,90"), "cubin will-not-load");
