@@ -52,6 +52,7 @@ pub fn dry_run(input: &[u8]) {
         temp_dir: Path::new("/tmp"),
         release: Release::new(13, 0),
         libdevice: None,
+        nvvm_dir: None,
         host_compiler: Path::new("gcc"),
         ordinary_host: true,
         locate: &Path::to_owned,
