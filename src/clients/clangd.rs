@@ -152,7 +152,7 @@ fn resolve(
     let ccbin = ccbin
         .clone()
         .map(|ccbin| beside(directory, ccbin).into_os_string());
-    let ccbin = ccbin.filter(|ccbin| machine.named_host(Some(ccbin)).is_ok());
+    let ccbin = ccbin.filter(|ccbin| machine.named_host(&toolkit, Some(ccbin)).is_ok());
     let toolchain = Toolchain::around(
         machine,
         toolkit,

@@ -135,12 +135,5 @@ fn page() -> String {
 
 #[test]
 fn the_page_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/releases.md");
-    if std::env::var_os("CUDRIVE_BLESS").is_some() {
-        fs_err::write(path, page()).unwrap();
-    }
-    assert!(
-        fs_err::read_to_string(path).unwrap() == page(),
-        "{path} is out of date: set CUDRIVE_BLESS=1"
-    );
+    crate::generated::assert_current("docs/releases.md", &page());
 }

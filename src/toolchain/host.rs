@@ -125,7 +125,11 @@ impl fmt::Display for HostCompiler {
 
 impl Machine<'_> {
     /// The compiler that `-ccbin` or `NVCC_CCBIN` names, if either does.
-    pub fn named_host(&self, ccbin: Option<&OsStr>) -> Result<Option<HostCompiler>> {
+    pub fn named_host(
+        &self,
+        toolkit: &Toolkit,
+        ccbin: Option<&OsStr>,
+    ) -> Result<Option<HostCompiler>> {
         let (name, origin, flag) = match (ccbin, self.env.var("NVCC_CCBIN")) {
             (Some(name), _) => (name, HostOrigin::Option, "-ccbin"),
             (None, Some(name)) => (name, HostOrigin::Variable, "NVCC_CCBIN"),
@@ -135,7 +139,7 @@ impl Machine<'_> {
         let program = if as_dir.is_dir() {
             self.which(as_dir.join("gcc"))
         } else {
-            self.which(name)
+            self.which_for(toolkit, name)
         };
         let program = program.ok_or_else(|| {
             let example = self
@@ -153,21 +157,29 @@ impl Machine<'_> {
         Ok(Some(self.host_at(program, origin)))
     }
 
-    /// The `gcc` that nvcc takes: where its profile says, else beside it, else on PATH.
+    /// The `gcc` that nvcc takes: the one that its profile names, if it names one.
     pub fn default_host(&self, toolkit: &Toolkit) -> Option<HostCompiler> {
-        let own_dirs = toolkit
+        let named = toolkit
             .path(Part::Nvcc)
             .and_then(Path::parent)
-            .into_iter()
-            .flat_map(|bin| {
-                let named = Profile::beside(self, bin).dirs("compiler-bindir", "");
-                named.into_iter().chain([bin.to_owned()])
+            .and_then(|bin| {
+                self.which(
+                    Profile::beside(self, bin)
+                        .dirs("compiler-bindir", "")
+                        .first()?
+                        .join("gcc"),
+                )
             });
-        let program = own_dirs
-            .map(|dir| dir.join("gcc"))
-            .chain(["gcc".into()])
-            .find_map(|gcc| self.which(gcc))?;
+        let program = named.or_else(|| self.which_for(toolkit, "gcc".as_ref()))?;
         Some(self.host_at(program, HostOrigin::Default))
+    }
+
+    /// nvcc puts its own directory first on PATH, and Debian and conda have compilers there.
+    fn which_for(&self, toolkit: &Toolkit, name: &OsStr) -> Option<PathBuf> {
+        let is_bare = Path::new(name).file_name() == Some(name);
+        let nvcc = toolkit.path(Part::Nvcc).filter(|_| is_bare);
+        nvcc.and_then(|nvcc| self.which(nvcc.with_file_name(name)))
+            .or_else(|| self.which(name))
     }
 
     /// Every working g++ and clang++ on PATH: gcc before clang, then the newest, then a name with a version.

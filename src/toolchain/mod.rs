@@ -28,7 +28,7 @@ pub use discovery::{INSTALL_DIR, ROOT_VARIABLES};
 pub use driver::Driver;
 #[cfg(any(test, fuzzing))]
 pub use fuzzing::read_every_way;
-pub use host::{HostCompiler, HostIdentity, HostOrigin};
+pub use host::{HostCompiler, HostOrigin};
 pub use layout::{Layout, Place};
 pub use machine::Machine;
 pub use memo::{Memo, Stamp, digest, is_wrapper};

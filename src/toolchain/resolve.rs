@@ -48,7 +48,7 @@ impl Toolchain {
         let clang = (front_end == FrontEnd::Clang)
             .then(|| clang_for(machine, &toolkit))
             .transpose()?;
-        let (host, note) = match machine.named_host(wants.ccbin.as_deref())? {
+        let (host, note) = match machine.named_host(&toolkit, wants.ccbin.as_deref())? {
             Some(named) => (named, None),
             None => match &clang {
                 Some(clang) => (host_beside_clang(machine, &toolkit, clang), None),

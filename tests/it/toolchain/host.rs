@@ -46,6 +46,22 @@ fn a_named_compiler_is_never_replaced() {
 }
 
 #[test]
+fn a_compiler_beside_nvcc_is_found_as_nvcc_finds_it() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let tree = Toolkit::Wheels13_0.root().join("nvidia/cu13");
+    sandbox.command("cp", "-rs").arg(tree).arg("cuda").silent();
+    disguise(&sandbox, "cuda/bin", "-DBESIDE_NVCC");
+    sandbox.write("which.cpp", "int beside = BESIDE_NVCC;\n");
+    sandbox.set("CUDRIVE_TOOLKIT", "cuda");
+    for (flag, program) in [("", "cuda/bin/gcc"), ("-ccbin=g++", "cuda/bin/g++")] {
+        let output = sandbox
+            .cudrive(&format!("--explain -c which.cpp {flag}"))
+            .ok();
+        output.says(&[program]);
+    }
+}
+
+#[test]
 fn a_missing_compiler_is_named() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
     sandbox
