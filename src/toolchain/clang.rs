@@ -54,6 +54,10 @@ impl Machine<'_> {
 
     /// One of each major version on PATH, newest first.
     pub fn clangs(&self) -> Vec<Clang> {
+        self.clangs.get_or_init(|| self.find_clangs()).clone()
+    }
+
+    fn find_clangs(&self) -> Vec<Clang> {
         let mut programs = self.versioned_programs(&["clang++", "clang"]);
         programs.sort_by_key(|(program, _)| !files::name(program).contains("++"));
         let mut seen = std::collections::HashSet::new();

@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 /// No version file, profile or leading part of a header that matters is longer.
-const TEXT_LIMIT: u64 = 256 << 10;
+const TEXT_LIMIT: u64 = 64 << 10;
 
 /// The last component, or nothing if it is not text.
 pub fn name(path: &Path) -> &str {
@@ -34,10 +36,11 @@ pub fn open(path: &Path) -> Option<File> {
 
 /// The start of a text file, without a byte-order mark.
 pub fn text(path: &Path) -> Option<String> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(16 << 10);
     open(path)?.take(TEXT_LIMIT).read_to_end(&mut bytes).ok()?;
     Some(
-        String::from_utf8_lossy(&bytes)
+        bytes
+            .to_str_lossy()
             .trim_start_matches('\u{feff}')
             .to_owned(),
     )

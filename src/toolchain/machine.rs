@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use super::search_root::SearchRoot;
-use super::{Memo, Part, files, probe};
+use super::{Clang, Memo, Part, files, probe};
 use crate::config::{Environment, Settings};
 
 /// How long a tool may take to describe itself.
@@ -25,6 +25,8 @@ pub struct Machine<'a> {
     pub root: SearchRoot,
     /// Tools that ran out of time, and are not asked again.
     hung: Mutex<HashSet<PathBuf>>,
+    /// Finding them reads every directory on PATH, and `list` needs them for each toolkit.
+    pub(super) clangs: OnceLock<Vec<Clang>>,
 }
 
 impl<'a> Machine<'a> {
@@ -35,6 +37,7 @@ impl<'a> Machine<'a> {
             memo: Memo::new(settings),
             root: SearchRoot::new(settings.search_root.as_ref().map(|dir| env.cwd.join(dir))),
             hung: Mutex::default(),
+            clangs: OnceLock::new(),
         }
     }
 
