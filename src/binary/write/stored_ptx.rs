@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 /// What is left of a `//` comment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Comments {
+    /// Nothing, but the next line keeps one blank of its indentation.
     Dropped,
     /// The slashes stay, except on the first line.
     Emptied,
@@ -13,9 +14,14 @@ pub enum Comments {
 /// The text to store, with its closing NUL.
 pub fn minify(ptx: &[u8], comments: Comments) -> Vec<u8> {
     let mut stored = Vec::with_capacity(ptx.len() + 1);
+    let mut commented = false;
     for (index, line) in ptx.lines_with_terminator().enumerate() {
         let text = line.strip_suffix(b"\n").unwrap_or(line);
-        let commented = push_code(&mut stored, text.trim_ascii_start());
+        let code = match comments {
+            Comments::Dropped if commented => text,
+            _ => text.trim_ascii_start(),
+        };
+        commented = push_code(&mut stored, code);
         if commented && comments == Comments::Emptied && index > 0 {
             stored.extend(b"//");
         }

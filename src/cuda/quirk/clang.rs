@@ -179,6 +179,12 @@ pub(super) static QUIRKS: &[Quirk] = &[
         summary: "This toolkit's CUB calls a device function from a host function, so the host gets an overload.",
     },
     Quirk {
+        id: "clang-cooperative-groups-asm",
+        when: clang_on_cuda(Span::ANY, (12, 0), (12, 0)),
+        effects: &[first!("cooperative_groups.h" as "cooperative_groups.h")],
+        summary: "This toolkit's cooperative groups hold an asm statement that clang rejects, so it is replaced.",
+    },
+    Quirk {
         id: "clang-thrust-deprecations",
         when: clang_on_cuda(Span::through(14), (12, 8), (12, 9)),
         effects: &[Effect::Flags(&["-DCCCL_IGNORE_DEPRECATED_API"])],

@@ -164,5 +164,8 @@ pub fn assembly_options(call: &Invocation) -> Vec<OsString> {
 }
 
 pub fn one_target_only(opt: Opt) -> Error {
-    Error::new(format!("here {opt} needs exactly one target")).fix("name one, such as -arch=sm_80")
+    Error::new(format!(
+        "{opt} needs exactly one target, and a cubin needs a real one"
+    ))
+    .fix("name one, such as -arch=sm_80")
 }

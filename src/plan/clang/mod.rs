@@ -40,7 +40,7 @@ pub fn plan(call: &Invocation, setup: &Setup) -> Result<Plan> {
         planner.all()?;
     }
     Ok(Plan {
-        warnings: options::warnings(call).into_bytes(),
+        warnings: options::warnings(call).into(),
         preamble: preamble(setup),
         steps: planner.steps,
         keep_dir: call.keep_dir().map(Path::to_owned),

@@ -183,12 +183,13 @@ fn check_device_link(call: &Invocation, setup: &Setup) -> Result<()> {
 }
 
 /// What nvcc would warn of before it starts.
-pub fn warnings(call: &Invocation) -> String {
-    let mut text = String::new();
-    if call.value(Opt::Arch).is_some_and(|arch| arch == "native") {
-        text += "nvcc warning : Cannot find valid GPU for '-arch=native', default arch is used\n";
+pub fn warnings(call: &Invocation) -> &'static str {
+    match call.value(Opt::Arch) {
+        Some(arch) if arch == "native" => {
+            "nvcc warning : Cannot find valid GPU for '-arch=native', default arch is used\n"
+        }
+        _ => "",
     }
-    text
 }
 
 /// The words of an option such as `-Xcompiler`. Quotes group as in a shell; nothing is expanded.

@@ -1,8 +1,7 @@
 // One operation per kernel, for comparing the instructions that the two front ends choose.
 #define KERNEL(name, T, expression)                                                                \
   extern "C" __global__ void name(T *p) {                                                          \
-    T x = p[0], y = p[1], z = p[2];                                                                \
-    (void)y, (void)z;                                                                              \
+    [[maybe_unused]] T x = p[0], y = p[1], z = p[2];                                               \
     p[0] = expression;                                                                             \
   }
 

@@ -17,20 +17,20 @@
   __CUDRIVE_REFUSE(GCC error "__grid_constant__ needs clang 20 or later: use --clang, or --frontend=nvidia")
 #endif
 
-#if !__has_attribute(cluster_dims)
+/* clang 22 accepts this one, and writes nothing of it into PTX. */
 #undef __cluster_dims__
 #define __cluster_dims__(...) \
-  __CUDRIVE_REFUSE(GCC error "__cluster_dims__ needs clang 22 or later: use --clang, or --frontend=nvidia")
-#endif
+  __CUDRIVE_REFUSE(GCC error "clang has no __cluster_dims__: give the size to cudaLaunchKernelEx, or use --frontend=nvidia")
 
-#if !__has_attribute(maxnreg)
 #undef __maxnreg__
 #define __maxnreg__(...) \
   __CUDRIVE_REFUSE(GCC error "clang has no __maxnreg__: use __launch_bounds__, -maxrregcount, or --frontend=nvidia")
-#endif
 
-#if !__has_attribute(block_size)
 #undef __block_size__
 #define __block_size__(...) \
   __CUDRIVE_REFUSE(GCC error "clang has no __block_size__: give the size at the launch, or use --frontend=nvidia")
+
+/* Newer toolkits leave this one to clang, which has the keyword from version 15. */
+#if !defined(__noinline__) && __is_identifier(__noinline__)
+#define __noinline__ __attribute__((noinline))
 #endif
