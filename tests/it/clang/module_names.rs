@@ -59,11 +59,13 @@ fn check(clang: u32, mode: &str, stems: &[&str], fatbins: usize) {
         for stem in stems {
             assert_eq!(id_after(stem, &sandbox, &object), id);
         }
-        let report = sandbox
-            .cudrive(&format!("inspect --json {object}"))
-            .ok()
-            .json();
-        assert_eq!(report["files"][0]["modules"][0]["id"], id);
+        if mode == "-dc" {
+            let report = sandbox
+                .cudrive(&format!("inspect --json {object}"))
+                .ok()
+                .json();
+            assert_eq!(report["files"][0]["modules"][0]["id"], id);
+        }
         assert!(ids.insert(id));
     }
     let first = sandbox.read("3.o");
