@@ -1,54 +1,18 @@
 //! nvcc's options as the flags of clang and of the host compiler.
 
+mod device_code;
+mod host_only;
+mod preprocessor;
+
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-use super::options::{self, DeviceDebug, WARNING_KINDS, glued, those_that_hold};
+use self::host_only::shared_with_device;
+use super::options::{self, WARNING_KINDS, glued, those_that_hold};
 use super::{Images, Setup};
-use crate::args::{InputKind, Invocation, Item, Opt};
-use crate::cuda::{Effect, Target, Variant};
+use crate::args::{InputKind, Invocation, Opt};
+use crate::cuda::{Effect, Target};
 use crate::error::Result;
-
-/// Host flags that the device passes do not get: nvcc gives them only to the preprocessor there.
-/// All others reach both sides, since a flag such as `-fshort-enums` changes shared layouts.
-const HOST_ONLY: &[&str] = &[
-    "-O",
-    "-g",
-    "-pg",
-    "-v",
-    "-M",
-    "-Wp,-M",
-    "--coverage",
-    "-coverage",
-    "-save-temps",
-    "--save-temps",
-    "-fassociative-math",
-    "-fcf-protection",
-    "-fcx-",
-    "-fdenormal-",
-    "-ffast-math",
-    "-ffinite-math",
-    "-ffp-",
-    "-finstrument-",
-    "-flto",
-    "-fmath-errno",
-    "-fno-inline",
-    "-fno-signed-zeros",
-    "-fprofile-",
-    "-freciprocal-math",
-    "-frounding-math",
-    "-fsanitize",
-    "-fsave-optimization-record",
-    "-fstack-",
-    "-ftest-coverage",
-    "-ftime-trace",
-    "-ftrap",
-    "-funsafe-math",
-    "-fxray-",
-];
-
-/// Those of them that take the next word.
-const HOST_ONLY_WITH_VALUE: &[&str] = &["-MF", "-MT", "-MQ"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -84,26 +48,6 @@ pub struct Flags<'a> {
     pub call: &'a Invocation,
     pub setup: &'a Setup<'a>,
     pub images: &'a Images,
-}
-
-/// What `--use_fast_math` and the four options under it come to.
-struct Math {
-    fast: bool,
-    flush_to_zero: bool,
-    precise_division: bool,
-    precise_root: bool,
-}
-
-impl Math {
-    fn of(call: &Invocation) -> Self {
-        let fast = call.has(Opt::FastMath);
-        Self {
-            fast,
-            flush_to_zero: call.boolean(Opt::Ftz).unwrap_or(fast),
-            precise_division: call.boolean(Opt::PrecDiv).unwrap_or(!fast),
-            precise_root: call.boolean(Opt::PrecSqrt).unwrap_or(!fast),
-        }
-    }
 }
 
 impl Flags<'_> {
@@ -154,33 +98,6 @@ impl Flags<'_> {
             (call.has(Opt::NoWarnings), "-w"),
         ]);
         level.into_iter().chain(switches).collect()
-    }
-
-    /// How PTX is generated. Unlike clang, nvcc optimises it unless `-G` is given.
-    pub fn device_code(&self) -> Vec<OsString> {
-        let math = Math::of(self.call);
-        let mut flags = match DeviceDebug::of(self.call) {
-            DeviceDebug::None => vec!["-O3"],
-            DeviceDebug::Lines => vec!["-O3", "-gline-directives-only"],
-            DeviceDebug::Full => vec!["-O0", "-g", "--cuda-noopt-device-debug"],
-        };
-        if self.call.boolean(Opt::Fmad) == Some(false) {
-            flags.extend(["-Xclang", "-ffp-contract=off"]);
-        }
-        if math.flush_to_zero {
-            flags.push("-fcuda-flush-denormals-to-zero");
-        }
-        match (math.precise_division, math.fast) {
-            (true, _) => {}
-            (false, true) => flags.extend(["-mllvm", "-nvptx-prec-divf32=0"]),
-            (false, false) => flags.extend(["-mllvm", "-nvptx-prec-divf32=1"]),
-        }
-        if !math.precise_root {
-            flags.extend(["-mllvm", "-nvptx-prec-sqrtf32=0"]);
-        } else if self.setup.clang_release().can_tell_libdevice() {
-            flags.extend(["-mllvm", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"]);
-        }
-        flags.into_iter().map(OsString::from).collect()
     }
 
     /// What clang would otherwise detect for itself, and get wrong on a toolkit newer than it is.
@@ -295,111 +212,4 @@ impl Flags<'_> {
             )]))
             .collect()
     }
-
-    fn version_macros(&self) -> Vec<OsString> {
-        let version = self.setup.toolchain.toolkit.version;
-        let (major, minor) = (version.release.major, version.release.minor);
-        let stream = self.call.value(Opt::DefaultStream);
-        [
-            format!("-D__CUDACC_VER_MAJOR__={major}"),
-            format!("-D__CUDACC_VER_MINOR__={minor}"),
-            format!("-D__CUDACC_VER_BUILD__={}", version.patch.unwrap_or(0)),
-            format!("-D__CUDA_API_VER_MAJOR__={major}"),
-            format!("-D__CUDA_API_VER_MINOR__={minor}"),
-            // clang 22 defines it, with the one target of the pass.
-            "-U__CUDA_ARCH_LIST__".to_owned(),
-            format!("-D__CUDA_ARCH_LIST__={}", self.images.arch_list()),
-        ]
-        .into_iter()
-        .map(OsString::from)
-        .chain(those_that_hold([
-            (self.call.is_rdc(), "-D__CUDACC_RDC__"),
-            (
-                stream.is_some_and(|stream| stream == "per-thread"),
-                "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1",
-            ),
-        ]))
-        .collect()
-    }
-
-    /// nvcc's macros for a CUDA source, and those that the quirks' headers read.
-    fn cuda_macros(&self, side: Side, arch: Target) -> Vec<OsString> {
-        let (call, math, release) = (self.call, Math::of(self.call), self.setup.release());
-        let on_device = side == Side::Device;
-        let mut flags = self.version_macros();
-        let cuda_h = release.major * 1000 + release.minor * 10;
-        flags.push(format!("-DCUDA_VERSION={cuda_h}").into());
-        let lambdas = call.has(Opt::ExtendedLambda) || call.has(Opt::ExptExtendedLambda);
-        let relaxed = call.has(Opt::RelaxedConstexpr);
-        flags.extend(those_that_hold([
-            (lambdas, "-D__CUDACC_EXTENDED_LAMBDA__"),
-            (relaxed, "-D__CUDACC_RELAXED_CONSTEXPR__"),
-            (call.has(Opt::DeviceDebug), "-D__CUDACC_DEBUG__"),
-            (on_device && math.fast, "-D__CUDRIVE_FAST_MATH__"),
-            (on_device && math.flush_to_zero, "-D__CUDRIVE_FTZ__"),
-            (
-                on_device && !math.precise_root,
-                "-D__CUDRIVE_APPROXIMATE_SQRT__",
-            ),
-        ]));
-        let variants: &[&str] = match arch.variant {
-            _ if !on_device || (release.major, release.minor) < (12, 9) => &[],
-            Variant::Plain => &[],
-            Variant::Family => &["FAMILY_SPECIFIC"],
-            Variant::Specific => &["SPECIFIC", "FAMILY_SPECIFIC"],
-        };
-        let define = |name| format!("-D__CUDA_ARCH_{name}__={}0", arch.number).into();
-        flags.extend(variants.iter().map(define));
-        flags
-    }
-
-    /// Search paths, macros and forced headers, in nvcc's order.
-    fn preprocessor(&self, with_quirks: bool) -> Vec<OsString> {
-        let (call, view) = (self.call, self.setup.view);
-        let mut flags = Vec::new();
-        let mut add = |flag: &str, values: Vec<OsString>| {
-            flags.extend(values.into_iter().flat_map(|value| [flag.into(), value]));
-        };
-        let quirks = |dir: Option<&std::path::Path>| {
-            Vec::from_iter(dir.filter(|_| with_quirks).map(OsString::from))
-        };
-        add("-I", options::unquoted(call, Opt::Include));
-        add("-isystem", quirks(view.include_first()));
-        add("-isystem", vec![view.include().into()]);
-        add("-isystem", options::unquoted(call, Opt::SystemInclude));
-        add("-isystem", self.setup.cccl.iter().map(Into::into).collect());
-        add("-idirafter", quirks(view.include_last()));
-        add("-include", options::unquoted(call, Opt::PreInclude));
-        flags.extend(user_macros(call));
-        flags
-    }
-}
-
-/// `-D` and `-U`, whose order matters.
-fn user_macros(call: &Invocation) -> impl Iterator<Item = OsString> {
-    call.items().iter().flat_map(|item| {
-        let (opt, flag) = match item {
-            Item::Option {
-                opt: Opt::Define, ..
-            } => (Opt::Define, "-D"),
-            Item::Option {
-                opt: Opt::Undefine, ..
-            } => (Opt::Undefine, "-U"),
-            _ => return Vec::new(),
-        };
-        let names = Invocation::new(vec![item.clone()]).list(opt);
-        names.iter().map(|name| glued(flag, name)).collect()
-    })
-}
-
-/// The host pass reads the device's code too, so it alone gets the host's extra warnings.
-fn shared_with_device(words: Vec<OsString>) -> Vec<OsString> {
-    let mut is_value = false;
-    let is_shared = |word: &OsString| {
-        let starts = |prefix: &&str| word.as_bytes().starts_with(prefix.as_bytes());
-        let warns = starts(&"-W") && !["-Wno-", "-Wp,"].iter().any(starts);
-        let takes_value = HOST_ONLY_WITH_VALUE.iter().any(|flag| word == flag);
-        !std::mem::replace(&mut is_value, takes_value) && !warns && !HOST_ONLY.iter().any(starts)
-    };
-    words.into_iter().filter(is_shared).collect()
 }

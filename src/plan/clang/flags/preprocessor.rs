@@ -1,0 +1,106 @@
+//! Macros, search paths and forced headers.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::device_code::Math;
+use super::{Flags, Side};
+use crate::args::{Invocation, Item, Opt};
+use crate::cuda::{Target, Variant};
+use crate::plan::clang::options::{self, glued, those_that_hold};
+
+impl Flags<'_> {
+    pub(super) fn version_macros(&self) -> Vec<OsString> {
+        let version = self.setup.toolchain.toolkit.version;
+        let (major, minor) = (version.release.major, version.release.minor);
+        let stream = self.call.value(Opt::DefaultStream);
+        [
+            format!("-D__CUDACC_VER_MAJOR__={major}"),
+            format!("-D__CUDACC_VER_MINOR__={minor}"),
+            format!("-D__CUDACC_VER_BUILD__={}", version.patch.unwrap_or(0)),
+            format!("-D__CUDA_API_VER_MAJOR__={major}"),
+            format!("-D__CUDA_API_VER_MINOR__={minor}"),
+            // clang 22 defines it, with the one target of the pass.
+            "-U__CUDA_ARCH_LIST__".to_owned(),
+            format!("-D__CUDA_ARCH_LIST__={}", self.images.arch_list()),
+        ]
+        .into_iter()
+        .map(OsString::from)
+        .chain(those_that_hold([
+            (self.call.is_rdc(), "-D__CUDACC_RDC__"),
+            (
+                stream.is_some_and(|stream| stream == "per-thread"),
+                "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1",
+            ),
+        ]))
+        .collect()
+    }
+
+    /// nvcc's macros for a CUDA source, and those that the quirks' headers read.
+    pub(super) fn cuda_macros(&self, side: Side, arch: Target) -> Vec<OsString> {
+        let (call, math, release) = (self.call, Math::of(self.call), self.setup.release());
+        let on_device = side == Side::Device;
+        let mut flags = self.version_macros();
+        let cuda_h = release.major * 1000 + release.minor * 10;
+        flags.push(format!("-DCUDA_VERSION={cuda_h}").into());
+        let lambdas = call.has(Opt::ExtendedLambda) || call.has(Opt::ExptExtendedLambda);
+        let relaxed = call.has(Opt::RelaxedConstexpr);
+        flags.extend(those_that_hold([
+            (lambdas, "-D__CUDACC_EXTENDED_LAMBDA__"),
+            (relaxed, "-D__CUDACC_RELAXED_CONSTEXPR__"),
+            (call.has(Opt::DeviceDebug), "-D__CUDACC_DEBUG__"),
+            (on_device && math.fast, "-D__CUDRIVE_FAST_MATH__"),
+            (on_device && math.flush_to_zero, "-D__CUDRIVE_FTZ__"),
+            (
+                on_device && !math.precise_root,
+                "-D__CUDRIVE_APPROXIMATE_SQRT__",
+            ),
+        ]));
+        let variants: &[&str] = match arch.variant {
+            _ if !on_device || (release.major, release.minor) < (12, 9) => &[],
+            Variant::Plain => &[],
+            Variant::Family => &["FAMILY_SPECIFIC"],
+            Variant::Specific => &["SPECIFIC", "FAMILY_SPECIFIC"],
+        };
+        let define = |name| format!("-D__CUDA_ARCH_{name}__={}0", arch.number).into();
+        flags.extend(variants.iter().map(define));
+        flags
+    }
+
+    /// Search paths, macros and forced headers, in nvcc's order.
+    pub(super) fn preprocessor(&self, with_quirks: bool) -> Vec<OsString> {
+        let (call, view) = (self.call, self.setup.view);
+        let mut flags = Vec::new();
+        let mut add = |flag: &str, values: Vec<OsString>| {
+            flags.extend(values.into_iter().flat_map(|value| [flag.into(), value]));
+        };
+        let quirks =
+            |dir: Option<&Path>| Vec::from_iter(dir.filter(|_| with_quirks).map(OsString::from));
+        add("-I", options::unquoted(call, Opt::Include));
+        add("-isystem", quirks(view.include_first()));
+        add("-isystem", vec![view.include().into()]);
+        add("-isystem", options::unquoted(call, Opt::SystemInclude));
+        add("-isystem", self.setup.cccl.iter().map(Into::into).collect());
+        add("-idirafter", quirks(view.include_last()));
+        add("-include", options::unquoted(call, Opt::PreInclude));
+        flags.extend(user_macros(call));
+        flags
+    }
+}
+
+/// `-D` and `-U`, whose order matters.
+fn user_macros(call: &Invocation) -> impl Iterator<Item = OsString> {
+    call.items().iter().flat_map(|item| {
+        let (opt, flag) = match item {
+            Item::Option {
+                opt: Opt::Define, ..
+            } => (Opt::Define, "-D"),
+            Item::Option {
+                opt: Opt::Undefine, ..
+            } => (Opt::Undefine, "-U"),
+            _ => return Vec::new(),
+        };
+        let names = Invocation::new(vec![item.clone()]).list(opt);
+        names.iter().map(|name| glued(flag, name)).collect()
+    })
+}
