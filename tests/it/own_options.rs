@@ -129,13 +129,14 @@ fn a_plan_that_is_not_understood_goes_to_nvcc_unless_that_is_forbidden() {
     cudrive: error: cudrive cannot run this command's steps itself: only nvcc itself can do -time
       fix: let nvcc run it: CUDRIVE_HANDOFF=auto, without --plan
     ");
-    assert!(!sandbox.path("k.ptx").exists());
+    assert_eq!(sandbox.files(".").len(), 2);
 
     sandbox.unset("CUDRIVE_HANDOFF");
     sandbox
         .cudrive("-ptx k.cu --time times.csv --no-cache")
         .silent();
-    assert!(sandbox.text("times.csv").contains("cicc") && sandbox.path("k.ptx").exists());
+    assert_eq!(sandbox.text("times.csv").matches("cicc").count(), 1);
+    assert!(sandbox.path("k.ptx").exists());
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::{Ending, Job, Planned};
 use crate::args::{CommandLine, Invocation, Opt};
 use crate::config::Handoff;
 use crate::error::{Error, Result};
-use crate::plan::nvidia::{self, Question, Setup, long_link};
+use crate::plan::nvidia::{self, NotUnderstood, Question, Setup, long_link};
 use crate::run::Streams;
 use crate::toolchain::{DryRun, HostOrigin, Machine, Nvcc, Part, Toolkit};
 
@@ -58,6 +58,9 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
         return Ok(Planned::Over(Ending::Become(whole_command())));
     }
     let question = Question::new(call);
+    if let Err(reason) = nvidia::check_askable(call, &question) {
+        return hand_off(job, handoff, &reason, whole_command(), streams);
+    }
     let answer = match ask(job, &nvcc, &question)? {
         Ok(answer) => answer,
         Err(refusal) => return refuse(job, &question, &refusal, streams),
@@ -88,17 +91,27 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
             plan.preamble = as_ours(job, &plan.preamble);
             Ok(Planned::Steps(plan))
         }
-        Err(reason) if handoff == Handoff::Never => Err(Error::new(format!(
+        Err(reason) => hand_off(job, handoff, &reason, whole_command(), streams),
+    }
+}
+
+fn hand_off(
+    job: &Job,
+    policy: Handoff,
+    reason: &NotUnderstood,
+    nvcc: Command,
+    streams: &mut Streams,
+) -> Result<Planned> {
+    if policy == Handoff::Never {
+        return Err(Error::new(format!(
             "cudrive cannot run this command's steps itself: {reason}"
         ))
-        .fix("let nvcc run it: CUDRIVE_HANDOFF=auto, without --plan")),
-        Err(reason) => {
-            if machine.settings.explain {
-                streams.tell(format!("cudrive: handed off to nvcc: {reason}\n"));
-            }
-            Ok(Planned::Over(Ending::Become(whole_command())))
-        }
+        .fix("let nvcc run it: CUDRIVE_HANDOFF=auto, without --plan"));
     }
+    if job.machine.settings.explain {
+        streams.tell(format!("cudrive: handed off to nvcc: {reason}\n"));
+    }
+    Ok(Planned::Over(Ending::Become(nvcc)))
 }
 
 /// nvcc's dry run of the question, or its refusal.

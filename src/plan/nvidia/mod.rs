@@ -13,7 +13,7 @@ pub use dryrun::with_top;
 pub use question::Question;
 #[cfg(test)]
 pub use steps::DONE_INSIDE_NVCC;
-pub use steps::{Setup, plan};
+pub use steps::{Setup, check_askable, plan};
 
 /// Why a command is left to nvcc itself.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

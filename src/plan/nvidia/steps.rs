@@ -46,13 +46,8 @@ pub struct Setup<'a> {
     pub locate: &'a dyn Fn(&Path) -> PathBuf,
 }
 
-/// `answer` is what `nvcc --dryrun` printed for `question`.
-pub fn plan(
-    call: &Invocation,
-    question: &Question,
-    answer: &[u8],
-    setup: &Setup,
-) -> Result<Plan, NotUnderstood> {
+/// Whether a dry run can show the call's work. This comes first, since even a dry run acts on `--time`.
+pub fn check_askable(call: &Invocation, question: &Question) -> Result<(), NotUnderstood> {
     if let Some(opt) = DONE_INSIDE_NVCC.iter().find(|&&opt| call.has(opt)) {
         return Err(NotUnderstood(format!("only nvcc itself can do {opt}")));
     }
@@ -65,6 +60,16 @@ pub fn plan(
             "a flag holds a line break, which nvcc's plan cannot show".into(),
         ));
     }
+    Ok(())
+}
+
+/// `answer` is what `nvcc --dryrun` printed for `question`.
+pub fn plan(
+    call: &Invocation,
+    question: &Question,
+    answer: &[u8],
+    setup: &Setup,
+) -> Result<Plan, NotUnderstood> {
     let answer = dryrun::with_stable_names(answer, setup.temp_dir);
     let mut planner = Planner {
         call,
