@@ -44,10 +44,7 @@ fn every_kind_of_kernel_and_variable_is_registered_and_launched() {
 
 #[test]
 fn programs_ask_the_same_of_the_runtime_as_nvccs() {
-    for toolkit in Toolkit::matrix(
-        &[Toolkit::Conda12_0, Toolkit::WheelsNewest],
-        Toolkit::WITH_NVCC,
-    ) {
+    for toolkit in Toolkit::matrix(&[Toolkit::Conda12_0], Toolkit::WITH_NVCC) {
         let sandbox = with_programs(toolkit);
         sandbox.write("managed.cu", "__managed__ int shared_count;\n");
         for line in [

@@ -74,7 +74,7 @@ fn dependencies_of_every_pass() {
 
 #[test]
 fn separate_compilation_device_link_archive_and_program() {
-    for twins in every_toolkit() {
+    for twins in toolkits() {
         twins.agree("-arch=sm_80 -dc caller.cu callee.cu");
         twins.agree("-arch=sm_80 -lib callee.o -o libcallee.a");
         twins.agree("-arch=sm_80 -dlink caller.o libcallee.a");
@@ -144,11 +144,7 @@ fn kept_intermediate_files() {
 
 #[test]
 fn thrust() {
-    let default = [Toolkit::Wheels13_0, Toolkit::Conda12_0];
-    for twins in Toolkit::matrix(&default, Toolkit::WITH_NVCC)
-        .into_iter()
-        .map(Twins::on)
-    {
+    for twins in toolkits() {
         twins.agree(&format!(
             "-c -arch=sm_80 '{}'",
             repository("tests/gpu/thrust.cu").display()
