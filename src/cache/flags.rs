@@ -133,7 +133,7 @@ impl Flags {
             .map(|arg| fixed_text(arg).unwrap_or_default());
         flags.expand(words.collect(), files, 0)?;
         let is_own = |word: &OsStr| {
-            flags.depfile.is_some() && ["-MD", "-MF", "-MT"].iter().any(|own| word == *own)
+            flags.depfile.is_some() && ["-M", "-MD", "-MF", "-MT"].iter().any(|own| word == *own)
         };
         let is_listing = |word: &OsStr| {
             word.as_bytes().starts_with(b"-a") && word.as_bytes().contains(&b'=') && is_compiler

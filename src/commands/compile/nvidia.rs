@@ -65,14 +65,16 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
         Ok(answer) => answer,
         Err(refusal) => return refuse(job, &question, &refusal, streams),
     };
+    let libdevice = toolchain
+        .toolkit
+        .path(Part::Libdevice)
+        .map(|dir| dir.join("libdevice.10.bc"))
+        .filter(|file| file.is_file());
     let setup = Setup {
         cwd: &machine.env.cwd,
         temp_dir: Path::new(&answer.temp_dir),
         release: toolchain.toolkit.release(),
-        libdevice: toolchain
-            .toolkit
-            .path(Part::Libdevice)
-            .filter(|path| path.is_file()),
+        libdevice: libdevice.as_deref(),
         nvvm_dir: (!toolchain.toolkit.root.join("nvvm/lib64").exists())
             .then(|| job.view.root.join("nvvm")),
         host_compiler: &toolchain.host.program,

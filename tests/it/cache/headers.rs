@@ -1,0 +1,182 @@
+//! What a manifest holds: headers, and their absence.
+
+use super::*;
+
+const ONE: &str = "#define V 1\n";
+const TWO: &str = "#define V 2\n";
+
+/// `a.cpp` returns `V`, which `includes` must define.
+fn including(includes: &str) -> Sandbox {
+    let sandbox = project();
+    sandbox.write(
+        "a.cpp",
+        format!("{includes}\nint value() {{ return V; }}\n"),
+    );
+    sandbox
+}
+
+#[test]
+fn a_system_header_counts_by_content_not_by_size_and_date() {
+    let mut sandbox = including("#include <v.h>");
+    sandbox.write("system/v.h", ONE);
+    let line = &format!("{HOST} -isystem system -MMD");
+    let in_place =
+        "touch -r system/v.h date; printf '#define V 2\\n' 1<>system/v.h; touch -r date system/v.h";
+    notices(&mut sandbox, line, "file-changed new", |sandbox| {
+        shell(sandbox, in_place)
+    });
+
+    sandbox.write("system/v.h", ONE);
+    assert_eq!(
+        checked(&sandbox, line).reasons,
+        "",
+        "the earlier result is still there"
+    );
+}
+
+#[test]
+fn variables_that_add_directories_count() {
+    for (name, language) in [
+        ("CPATH", "c++"),
+        ("CPLUS_INCLUDE_PATH", "c++"),
+        ("C_INCLUDE_PATH", "c"),
+    ] {
+        let mut sandbox = including("#include <v.h>");
+        sandbox.write("one/v.h", ONE);
+        sandbox.write("two/v.h", TWO);
+        sandbox.set(name, "one");
+        let line = &format!("-x {language} {HOST}");
+        notices(&mut sandbox, line, "new", setting(name, "first:two"));
+        notices(
+            &mut sandbox,
+            line,
+            "search-changed",
+            writing("first/v.h", ONE),
+        );
+    }
+}
+
+#[test]
+fn clangs_choice_among_the_installed_gccs_counts() {
+    let mut sandbox = including("#include <v.h>");
+    let install = |sandbox: &mut Sandbox, version: u32, header| {
+        let triple = format!("{}-linux-gnu", std::env::consts::ARCH);
+        sandbox.write(format!("gcc/lib/gcc/{triple}/{version}/crtbegin.o"), "");
+        sandbox.write(format!("gcc/include/c++/{version}/v.h"), header);
+    };
+    install(&mut sandbox, 11, ONE);
+    let line = format!("{HOST} -ccbin clang++-19 -Xcompiler --gcc-toolchain=gcc");
+    notices(&mut sandbox, &line, "tool-changed", |sandbox| {
+        install(sandbox, 12, TWO)
+    });
+}
+
+#[test]
+fn a_header_that_appears_earlier_on_the_path_is_seen() {
+    for (includes, shadow) in [
+        ("#include <lib/v.h>", "early/lib/v.h"),
+        ("#include <lib/v.h>", "missing/lib/v.h"),
+        ("#include \"lib/v.h\"", "lib/v.h"),
+        ("#include <sub/user.h>", "late/sub/lib/v.h"),
+        ("#include <../late/lib/v.h>", "deep/late/lib/v.h"),
+        (
+            "#define NAME(x) <lib/x.h>\n#include NAME(v)",
+            "early/lib/v.h",
+        ),
+        ("#include <next.h>", "middle/next.h"),
+    ] {
+        let mut sandbox = including(includes);
+        sandbox.write("early/next.h", "#include_next <next.h>\n");
+        sandbox.write("late/next.h", ONE);
+        sandbox.write("late/lib/v.h", ONE);
+        sandbox.write("late/sub/user.h", "#include \"lib/v.h\"\n");
+        shell(&sandbox, "mkdir -p middle deep/er");
+        let line = format!("{HOST} -Ideep/er -Imissing -Iearly -Imiddle -Ilate");
+        notices(&mut sandbox, &line, "search-changed", writing(shadow, TWO));
+    }
+}
+
+#[test]
+fn a_forced_header_is_looked_for_in_the_working_directory() {
+    let mut sandbox = project();
+    sandbox.write("src/a.cpp", "int value() { return V; }\n");
+    sandbox.write("inc/v.h", ONE);
+    notices(
+        &mut sandbox,
+        "-c src/a.cpp -o out -Iinc -include v.h",
+        "search-changed",
+        writing("v.h", TWO),
+    );
+}
+
+#[test]
+fn links_are_followed_anew() {
+    let mut sandbox = including("#include <v.h>");
+    sandbox.write("one/v.h", ONE);
+    sandbox.write("two/v.h", TWO);
+    shell(
+        &sandbox,
+        "ln -s one current; mkdir early; ln -s ../later/v.h early/v.h",
+    );
+    let line = &format!("{HOST} -Iearly -Icurrent");
+    notices(&mut sandbox, line, "file-changed", |sandbox| {
+        shell(sandbox, "ln -sfn two current")
+    });
+    notices(
+        &mut sandbox,
+        line,
+        "search-changed",
+        writing("later/v.h", "#define V 3\n"),
+    );
+}
+
+#[test]
+fn each_answer_to_a_probe_counts() {
+    for probe in [
+        "__has_include(<opt/x.h>)",
+        "MY_HAS_INCLUDE(<opt/x.h>)",
+        "FROM_A_FLAG",
+    ] {
+        let wrapper = "#define MY_HAS_INCLUDE(x) __has_include(x)";
+        let mut sandbox = including(&format!("{wrapper}\n#if {probe}\n{TWO}#else\n{ONE}#endif"));
+        sandbox.write("flags", "-Iinc '-DFROM_A_FLAG=__has_include(<opt/x.h>)'");
+        let line = &format!("{HOST} -Xcompiler @flags");
+        sandbox.write("inc/opt/x.h", "");
+        notices(&mut sandbox, line, "search-changed", |sandbox| {
+            shell(sandbox, "rm inc/opt/x.h")
+        });
+        shell(&sandbox, "rm -r ../cache/cudrive");
+        notices(
+            &mut sandbox,
+            line,
+            "search-changed",
+            writing("inc/opt/x.h", ""),
+        );
+    }
+}
+
+#[test]
+fn files_that_no_include_names_do_not_count() {
+    let sandbox = including("#include \"v.h\"");
+    sandbox.write("inc/v.h", ONE);
+    let line = &format!("{HOST} -I. -Iinc");
+    warm(&sandbox, line);
+    shell(
+        &sandbox,
+        "touch other.o inc/other.h a.cpp; cp inc/v.h copy; mv copy inc/v.h",
+    );
+    assert_eq!(cached(&sandbox, line).reasons, "");
+}
+
+#[test]
+fn thrust_hits_despite_its_macros() {
+    let mut sandbox = project();
+    sandbox.write("k.cu", "#include <thrust/execution_policy.h>\n");
+    let shadow = writing("inc/thrust/system/cpp/execution_policy.h", "");
+    notices(
+        &mut sandbox,
+        "-E k.cu -Iinc -o out",
+        "search-changed",
+        shadow,
+    );
+}

@@ -1,0 +1,242 @@
+//! Precompiled headers: they change nothing, are built once, and only where they pay.
+
+use super::*;
+use crate::support::{KERNEL, matrix};
+
+fn with_clang(program: &str) -> Sandbox {
+    let mut sandbox = project();
+    sandbox
+        .set("CUDRIVE_FRONTEND", "clang")
+        .set("CUDRIVE_CLANG", program);
+    sandbox
+}
+
+/// A system header that is large enough to be worth precompiling.
+fn heavy(text: &str) -> String {
+    format!("#pragma once\n{text}\n{}", "// padding\n".repeat(30_000))
+}
+
+/// A project whose `k.cu` begins with `<big.h>`, and the command for its device side.
+fn with_big_header(text: &str) -> (Sandbox, String) {
+    let sandbox = with_clang("clang++-22");
+    sandbox.write("system/big.h", heavy(text));
+    edit(&sandbox, 0);
+    let dirs = ["early", "system"].map(|dir| format!("-isystem '{}'", sandbox.path(dir).display()));
+    let line = format!("-arch=sm_80 -ptx k.cu -o out {}", dirs.join(" "));
+    (sandbox, line)
+}
+
+fn edit(sandbox: &Sandbox, number: u32) {
+    sandbox.write(
+        "k.cu",
+        format!("#include <big.h>\n__global__ void k(int *p) {{ *p = V + {number}; }}\n"),
+    );
+}
+
+fn layers(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let dir = cache_dir(sandbox).join("pch");
+    let names = sandbox.files(&dir).into_iter();
+    names
+        .filter(|name| name.extension() == Some("pch".as_ref()))
+        .map(|name| dir.join(name))
+        .collect()
+}
+
+/// What `--explain` says of precompiled headers.
+fn notes(sandbox: &Sandbox, line: &str) -> Vec<String> {
+    let stderr = sandbox.cudrive(line).arg("--explain").ok().stderr;
+    let note = |line: &str| {
+        Some(
+            line.split_once(" headers in ")
+                .or(line.split_once("compiled again "))?
+                .1
+                .to_owned(),
+        )
+    };
+    stderr.lines().filter_map(note).collect()
+}
+
+#[test]
+fn both_sides_are_the_same_with_and_without() {
+    for clang in matrix(&["clang++-22"], &["clang++-22", "clang++-19", "clang++-14"]) {
+        let sandbox = with_clang(clang);
+        let source = |number| {
+            format!(
+                "#include <cassert>\n#include <cuda_fp16.h>\n#include <map>\n#include \"own.h\"\n{KERNEL}\
+                 static __device__ __half half;\n\
+                 int f(float *p) {{ std::map<int, int> m; assert(p); k<<<1, 1>>>(p); return m[{number}] + __COUNTER__; }}\n"
+            )
+        };
+        let line = "-arch=sm_80 -O1 -dc k.cu -o out -MD -DOF_THIS_FILE";
+        sandbox.write("own.h", "#include <stdio.h>\n");
+        sandbox.write("k.cu", source(0));
+        assert_eq!(
+            notes(&sandbox, line),
+            ["2 layers, 2 of them built now"; 2],
+            "{clang}"
+        );
+        sandbox.write("k.cu", source(1));
+        assert_eq!(
+            notes(&sandbox, line),
+            ["2 layers, 0 of them built now"; 2],
+            "{clang}"
+        );
+        let hit = checked(&sandbox, line);
+        assert_eq!(
+            (hit.reasons.as_str(), layers(&sandbox).len()),
+            ("", 4),
+            "{clang}"
+        );
+    }
+}
+
+#[test]
+fn a_macro_that_the_headers_use_gets_headers_of_its_own() {
+    let sandbox = with_clang("clang++-22");
+    let source = "void f() {\n#ifndef MINE\ncudaMemset(0, 0, 0);\n#endif\n}\n";
+    sandbox.write("k.cu", source);
+    let line = "-arch=sm_80 -c k.cu -o out";
+    let calls =
+        |compiled: Compiled| String::from_utf8_lossy(&compiled.effect.output.unwrap()).into_owned();
+    assert!(!calls(cached(&sandbox, &format!("{line} -DMINE"))).contains("cudaMemset"));
+    assert!(calls(cached(&sandbox, line)).contains("cudaMemset\0"));
+    assert_eq!(
+        layers(&sandbox).len(),
+        2,
+        "a macro of the source's own neither splits nor leaks"
+    );
+
+    let per_thread = checked(
+        &sandbox,
+        &format!("{line} -DCUDA_API_PER_THREAD_DEFAULT_STREAM"),
+    );
+    assert!(calls(per_thread).contains("cudaMemset_ptds\0"));
+}
+
+#[test]
+fn a_changed_or_shadowed_system_header_is_seen() {
+    let (mut sandbox, line) = with_big_header("#include <inner.h>");
+    sandbox.write("system/inner.h", "#define V 1\n");
+    notices(
+        &mut sandbox,
+        &line,
+        "file-changed",
+        writing("system/inner.h", "#define V 2\n"),
+    );
+    notices(
+        &mut sandbox,
+        &line,
+        "search-changed",
+        writing("early/inner.h", "#define V 3\n"),
+    );
+    assert_eq!(
+        layers(&sandbox).len(),
+        4,
+        "the prelude, and one for each version"
+    );
+}
+
+#[test]
+fn warnings_and_the_base_file_are_those_of_a_plain_compile() {
+    let (sandbox, line) = with_big_header("#define V 1\n#warning from a header");
+    let strict = format!("{line} -Xcompiler -Werror -Werror all-warnings");
+    assert!(
+        checked(&sandbox, &line)
+            .effect
+            .messages
+            .contains("from a header")
+    );
+    edit(&sandbox, 1);
+    assert!(
+        cached(&sandbox, &line)
+            .effect
+            .messages
+            .contains("from a header")
+    );
+    assert_eq!(layers(&sandbox).len(), 1);
+    assert_eq!(checked(&sandbox, &strict).effect.status, 1);
+
+    sandbox.write("system/big.h", heavy("enum { V = sizeof __BASE_FILE__ };"));
+    assert!(
+        String::from_utf8(cached(&sandbox, &line).effect.output.unwrap())
+            .unwrap()
+            .contains(" 6;")
+    );
+
+    sandbox.write(
+        "system/big.h",
+        heavy("template <class T> __device__ int bad(T t) { return t.x; }\n#define V bad(1)"),
+    );
+    assert!(
+        checked(&sandbox, &line)
+            .effect
+            .messages
+            .contains("In file included from k.cu:1")
+    );
+}
+
+#[test]
+fn they_are_built_once_and_only_where_they_pay() {
+    let (sandbox, line) = with_big_header("#define V 1");
+    let compile = |name: &str, source: &str| {
+        sandbox.write(format!("{name}.cu"), source);
+        notes(
+            &sandbox,
+            &line.replace("k.cu -o out", &format!("{name}.cu -Iown")),
+        )
+    };
+    let built: Vec<_> = std::thread::scope(|scope| {
+        ["a", "b", "c"]
+            .map(|name| scope.spawn(move || compile(name, "")))
+            .map(|racer| racer.join().unwrap())
+    })
+    .concat();
+    assert_eq!(
+        built
+            .iter()
+            .filter(|note| note.contains("1 of them built"))
+            .count(),
+        1,
+        "{built:?}"
+    );
+
+    sandbox.write("own/mine.h", heavy(""));
+    sandbox.write("system/small.h", "#pragma once\n");
+    for (name, include, note) in [
+        ("d", "big.h", "1 layers, 0 of them built now"),
+        ("e", "big.h", "2 layers, 1 of them built now"),
+        ("f", "big.h", "2 layers, 0 of them built now"),
+        ("g", "small.h", "1 layers, 0 of them built now"),
+        ("h", "small.h", "1 layers, 0 of them built now"),
+        ("i", "mine.h", "1 layers, 0 of them built now"),
+        ("j", "mine.h", "1 layers, 0 of them built now"),
+    ] {
+        assert_eq!(
+            compile(name, &format!("#include <{include}>\n")),
+            [note],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_damaged_one_is_replaced() {
+    let (sandbox, line) = with_big_header("#define V 1");
+    cached(&sandbox, &line);
+    let by_size = |file: &PathBuf| file.metadata().unwrap().len();
+    let top = layers(&sandbox).into_iter().min_by_key(by_size).unwrap();
+    fs_err::write(top, "junk").unwrap();
+    edit(&sandbox, 1);
+    assert_eq!(notes(&sandbox, &line), ["2 layers, 1 of them built now"]);
+
+    sandbox.cudrive("cache clear").ok();
+    assert!(layers(&sandbox).is_empty());
+    sandbox
+        .cudrive(&line)
+        .env("CUDRIVE_CACHE_SIZE", "20M")
+        .silent();
+    assert!(
+        layers(&sandbox).is_empty(),
+        "a small cache is left to results"
+    );
+}
