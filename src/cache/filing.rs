@@ -71,12 +71,9 @@ impl Cache<'_> {
         survey: &Survey,
         listed: &[PathBuf],
         precompiled: Option<&Precompiled>,
-        mut generated: Vec<Scan>,
+        generated: Vec<Scan>,
         started: Moment,
     ) -> Result<Part, Uncacheable> {
-        let definitions = Scan::of(&call.flags.definitions());
-        headers::refuse(&definitions, "-D".as_ref())?;
-        generated.push(definitions);
         let precompiled: Vec<&Path> = precompiled
             .into_iter()
             .flat_map(Precompiled::headers)
@@ -158,13 +155,15 @@ impl Filing<'_> {
         let mut parts = vec![self.consulted_sources(cache, call)?];
         if call.tool.is_compiler {
             parts.push(self.headers(cache, call, &survey)?);
-            parts.extend(
-                self.evidence
-                    .precompiled
-                    .iter()
-                    .flat_map(Precompiled::parts)
-                    .cloned(),
-            );
+            // clang goes back to a precompiled header's sources, for the text of literals.
+            for part in self
+                .evidence
+                .precompiled
+                .iter()
+                .flat_map(Precompiled::parts)
+            {
+                parts.push(part.confirm(&cache.files, self.started)?);
+            }
         }
         parts.push(survey.identity);
         Ok(Manifest(parts))
@@ -190,7 +189,13 @@ impl Filing<'_> {
             let scan = scan.ok_or_else(|| Uncacheable::Unresolved(name.to_owned()))?;
             headers::refuse(&scan, name).map(|()| scan)
         };
-        let generated = in_scratch.iter().map(scan).collect::<Result<_, _>>()?;
+        let defined = Scan::of(&flags::definitions(call.flags.values("-D")));
+        headers::refuse(&defined, "-D".as_ref())?;
+        let generated = in_scratch
+            .iter()
+            .map(scan)
+            .chain([Ok(defined)])
+            .collect::<Result<_, _>>()?;
         cache.record_headers(
             call,
             survey,

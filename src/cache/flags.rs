@@ -259,19 +259,19 @@ impl Flags {
             .map(PathBuf::from)
             .collect()
     }
+}
 
-    /// The `-D` flags as the text that they stand for.
-    pub fn definitions(&self) -> Vec<u8> {
-        let line = |value: &OsStr| {
-            [
-                b"#define ",
-                &value.as_bytes().replacen("=", " ", 1)[..],
-                b"\n",
-            ]
-            .concat()
-        };
-        self.values("-D").flat_map(line).collect()
-    }
+/// The values of `-D` flags as the text that they stand for.
+pub fn definitions<'a>(values: impl Iterator<Item = &'a OsStr>) -> Vec<u8> {
+    let line = |value: &OsStr| {
+        [
+            b"#define ",
+            &value.as_bytes().replacen("=", " ", 1)[..],
+            b"\n",
+        ]
+        .concat()
+    };
+    values.flat_map(line).collect()
 }
 
 fn is_file(files: &Files, path: &Path) -> bool {

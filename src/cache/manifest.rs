@@ -172,6 +172,11 @@ impl Part {
     pub fn confirm(&self, files: &Files, started: Moment) -> Result<Self, Uncacheable> {
         let mut recorder = Recorder::new(files, started, self.role, self.names.clone());
         for fact in &self.facts {
+            let stamp = files.status(&fact.path).map(|status| status.stamp);
+            if stamp == fact.stamp && stamp.is_some_and(|stamp| stamp.settled_by(started)) {
+                recorder.part.facts.push(fact.clone());
+                continue;
+            }
             recorder.watch(&fact.path, fact.aspect)?;
             if recorder
                 .part

@@ -14,6 +14,7 @@ mod headers;
 mod ledger;
 mod manifest;
 mod mentions;
+mod observe;
 mod pch;
 mod record;
 mod scan;
@@ -28,6 +29,7 @@ mod verbose;
 mod verdict;
 
 pub use ledger::{Counts, Ledger};
-pub use session::{Cache, Lookup, Messages, Outcome, Pending};
+pub use observe::Outcome;
+pub use session::{Cache, Lookup, Messages, Pending};
 pub use space::{clear, measure};
 pub use verdict::{MISSES, REFUSALS, Reason, Verdict};

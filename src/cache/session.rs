@@ -1,45 +1,31 @@
 //! The cache's part in running one plan: look a step up, run it if need be, file its result.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 
-use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::digest::{Digest, Key};
 use super::files::{Files, lock};
-use super::filing::{Evidence, Filing};
+use super::filing::Filing;
 use super::ledger::Counts;
+use super::observe::Outcome;
 use super::record::Record;
 use super::scratch::Scratch;
+use super::space;
 use super::stamp::Moment;
 use super::store::{BLOCK, Store};
-use super::subject::{Call, Subject, scratch_names};
-use super::tool::refuse_wrapper;
+use super::subject::{Subject, scratch_names};
 use super::verdict::{Miss, Uncacheable, Verdict};
-use super::{pch, space};
 use crate::config::{Environment, Settings};
-use crate::plan::{Action, Arg, Command, File, Plan, Step, StepKind};
+use crate::plan::{Plan, Step, StepKind};
 
 /// What a step printed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Messages {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
-}
-
-/// What the cache needs to know of a step that has been executed.
-pub trait Outcome {
-    /// `None` if a signal ended it.
-    fn exit_code(&self) -> Option<u8>;
-    fn stdout(&self) -> &[u8];
-    fn stderr(&self) -> &[u8];
-
-    fn succeeded(&self) -> bool {
-        self.exit_code() == Some(0)
-    }
 }
 
 /// A stored result.
@@ -58,8 +44,8 @@ pub enum Lookup<'a> {
 
 /// A step that has to run.
 pub struct Pending<'a> {
-    step: &'a Step,
-    keyed: Result<(Subject<'a>, Key, Miss), Uncacheable>,
+    pub(super) step: &'a Step,
+    pub(super) keyed: Result<(Subject<'a>, Key, Miss), Uncacheable>,
 }
 
 /// A step that has run. Its outputs can be used at once; [`Cache::file`] does the slow part.
@@ -85,11 +71,12 @@ pub struct Cache<'a> {
     pub(super) scratch: Scratch<'a>,
     /// Held while a tool is asked about itself, so that parallel passes ask once.
     pub(super) surveying: Mutex<()>,
-    screen: Digest,
-    limit: u64,
-    opened: Moment,
+    pub(super) screen: Digest,
+    pub(super) limit: u64,
+    pub(super) opened: Moment,
+    /// How many scratch files the cache has named.
+    pub(super) own_files: AtomicUsize,
     counts: Mutex<Counts>,
-    own_files: AtomicUsize,
 }
 
 impl<'a> Cache<'a> {
@@ -118,10 +105,6 @@ impl<'a> Cache<'a> {
             counts: Mutex::default(),
             own_files: AtomicUsize::new(0),
         })
-    }
-
-    pub(super) fn limit(&self) -> u64 {
-        self.limit
     }
 
     fn key(&self, step: &'a Step) -> Result<(Subject<'a>, Key), Uncacheable> {
@@ -216,118 +199,6 @@ impl<'a> Cache<'a> {
         }
     }
 
-    /// Runs a step so that what it depends on can be told afterwards.
-    fn observe<O: Outcome>(
-        &self,
-        pending: Pending<'a>,
-        execute: &dyn Fn(&Step) -> O,
-        notes: &mut Vec<String>,
-    ) -> (O, Result<Filing<'a>, Uncacheable>) {
-        let step = pending.step;
-        let keyed = pending.keyed.and_then(|keyed| {
-            keyed
-                .0
-                .call
-                .iter()
-                .try_for_each(|call| refuse_wrapper(&call.tool.path, &self.files))?;
-            Ok(keyed)
-        });
-        let (subject, key, miss) = match keyed {
-            Ok(keyed) => keyed,
-            Err(refusal) => {
-                let outcome = execute(step);
-                self.scratch.forget(step);
-                return (outcome, Err(refusal));
-            }
-        };
-        self.opened.let_settle();
-        let started = Moment::now();
-        let (outcome, evidence) = match subject.compiler() {
-            Some(call) => self.run_compiler(step, call, execute, notes),
-            None => (execute(step), Evidence::default()),
-        };
-        self.scratch.forget(step);
-        let outputs: Option<Vec<_>> = scratch_names(&step.outputs)
-            .map(|name| self.scratch.digest(name))
-            .collect();
-        let filing = outputs
-            .filter(|_| outcome.succeeded())
-            .ok_or(Uncacheable::Failed)
-            .map(|outputs| {
-                let messages = Messages {
-                    stdout: outcome.stdout().to_vec(),
-                    stderr: outcome.stderr().to_vec(),
-                };
-                let result = Stored {
-                    outputs,
-                    messages,
-                    screen: self.screen,
-                };
-                Filing {
-                    subject,
-                    key,
-                    miss,
-                    started,
-                    evidence,
-                    result,
-                }
-            });
-        (outcome, filing)
-    }
-
-    fn run_compiler<O: Outcome>(
-        &self,
-        step: &Step,
-        call: &Call,
-        execute: &dyn Fn(&Step) -> O,
-        notes: &mut Vec<String>,
-    ) -> (O, Evidence) {
-        let (listing, depfile) = self.with_depfile(step, call);
-        if let Some((outcome, precompiled)) =
-            pch::compile(self, &listing, call, &depfile, execute, notes)
-        {
-            return (
-                outcome,
-                Evidence {
-                    depfile: Some(depfile),
-                    precompiled: Some(precompiled),
-                },
-            );
-        }
-        let outcome = execute(&listing);
-        // A compiler that has anything to say about our flags must not be heard saying it.
-        let stderr = outcome.stderr();
-        let objects = |flag: &str| {
-            ["'", "\u{2018}", ": "]
-                .iter()
-                .any(|mark| stderr.contains_str(format!("{mark}{flag}")))
-        };
-        if listing != *step && objects("-MD") && !call.flags.has("-v") {
-            return (execute(step), Evidence::default());
-        }
-        (
-            outcome,
-            Evidence {
-                depfile: Some(depfile),
-                precompiled: None,
-            },
-        )
-    }
-
-    /// The step with flags that list every header, unless it has them, and the list's name.
-    fn with_depfile(&self, step: &Step, call: &Call) -> (Step, OsString) {
-        if let Some(own) = &call.flags.depfile {
-            return (step.clone(), own.clone());
-        }
-        let name = self.new_file();
-        (with_args(step, depfile_args(&name)), name)
-    }
-
-    /// A scratch name that no plan uses.
-    pub(super) fn new_file(&self) -> OsString {
-        format!("cache-{}", self.own_files.fetch_add(1, Ordering::Relaxed)).into()
-    }
-
     /// Stores a step's result if that is safe, and says what became of the step.
     pub fn file(&self, ran: Ran<'a>) -> Verdict {
         let verdict = match ran.filing.and_then(|filing| filing.store(self)) {
@@ -369,23 +240,4 @@ fn screen(env: &Environment, terminal: bool) -> Digest {
         );
     }
     key.digest()
-}
-
-pub(super) fn depfile_args(name: &OsString) -> [Arg; 5] {
-    let list = Arg::file(File::Scratch(name.clone()));
-    [
-        Arg::text("-MD"),
-        Arg::text("-MT"),
-        Arg::text("headers"),
-        Arg::text("-MF"),
-        list,
-    ]
-}
-
-pub(super) fn with_args(step: &Step, more: impl IntoIterator<Item = Arg>) -> Step {
-    let mut step = step.clone();
-    if let Action::Spawn(Command { args, .. }) = &mut step.action {
-        args.extend(more);
-    }
-    step
 }

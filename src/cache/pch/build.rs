@@ -11,13 +11,15 @@ use tempfile::NamedTempFile;
 use super::macros::{self, Macro, Vocabulary};
 use super::{Built, Job, Layer, Precompiled};
 use crate::cache::digest::Digest;
+use crate::cache::flags;
 use crate::cache::ledger::open_private;
-use crate::cache::manifest::Manifest;
+use crate::cache::manifest::{Manifest, Names, Recorder, Role};
+use crate::cache::observe::{Outcome, depfile_args};
 use crate::cache::record::Record;
 use crate::cache::scan::Scan;
-use crate::cache::session::{Outcome, depfile_args};
 use crate::cache::stamp::Moment;
 use crate::cache::store::{make_private_dir, touch};
+use crate::cache::verdict::Uncacheable;
 use crate::plan::{self, Arg};
 
 /// In a smaller cache, precompiled headers would crowd out the results, and each other.
@@ -60,7 +62,7 @@ impl<O: Outcome> Job<'_, '_, O> {
     }
 
     pub(super) fn build(&self, below: &Precompiled, names: &[PathBuf]) -> Option<Layer> {
-        if !self.cache.files.store.is_writable() || self.cache.limit() < SMALLEST_CACHE {
+        if !self.cache.files.store.is_writable() || self.cache.limit < SMALLEST_CACHE {
             return None;
         }
         make_private_dir(&self.dir).ok()?;
@@ -149,18 +151,30 @@ impl<O: Outcome> Job<'_, '_, O> {
         {
             return None;
         }
-        let generated = vec![Scan::of(&prefix_text(names))];
-        let part = self
-            .cache
-            .record_headers(
-                self.call,
-                &self.survey,
-                &headers,
-                Some(below),
-                generated,
-                started,
-            )
-            .ok()?;
+        let defined = flags::definitions(macros.iter().filter_map(Macro::definition));
+        let generated = [prefix_text(names), defined].map(|text| Scan::of(&text));
+        let (part, is_known) = match self.cache.record_headers(
+            self.call,
+            &self.survey,
+            &headers,
+            Some(below),
+            generated.to_vec(),
+            started,
+        ) {
+            Ok(part) => (part, generated.iter().all(|scan| scan.hazard.is_none())),
+            // While that header stays as it is, building again would end the same way.
+            Err(
+                Uncacheable::Clock(path)
+                | Uncacheable::Embeds(path)
+                | Uncacheable::Unresolved(path),
+            ) => {
+                let mut recorder =
+                    Recorder::new(&self.cache.files, started, Role::Source, Names::default());
+                recorder.require(&path).ok()?;
+                (recorder.finish(), false)
+            }
+            Err(_) => return None,
+        };
         let manifest = Manifest(vec![
             part,
             self.survey
@@ -169,7 +183,8 @@ impl<O: Outcome> Job<'_, '_, O> {
                 .ok()?,
         ]);
         // Warnings would vanish on use, and clang would make relative names absolute.
-        let is_fit = outcome.stderr().is_empty()
+        let is_fit = is_known
+            && outcome.stderr().is_empty()
             && !vocabulary.has(b"__BASE_FILE__")
             && headers.iter().all(|path| path.is_absolute());
         let file = if is_fit {

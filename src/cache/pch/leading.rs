@@ -68,9 +68,9 @@ impl Headers<'_> {
     /// The source includes a precompiled header once more, which must then have no effect.
     fn is_guarded(&self, path: &Path) -> bool {
         let text = std::fs::read(self.files.absolute(path)).unwrap_or_default();
-        ["ifndef", "pragma once", "if !defined"]
-            .iter()
-            .any(|guard| text.contains_str(guard))
+        let guards = ["ifndef", "pragma once", "if !defined"];
+        // This one has no guard, and only defines its macro again.
+        path.ends_with("cassert") || guards.iter().any(|guard| text.contains_str(guard))
     }
 
     /// The part of a leading run that is the system's or the toolkit's, less what has been `read`.

@@ -4,7 +4,7 @@
 //! changed it, such as `CUDA_API_PER_THREAD_DEFAULT_STREAM`.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use serde::{Deserialize, Serialize};
@@ -50,6 +50,11 @@ pub struct Macro(pub OsString);
 impl Macro {
     fn name_and_value(&self) -> (&[u8], &[u8]) {
         split_word(self.0.as_bytes().get(2..).unwrap_or_default())
+    }
+
+    /// What follows `-D`.
+    pub fn definition(&self) -> Option<&OsStr> {
+        self.0.as_bytes().strip_prefix(b"-D").map(OsStr::from_bytes)
     }
 
     /// The implementation's own names, which its headers also put together with `##`.

@@ -7,42 +7,34 @@
 //! The result of a step does not depend on whether a layer was used, so its key does not either.
 
 mod build;
+mod choice;
 mod leading;
 mod macros;
+mod objection;
 mod recipe;
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::io::Read;
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::manifest::Part;
+use super::observe::{Outcome, with_args};
 use super::record::Record;
-use super::session::{Cache, Outcome, with_args};
+use super::session::Cache;
 use super::space::PCH_DIR;
 use super::stamp::Moment;
-use super::store::{Slot, touch};
+use super::store::Slot;
 use super::subject::Call;
 use super::tool::Survey;
 use crate::plan::{Arg, Step, StepKind, escape_for_make};
 use macros::{Macro, Vocabulary};
+use objection::Objection;
 use recipe::Recipe;
-
-/// How much of a source is searched for leading includes.
-const HEAD: u64 = 64 * 1024;
-/// Words by which clang refuses a precompiled header, or dies of one.
-const REJECTIONS: [&str; 5] = [
-    "precompiled",
-    "PCH file",
-    "AST file",
-    "module file",
-    "submit a bug report",
-];
 
 /// What is stored about a layer.
 #[derive(Serialize, Deserialize)]
@@ -163,8 +155,11 @@ pub fn compile<O: Outcome>(
     ));
 
     let outcome = execute(&with_args(step, job.include(&layers)));
-    if let Some(reason) = job.objection(&outcome, &layers) {
-        notes.push(format!("compiled again without them: {reason}"));
+    if let Some(objection) = Objection::to(outcome.exit_code(), outcome.stderr(), &job.dir) {
+        if objection == Objection::Rejected {
+            job.give_up(&layers);
+        }
+        notes.push(format!("compiled again without them: {}", objection.text()));
         return None;
     }
     if outcome.succeeded() {
@@ -199,147 +194,6 @@ impl<O: Outcome> Job<'_, '_, O> {
             .flat_map(words)
             .map(Arg::text)
             .collect()
-    }
-
-    /// The layers that exist for this source, and one more if that is likely to pay.
-    fn layers(&self, source: &Path) -> Option<Precompiled> {
-        let mut layers = Precompiled::default();
-        let prelude = self.find(&layers, &[]).or_else(|| self.build(&layers, &[]));
-        if !layers.stack(prelude) {
-            return None;
-        }
-        let run = self.leading_run(source, &layers);
-        let mut covered = 0;
-        while let Some((end, layer)) = (covered + 1..=run.len())
-            .rev()
-            .find_map(|end| Some((end, self.find(&layers, &run[covered..end])?)))
-        {
-            if !layers.stack(Some(layer)) {
-                return Some(layers);
-            }
-            covered = end;
-        }
-        // The first source to use these flags is likely to be one that is being worked on.
-        // For any other, a second request is the evidence that there will be a third.
-        let asked_before = self.note_request(&run, covered);
-        let end = if layers.0[0].is_new {
-            run.len()
-        } else {
-            asked_before
-        };
-        if self
-            .headers(&layers)
-            .are_heavy(&run[covered..end], &layers.headers().collect())
-        {
-            let layer = self.build(&layers, &run[covered..end]);
-            layers.stack(layer);
-        }
-        Some(layers)
-    }
-
-    fn headers(&self, layers: &Precompiled) -> leading::Headers<'_> {
-        let variables = ["CPATH"]
-            .into_iter()
-            .filter_map(|name| self.call.tool.var(name));
-        let named = self
-            .call
-            .flags
-            .values("-I")
-            .chain(self.call.flags.values("-iquote"))
-            .map(PathBuf::from);
-        let is_the_toolkits =
-            |dir: &PathBuf| layers.headers().any(|header| header.starts_with(dir));
-        let own_dirs = named
-            .chain(variables.flat_map(std::env::split_paths))
-            .filter(|dir| !is_the_toolkits(dir))
-            .collect();
-        leading::Headers {
-            files: &self.cache.files,
-            search_path: &self.survey.search_path,
-            own_dirs,
-        }
-    }
-
-    fn leading_run(&self, source: &Path, prelude: &Precompiled) -> Vec<PathBuf> {
-        let mut head = Vec::new();
-        let _ = std::fs::File::open(self.cache.files.absolute(source))
-            .and_then(|file| file.take(HEAD).read_to_end(&mut head));
-        self.headers(prelude)
-            .eligible(leading::includes(&head), &prelude.headers().collect())
-    }
-
-    /// Remembers that each beginning of `run` was wanted. Returns the length of the longest that
-    /// had been wanted before, or `covered`.
-    fn note_request(&self, run: &[PathBuf], covered: usize) -> usize {
-        let store = &self.cache.files.store;
-        let is_repeated = |&end: &usize| {
-            let slot = store.slot(self.recipe.key("request", None, &run[..end]), 0);
-            let is_repeated = touch(&slot.path);
-            if !is_repeated {
-                let _ = store.write(&slot, &());
-            }
-            is_repeated
-        };
-        (covered + 1..=run.len())
-            .rev()
-            .find(is_repeated)
-            .unwrap_or(covered)
-    }
-
-    fn find(&self, below: &Precompiled, names: &[PathBuf]) -> Option<Layer> {
-        let fits = |built: &Built| {
-            let vocabularies = [below.vocabularies(), vec![&built.vocabulary]].concat();
-            macros::that_matter(&self.recipe.macros, &vocabularies) == built.macros
-        };
-        let (record, slot) = Record::find(
-            &self.cache.files,
-            self.recipe.key("layer", below.file(), names),
-            fits,
-        )
-        .ok()?;
-        if record.value.file.is_some_and(|file| !self.is_intact(file))
-            || self.prefix_header(names).is_err()
-        {
-            slot.vacate();
-            return None;
-        }
-        Some(Layer {
-            record,
-            slot,
-            is_new: false,
-        })
-    }
-
-    /// Marking the file as used changes its stamp, and costs the next compile a hash of it. So
-    /// that is done seldom.
-    fn is_intact(&self, file: Digest) -> bool {
-        const SELDOM: std::time::Duration = std::time::Duration::from_secs(600);
-        let (files, path) = (&self.cache.files, self.path(file));
-        let is_intact = files
-            .status(&path)
-            .and_then(|status| files.digest(&path, status))
-            == Some(file);
-        let age = path
-            .metadata()
-            .and_then(|meta| meta.modified())
-            .map(|time| time.elapsed().unwrap_or_default());
-        if is_intact && age.is_ok_and(|age| age > SELDOM) {
-            touch(&path);
-        }
-        is_intact
-    }
-
-    /// Why an outcome may differ from what it would have been without `layers`.
-    fn objection(&self, outcome: &O, layers: &Precompiled) -> Option<&'static str> {
-        let says = |text: &[u8]| outcome.stderr().contains_str(text);
-        if !outcome.succeeded() && REJECTIONS.iter().any(|words| says(words.as_bytes())) {
-            self.give_up(layers);
-            return Some("clang rejected them");
-        }
-        if says(self.dir.as_os_str().as_bytes()) || says(b"<built-in>") {
-            return Some("a message shows where a header was included");
-        }
-        (!matches!(outcome.exit_code(), Some(0 | 1))).then_some("clang did not finish")
     }
 
     /// Old layers get another chance by being rebuilt. A new one would only fail again.

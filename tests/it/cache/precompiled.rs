@@ -63,7 +63,7 @@ fn both_sides_are_the_same_with_and_without() {
         let source = |number| {
             format!(
                 "#include <cassert>\n#include <cuda_fp16.h>\n#include <map>\n#include \"own.h\"\n{KERNEL}\
-                 static __device__ __half half;\n\
+                 static __device__ __half h;\n\
                  int f(float *p) {{ std::map<int, int> m; assert(p); k<<<1, 1>>>(p); return m[{number}] + __COUNTER__; }}\n"
             )
         };
@@ -116,24 +116,21 @@ fn a_macro_that_the_headers_use_gets_headers_of_its_own() {
 #[test]
 fn a_changed_or_shadowed_system_header_is_seen() {
     let (mut sandbox, line) = with_big_header("#include <inner.h>");
-    sandbox.write("system/inner.h", "#define V 1\n");
+    sandbox.write("system/inner.h", "enum { V = 1 };\n");
     notices(
         &mut sandbox,
         &line,
         "file-changed",
-        writing("system/inner.h", "#define V 2\n"),
+        writing("system/inner.h", "enum { V = 2 };\n"),
     );
     notices(
         &mut sandbox,
         &line,
         "search-changed",
-        writing("early/inner.h", "#define V 3\n"),
+        writing("early/inner.h", "enum { V = 3 };\n"),
     );
-    assert_eq!(
-        layers(&sandbox).len(),
-        4,
-        "the prelude, and one for each version"
-    );
+    edit(&sandbox, 1);
+    assert_eq!(notes(&sandbox, &line), ["2 layers, 0 of them built now"]);
 }
 
 #[test]
@@ -178,6 +175,7 @@ fn warnings_and_the_base_file_are_those_of_a_plain_compile() {
 #[test]
 fn they_are_built_once_and_only_where_they_pay() {
     let (sandbox, line) = with_big_header("#define V 1");
+    sandbox.write("own/mine.h", heavy(""));
     let compile = |name: &str, source: &str| {
         sandbox.write(format!("{name}.cu"), source);
         notes(
@@ -200,7 +198,6 @@ fn they_are_built_once_and_only_where_they_pay() {
         "{built:?}"
     );
 
-    sandbox.write("own/mine.h", heavy(""));
     sandbox.write("system/small.h", "#pragma once\n");
     for (name, include, note) in [
         ("d", "big.h", "1 layers, 0 of them built now"),

@@ -1,0 +1,75 @@
+//! When a compile on top of precompiled headers has to be made again without them.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+/// What clang has called a precompiled header over the years.
+const NAMES: [&str; 4] = ["precompiled", "PCH file", "AST file", "module file"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Objection {
+    Rejected,
+    /// Without them, the chain of "In file included from" would lead to the source.
+    ShowsInclusion,
+    Unfinished,
+}
+
+impl Objection {
+    /// `dir` is where the precompiled headers are.
+    pub fn to(exit_code: Option<u8>, stderr: &[u8], dir: &Path) -> Option<Self> {
+        let text = anstream::adapter::strip_bytes(stderr).into_vec();
+        // An error about the user's code begins with a place.
+        let rejects = |line: &[u8]| {
+            let is_general = line.starts_with(b"error: ") || line.starts_with(b"fatal error: ");
+            (is_general && NAMES.iter().any(|name| line.contains_str(name)))
+                || line.starts_with(b"PLEASE submit a bug report")
+        };
+        if exit_code != Some(0) && text.lines().any(rejects) {
+            Some(Self::Rejected)
+        } else if text.contains_str(dir.as_os_str().as_bytes()) || text.contains_str("<built-in>") {
+            Some(Self::ShowsInclusion)
+        } else {
+            (!matches!(exit_code, Some(0 | 1))).then_some(Self::Unfinished)
+        }
+    }
+
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Rejected => "clang rejected them",
+            Self::ShowsInclusion => "a message shows where a header was included",
+            Self::Unfinished => "clang did not finish",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_the_headers_may_have_caused_is_tried_again() {
+        for (exit_code, stderr, expected) in [
+            (Some(0), "", None),
+            (Some(1), "k.cu:1:2: error: precompiled\n", None),
+            (
+                Some(1),
+                "\x1b[1mfatal error: \x1b[0mPCH file 'f.pch' not found: module file not found\n",
+                Some(Objection::Rejected),
+            ),
+            (
+                Some(0),
+                "In file included from /cache/pch/0.h:1:\n",
+                Some(Objection::ShowsInclusion),
+            ),
+            (None, "", Some(Objection::Unfinished)),
+        ] {
+            assert_eq!(
+                Objection::to(exit_code, stderr.as_bytes(), "/cache/pch".as_ref()),
+                expected,
+                "{stderr}"
+            );
+        }
+    }
+}
