@@ -82,6 +82,10 @@ impl Files {
         self.cwd.join(path)
     }
 
+    pub fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        self.absolute(path).canonicalize().ok()
+    }
+
     /// The file as it is now, links followed.
     pub fn status(&self, path: &Path) -> Option<Status> {
         let meta = fs::metadata(self.absolute(path)).ok()?;

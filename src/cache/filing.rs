@@ -8,6 +8,7 @@ use super::digest::Key;
 use super::files::{lock, to_path};
 use super::headers::{self, Reading};
 use super::manifest::{Aspect, Manifest, Names, Part, Recorder, Role};
+use super::observe::Outcome;
 use super::pch::Precompiled;
 use super::record::Record;
 use super::scan::Scan;
@@ -36,11 +37,12 @@ pub struct Filing<'a> {
 }
 
 impl Cache<'_> {
-    pub(super) fn survey(
+    pub(super) fn survey<O: Outcome>(
         &self,
         step: &Step,
         call: &Call,
         started: Moment,
+        execute: &dyn Fn(&Step) -> O,
     ) -> Result<Survey, Uncacheable> {
         let is_input = |word: &OsStr| step.inputs.contains(&File::User(word.into()));
         let question = if call.tool.is_compiler {
@@ -49,8 +51,19 @@ impl Cache<'_> {
             Vec::new()
         };
         let _turn = lock(&self.surveying);
+        // A static program ignores the question to its loader, and may fail. From 126 on, none ran.
+        let came_to_an_end = |answer: &O| {
+            answer
+                .exit_code()
+                .is_some_and(|code| !(126..255).contains(&code))
+        };
+        let ask = |question: &Step| {
+            Some(execute(question))
+                .filter(came_to_an_end)
+                .map(|answer| [answer.stdout(), answer.stderr()].concat())
+        };
         call.tool
-            .survey(&question, &call.flags, &self.files, started)
+            .survey(&question, &call.flags, &self.files, started, &ask)
     }
 
     pub(super) fn read_depfile(&self, name: &OsStr) -> Option<Vec<PathBuf>> {
@@ -98,12 +111,16 @@ impl Cache<'_> {
 
 impl Filing<'_> {
     /// Returns why the step had missed, if its result is now stored.
-    pub fn store(self, cache: &Cache) -> Result<Miss, Uncacheable> {
+    pub fn store<O: Outcome>(
+        self,
+        cache: &Cache,
+        execute: &dyn Fn(&Step) -> O,
+    ) -> Result<Miss, Uncacheable> {
         let store = &cache.files.store;
         if !store.is_writable() {
             return Err(Uncacheable::Unwritable);
         }
-        let manifest = self.manifest(cache)?;
+        let manifest = self.manifest(cache, execute)?;
         self.check_inputs(cache)?;
         for (name, &digest) in scratch_names(&self.subject.step.outputs).zip(&self.result.outputs) {
             let stored = cache
@@ -137,7 +154,7 @@ impl Filing<'_> {
         let mut recorder = self.recorder(cache);
         self.subject
             .user_files()
-            .try_for_each(|path| recorder.require(path))?;
+            .try_for_each(|path| recorder.require(path).map(drop))?;
         if self.subject.key(&cache.files, &cache.scratch)? != self.key {
             return Err(Uncacheable::TooNew(
                 self.subject.step.source.clone().unwrap_or_default(),
@@ -147,11 +164,15 @@ impl Filing<'_> {
     }
 
     /// The parts that are likeliest to change come first.
-    fn manifest(&self, cache: &Cache) -> Result<Manifest, Uncacheable> {
+    fn manifest<O: Outcome>(
+        &self,
+        cache: &Cache,
+        execute: &dyn Fn(&Step) -> O,
+    ) -> Result<Manifest, Uncacheable> {
         let Some(call) = &self.subject.call else {
             return Ok(Manifest::default());
         };
-        let survey = cache.survey(self.subject.step, call, self.started)?;
+        let survey = cache.survey(self.subject.step, call, self.started, execute)?;
         let mut parts = vec![self.consulted_sources(cache, call)?];
         if call.tool.is_compiler {
             parts.push(self.headers(cache, call, &survey)?);

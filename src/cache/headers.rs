@@ -12,7 +12,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::Files;
-use super::manifest::{Aspect, GCC_PCH, Names, Part, Recorder, Role};
+use super::manifest::{Aspect, Entry, GCC_PCH, Names, Part, Recorder, Role};
 use super::scan::{Hazard, Scan};
 use super::stamp::Moment;
 use super::verdict::Uncacheable;
@@ -80,13 +80,14 @@ impl Reading<'_> {
         roots.extend(self.read.iter().map(|file| parent(file).to_owned()));
 
         let components = names.iter().flat_map(|name| name.iter());
-        let mut recorder = Recorder::new(files, started, Role::Source, Names::new(components));
-        for file in &self.read {
-            recorder.require(file)?;
-        }
+        let recorder = Recorder::new(files, started, Role::Source, Names::new(components));
+        let mut walk = Walk::over(&self.read, recorder, files)?;
+        roots
+            .iter()
+            .try_for_each(|root| walk.watch_real_path(root))?;
         let depth = names.iter().map(|name| name.iter().count()).max();
-        watch_below(&mut recorder, roots, depth.unwrap_or(0))?;
-        Ok(recorder.finish())
+        walk.watch_below(roots, depth.unwrap_or(0))?;
+        Ok(walk.recorder.finish())
     }
 
     fn scan(&self, files: &Files) -> Result<Vec<Arc<Scan>>, Uncacheable> {
@@ -103,7 +104,7 @@ impl Reading<'_> {
     /// What `#include MACRO` may have stood for: any file that was read, as seen from any
     /// directory where its search can have begun. gcc reports system headers by their real path.
     fn possible_names(&self, files: &Files, scans: &[Arc<Scan>]) -> Vec<&Path> {
-        let real = |dir: &PathBuf| files.absolute(dir).canonicalize().ok();
+        let real = |dir: &PathBuf| files.real_path(dir);
         let includers = self
             .read
             .iter()
@@ -148,36 +149,93 @@ impl Reading<'_> {
     }
 }
 
-/// Records `roots`, and what the names lead to below them, as deep as the longest name goes.
-fn watch_below(
-    recorder: &mut Recorder,
-    roots: BTreeSet<PathBuf>,
-    depth: usize,
-) -> Result<(), Uncacheable> {
-    let mut seen = HashSet::new();
-    let mut level: Vec<PathBuf> = roots.into_iter().collect();
-    for _ in 0..depth {
-        let mut next = Vec::new();
-        for dir in level {
-            if seen.len() > MOST_DIRECTORIES {
-                return Err(Uncacheable::Unresolved(dir));
-            }
-            if !seen.insert(dir.clone()) {
-                continue;
-            }
-            for entry in recorder.watch(&dir, Aspect::NamedEntries)? {
-                if entry
-                    .path
-                    .as_os_str()
-                    .as_bytes()
-                    .ends_with(GCC_PCH.as_bytes())
-                {
-                    return Err(Uncacheable::Unresolved(entry.path));
+/// Goes through the directories that a search may have touched.
+struct Walk<'a> {
+    recorder: Recorder<'a>,
+    files: &'a Files,
+    /// The files that were read, and the directories above them.
+    read: HashSet<&'a Path>,
+    sizes: HashSet<u64>,
+}
+
+impl<'a> Walk<'a> {
+    /// Begins by recording the files that were `read`.
+    fn over(
+        read: &[&'a Path],
+        mut recorder: Recorder<'a>,
+        files: &'a Files,
+    ) -> Result<Self, Uncacheable> {
+        let sizes = read
+            .iter()
+            .map(|file| recorder.require(file))
+            .collect::<Result<_, _>>()?;
+        let read = read.iter().flat_map(|file| file.ancestors()).collect();
+        Ok(Self {
+            recorder,
+            files,
+            read,
+            sizes,
+        })
+    }
+
+    /// Records `roots`, and what the names lead to below them, as deep as the longest name goes.
+    fn watch_below(&mut self, roots: BTreeSet<PathBuf>, depth: usize) -> Result<(), Uncacheable> {
+        let mut seen = HashSet::new();
+        let mut level: Vec<PathBuf> = roots.into_iter().collect();
+        for _ in 0..depth {
+            for dir in std::mem::take(&mut level) {
+                if seen.len() > MOST_DIRECTORIES {
+                    return Err(Uncacheable::Unresolved(dir));
                 }
-                next.extend((entry.is_dir == Some(true)).then_some(entry.path));
+                if !seen.insert(dir.clone()) {
+                    continue;
+                }
+                for entry in self.recorder.watch(&dir, Aspect::NamedEntries)? {
+                    self.watch_entry(&entry)?;
+                    level.extend((entry.is_dir == Some(true)).then_some(entry.path));
+                }
             }
         }
-        level = next;
+        Ok(())
     }
-    Ok(())
+
+    /// Records what a directory's list of names does not show of an entry.
+    fn watch_entry(
+        &mut self,
+        Entry {
+            path,
+            is_link,
+            is_dir,
+        }: &Entry,
+    ) -> Result<(), Uncacheable> {
+        if path.as_os_str().as_bytes().ends_with(GCC_PCH.as_bytes()) {
+            return Err(Uncacheable::Unresolved(path.clone()));
+        }
+        let was_read = self.read.contains(path.as_path());
+        if *is_link {
+            self.watch_real_path(path)?;
+        }
+        if *is_link && !was_read {
+            self.recorder.watch(path, Aspect::Presence)?;
+        }
+        // Under `#pragma once`, gcc skips the twin of a file that it has read, and does not list it.
+        let status = (*is_dir == Some(false) && !was_read)
+            .then(|| self.files.status(path))
+            .flatten();
+        if status
+            .is_some_and(|status| status.kind.is_file() && self.sizes.contains(&status.stamp.size))
+        {
+            self.recorder.require(path)?;
+        }
+        Ok(())
+    }
+
+    /// Ties `path` to the files that are listed under its real path instead.
+    fn watch_real_path(&mut self, path: &Path) -> Result<(), Uncacheable> {
+        let real = self.files.real_path(path);
+        if real.is_some_and(|real| real != path && self.read.contains(real.as_path())) {
+            self.recorder.watch(path, Aspect::RealPath)?;
+        }
+        Ok(())
+    }
 }

@@ -1,9 +1,11 @@
 //! Manifests: what a step turned out to depend on, beyond what its key could know beforehand.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::FileType;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +20,10 @@ pub enum Aspect {
     Content,
     /// The mtime and size, which line information records.
     Date,
+    /// Only that something is there, as for a link's target.
+    Presence,
+    /// Where links lead. gcc reports system headers by their real path.
+    RealPath,
     /// Which of the part's names a directory holds.
     NamedEntries,
     /// Which of clang's configuration files a directory holds.
@@ -37,20 +43,30 @@ struct Fact {
 }
 
 /// File names in lower case, so that a file system which ignores case hides nothing. They are
-/// sorted, and kept as one text because most manifests are checked without a look at them.
+/// kept as one text because most manifests are checked without a look at them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Names(String);
+pub struct Names {
+    text: String,
+    #[serde(skip)]
+    set: OnceLock<HashSet<String>>,
+}
 
 impl Names {
     pub fn new<'a>(names: impl IntoIterator<Item = &'a OsStr>) -> Self {
         let mut folded: Vec<String> = names.into_iter().map(fold).collect();
         folded.sort_unstable();
         folded.dedup();
-        Self(folded.join("/"))
+        Self {
+            text: folded.join("/"),
+            set: OnceLock::new(),
+        }
     }
 
-    fn sorted(&self) -> Vec<&str> {
-        self.0.split('/').collect()
+    fn contains(&self, name: &OsStr) -> bool {
+        let set = self
+            .set
+            .get_or_init(|| self.text.split('/').map(str::to_owned).collect());
+        set.contains(fold(name).trim_end_matches(GCC_PCH))
     }
 }
 
@@ -69,11 +85,8 @@ fn entries(
     aspect: Aspect,
     names: &Names,
 ) -> Option<Vec<(OsString, FileType)>> {
-    let names = names.sorted();
     let counts = |name: &OsStr| match aspect {
-        Aspect::NamedEntries => names
-            .binary_search(&fold(name).trim_end_matches(GCC_PCH))
-            .is_ok(),
+        Aspect::NamedEntries => names.contains(name),
         Aspect::ConfigEntries => name.as_bytes().ends_with(b".cfg"),
         _ => true,
     };
@@ -90,7 +103,7 @@ fn entries(
 /// A directory's entry, with links followed.
 pub struct Entry {
     pub path: PathBuf,
-    is_link: bool,
+    pub is_link: bool,
     /// `None` for a link to nowhere.
     pub is_dir: Option<bool>,
 }
@@ -132,6 +145,8 @@ fn observe(
 ) -> Option<(Digest, Vec<Entry>)> {
     let value = match aspect {
         Aspect::Content => files.digest(path, status)?,
+        Aspect::Presence => Digest::of(b""),
+        Aspect::RealPath => Digest::of(files.real_path(path)?.as_os_str().as_bytes()),
         Aspect::Date => {
             Digest::of(&postcard::to_stdvec(&(status.stamp.modified, status.stamp.size)).ok()?)
         }
@@ -145,12 +160,6 @@ fn observe(
         }
     };
     Some((value, Vec::new()))
-}
-
-/// A stamp that stands for the value from now on. A link to nowhere can come to life while its
-/// directory stays as it is.
-fn short_cut(stamp: Stamp, since: Moment, entries: &[Entry]) -> Option<Stamp> {
-    (stamp.settled_by(since) && entries.iter().all(|entry| entry.is_dir.is_some())).then_some(stamp)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -209,8 +218,8 @@ impl Part {
                     (Role::Source, _) => Miss::SearchChanged(path),
                 });
             }
-            if let Some((status, (_, entries))) = status.zip(seen) {
-                fact.stamp = short_cut(status.stamp, now, &entries);
+            if let Some(status) = status.filter(|_| seen.is_some()) {
+                fact.stamp = status.stamp.if_settled_by(now);
                 reread += usize::from(fact.aspect == Aspect::Content && fact.stamp.is_some());
             }
         }
@@ -249,18 +258,22 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Records a file that the step has read.
-    pub fn require(&mut self, path: &Path) -> Result<(), Uncacheable> {
+    /// Records a file that the step has read, and returns its size.
+    pub fn require(&mut self, path: &Path) -> Result<u64, Uncacheable> {
         let status = self
             .files
             .status(path)
             .ok_or_else(|| Uncacheable::TooNew(path.to_owned()))?;
-        self.record(path, status, Aspect::Content).map(drop)
+        self.record(path, status, Aspect::Content)
+            .map(|_| status.stamp.size)
     }
 
     /// Records a path, or that nothing is there. Returns a directory's entries that count.
     pub fn watch(&mut self, path: &Path, aspect: Aspect) -> Result<Vec<Entry>, Uncacheable> {
-        let is_listed = !matches!(aspect, Aspect::Content | Aspect::Date);
+        let is_listed = matches!(
+            aspect,
+            Aspect::NamedEntries | Aspect::ConfigEntries | Aspect::AllEntries
+        );
         match self
             .files
             .status(path)
@@ -291,7 +304,7 @@ impl<'a> Recorder<'a> {
             return Err(Uncacheable::TooNew(path.to_owned()));
         }
         let (value, entries) = seen.ok_or_else(|| Uncacheable::SpecialInput(path.to_owned()))?;
-        let stamp = short_cut(status.stamp, self.started, &entries);
+        let stamp = status.stamp.if_settled_by(self.started);
         self.part.facts.push(Fact {
             path: path.to_owned(),
             aspect,

@@ -28,8 +28,9 @@ mod tool;
 mod verbose;
 mod verdict;
 
+pub use files::lock;
 pub use ledger::{Counts, Ledger};
 pub use observe::Outcome;
-pub use session::{Cache, Lookup, Messages, Pending};
+pub use session::{Cache, Lookup, Messages, Pending, Ran};
 pub use space::{clear, measure};
 pub use verdict::{MISSES, REFUSALS, Reason, Verdict};

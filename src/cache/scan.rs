@@ -31,9 +31,9 @@ pub struct Scan {
 }
 
 /// The searches that lead to every word of interest, and skip the rest at memory speed.
-static CLUES: LazyLock<[Finder<'static>; 7]> = LazyLock::new(|| {
+static CLUES: LazyLock<[Finder<'static>; 8]> = LazyLock::new(|| {
     [
-        "nclude", "_INCLUDE", "import", "embed", "incbin", "__TIME", "__DATE__",
+        "nclude", "INCLUDE", "import", "embed", "ncbin", "NCBIN", "__TIME", "__DATE__",
     ]
     .map(Finder::new)
 });
@@ -86,8 +86,7 @@ impl Scan {
             b"__TIME__" | b"__DATE__" | b"__TIMESTAMP__" => Some(Hazard::Clock),
             b"__has_embed" if skip_blanks(after).starts_with(b"(") => Some(Hazard::Embeds),
             b"embed" if opens_directive(before) => Some(Hazard::Embeds),
-            b"incbin" if before.ends_with(b".") => Some(Hazard::Embeds),
-            b"include" if is_assembler_include(before, after) => Some(Hazard::Embeds),
+            _ if reads_into_assembly(before, word, after) => Some(Hazard::Embeds),
             _ if is_probe(word) => self.note_probe(before, after),
             _ => None,
         }
@@ -120,8 +119,12 @@ pub fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
 }
 
 fn is_probe(word: &[u8]) -> bool {
-    let word = word.to_ascii_lowercase();
-    word.ends_with(b"has_include") || word.ends_with(b"has_include_next")
+    let ends_with = |end: &str| {
+        word.len()
+            .checked_sub(end.len())
+            .is_some_and(|at| word[at..].eq_ignore_ascii_case(end.as_bytes()))
+    };
+    ends_with("has_include") || ends_with("has_include_next")
 }
 
 /// Skips blanks, comments and line splices within a line.
@@ -145,8 +148,12 @@ fn opens_directive(before: &[u8]) -> bool {
         .any(|end| before.ends_with_str(end))
 }
 
-fn is_assembler_include(before: &[u8], after: &[u8]) -> bool {
-    before.ends_with(b".") && matches!(skip_blanks(after), [b'"', ..] | [b'\\', b'"', ..])
+/// Assemblers ignore the case of directives.
+fn reads_into_assembly(before: &[u8], word: &[u8], after: &[u8]) -> bool {
+    let is_quoted = || matches!(skip_blanks(after), [b'"', ..] | [b'\\', b'"', ..]);
+    before.ends_with(b".")
+        && (word.eq_ignore_ascii_case(b"incbin")
+            || (word.eq_ignore_ascii_case(b"include") && is_quoted()))
 }
 
 /// The name in a leading `<name>` or `"name"`.
@@ -210,7 +217,7 @@ fn literal_length(text: &[u8]) -> usize {
 }
 
 /// Raw strings may hold anything, so from the first one on all text is kept.
-fn without_comments(mut text: &[u8]) -> Vec<u8> {
+pub fn without_comments(mut text: &[u8]) -> Vec<u8> {
     let mut code = Vec::with_capacity(text.len());
     while !text.is_empty() {
         if let Some(length) = comment_length(text) {
@@ -285,6 +292,7 @@ mod tests {
             ("#if __has_embed(\"a\")", Hazard::Embeds),
             ("asm(\"\\t.incbin \\\"a\\\"\");", Hazard::Embeds),
             ("asm(\".include \\\"a\\\"\");", Hazard::Embeds),
+            ("asm(\".INCBIN a\");", Hazard::Embeds),
             ("#if __has_include(NAME)", Hazard::HiddenProbe),
             ("#if _CCCL_HAS_INCLUDE(NAME)", Hazard::HiddenProbe),
             ("#define HAVE(x) __has_include(x)", Hazard::HiddenProbe),

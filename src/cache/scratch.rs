@@ -16,7 +16,7 @@ use super::files::lock;
 use super::store::Store;
 use super::subject::scratch_names;
 use super::verdict::Miss;
-use crate::plan::Step;
+use crate::plan::{Step, StepKind};
 
 /// Stands for the scratch directory in what is stored. No source text holds a NUL.
 const PLACEHOLDER: &[u8] = b"\0scratch\0";
@@ -112,8 +112,17 @@ impl<'a> Scratch<'a> {
         scratch_names(&step.outputs).for_each(|name| drop(known.remove(name)));
     }
 
-    pub fn packed(&self, name: &OsStr) -> Option<Arc<Packed<'a>>> {
-        lock(&self.known).get(name)?.packed.clone()
+    /// The hits whose files a step may read. An unknown tool may read any.
+    pub fn packed_inputs(&self, step: &Step) -> Vec<Arc<Packed<'a>>> {
+        let known = lock(&self.known);
+        let packed = |known: &Known<'a>| known.packed.clone();
+        if step.kind == StepKind::Unknown {
+            return known.values().filter_map(packed).collect();
+        }
+        scratch_names(&step.inputs)
+            .filter_map(|name| known.get(name))
+            .filter_map(packed)
+            .collect()
     }
 
     /// Writes new files, so they have a fresh mtime and the caller's umask. After a failure, none is left.

@@ -16,7 +16,7 @@ use super::scratch::Scratch;
 use super::space;
 use super::stamp::Moment;
 use super::store::{BLOCK, Store};
-use super::subject::{Subject, scratch_names};
+use super::subject::Subject;
 use super::verdict::{Miss, Uncacheable, Verdict};
 use crate::config::{Environment, Settings};
 use crate::plan::{Plan, Step, StepKind};
@@ -46,6 +46,12 @@ pub enum Lookup<'a> {
 pub struct Pending<'a> {
     pub(super) step: &'a Step,
     pub(super) keyed: Result<(Subject<'a>, Key, Miss), Uncacheable>,
+}
+
+impl Pending<'_> {
+    pub fn may_be_stored(&self) -> bool {
+        self.keyed.is_ok()
+    }
 }
 
 /// A step that has run. Its outputs can be used at once; [`Cache::file`] does the slow part.
@@ -169,7 +175,7 @@ impl<'a> Cache<'a> {
         step: &Step,
         execute: &dyn Fn(&Step) -> O,
     ) -> Result<(), O> {
-        for packed in scratch_names(&step.inputs).filter_map(|name| self.scratch.packed(name)) {
+        for packed in self.scratch.packed_inputs(step) {
             let mut result = Ok(());
             packed.arrival.get_or_init(|| {
                 if let Err(miss) = self.scratch.unpack(&packed, &self.files.store) {
@@ -191,7 +197,7 @@ impl<'a> Cache<'a> {
         let keyed = self.key(step).map(|(subject, key)| (subject, key, miss));
         let (outcome, ran) = self.run(Pending { step, keyed }, execute);
         lock(&self.counts).hits -= 1;
-        self.file(ran);
+        self.file(ran, execute);
         if outcome.succeeded() {
             Ok(())
         } else {
@@ -199,9 +205,20 @@ impl<'a> Cache<'a> {
         }
     }
 
+    /// Gets to know a step's tool, so that filing its result will not have to.
+    pub fn prepare<O: Outcome>(&self, step: &'a Step, execute: &dyn Fn(&Step) -> O) {
+        let subject = Subject::of(step, self.env, &self.files).ok();
+        if let Some(call) = subject
+            .and_then(|subject| subject.call)
+            .filter(|_| self.files.store.is_writable())
+        {
+            let _ = self.survey(step, &call, Moment::now(), execute);
+        }
+    }
+
     /// Stores a step's result if that is safe, and says what became of the step.
-    pub fn file(&self, ran: Ran<'a>) -> Verdict {
-        let verdict = match ran.filing.and_then(|filing| filing.store(self)) {
+    pub fn file<O: Outcome>(&self, ran: Ran<'a>, execute: &dyn Fn(&Step) -> O) -> Verdict {
+        let verdict = match ran.filing.and_then(|filing| filing.store(self, execute)) {
             Ok(miss) => Verdict::Miss(miss),
             Err(refusal) => Verdict::Uncacheable(refusal),
         };

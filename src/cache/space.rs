@@ -12,7 +12,7 @@ use super::store::{STORE_DIR, footprint};
 use crate::toolchain::Memo;
 
 pub const PCH_DIR: &str = "pch";
-/// Nothing outside these is ever deleted, wherever `CUDRIVE_CACHE_DIR` points.
+/// Only files in these, with names of our making, are ever deleted, wherever the cache is put.
 const OWN_DIRS: [&str; 3] = [STORE_DIR, PCH_DIR, Memo::DIR];
 const EVICTION_LOCK: &str = "evict.lock";
 /// The estimate misses what a killed compile wrote, and what `doctor` remembers. It is checked this often.
@@ -29,13 +29,28 @@ struct Use {
     size: u64,
 }
 
+/// A digest with or without a suffix, or a draft that `tempfile` named.
+fn is_ours(name: &[u8]) -> bool {
+    const SHORTEST_DIGEST: usize = 32;
+    let digits = name
+        .iter()
+        .take_while(|byte| byte.is_ascii_hexdigit())
+        .count();
+    digits >= SHORTEST_DIGEST
+        || name
+            .strip_prefix(b".tmp")
+            .is_some_and(|random| random.len() == 6)
+}
+
 fn stored_files(root: &Path) -> impl Iterator<Item = (DirEntry, Use)> {
     let entries = OWN_DIRS
         .into_iter()
         .flat_map(|dir| WalkDir::new(root.join(dir)).max_depth(2))
         .flatten();
     entries
-        .filter(|entry| entry.file_type().is_file())
+        .filter(|entry| {
+            entry.file_type().is_file() && is_ours(entry.file_name().as_encoded_bytes())
+        })
         .filter_map(|entry| {
             let meta = entry.path().symlink_metadata().ok()?;
             Some((
@@ -160,7 +175,7 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         fs::create_dir_all(root.path().join("store/00")).unwrap();
         for (number, second) in uses.into_iter().enumerate() {
-            let file = File::create(root.path().join(format!("store/00/{number}"))).unwrap();
+            let file = File::create(root.path().join(format!("store/00/{number:038}"))).unwrap();
             file.set_len(1).unwrap();
             file.set_modified(UNIX_EPOCH + Duration::from_secs(second))
                 .unwrap();
@@ -171,14 +186,14 @@ mod tests {
     #[test]
     fn the_longest_unused_go_first_and_nothing_foreign() {
         let root = store_with((0..10).rev());
-        fs::write(root.path().join("notes.txt"), "mine").unwrap();
+        fs::write(root.path().join("store/notes.txt"), "mine").unwrap();
         settle(root.path(), 8 * BLOCK, 0, None).unwrap();
         let kept = |name: &str| root.path().join(name).exists();
-        assert!((0..10).all(|number| kept(&format!("store/00/{number}")) == (number < 7)));
+        assert!((0..10).all(|number| kept(&format!("store/00/{number:038}")) == (number < 7)));
         assert_eq!(Ledger::read(root.path()).size, Some(7 * BLOCK));
 
         assert_eq!(clear(root.path()).unwrap().files, 7);
-        assert!(kept("notes.txt"));
+        assert!(kept("store/notes.txt"));
     }
 
     #[test]

@@ -78,6 +78,10 @@ impl Stamp {
         self.changed.max(self.modified).0.saturating_add(margin) < moment.0
     }
 
+    pub fn if_settled_by(self, moment: Moment) -> Option<Self> {
+        self.settled_by(moment).then_some(self)
+    }
+
     /// Whether a directory was put in its place since `moment`. A change among its entries sets
     /// both of its times; a rename sets only one.
     pub fn moved_since(&self, moment: Moment) -> bool {

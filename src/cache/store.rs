@@ -124,9 +124,14 @@ impl Store {
     pub fn get_content(&self, digest: Digest, out: impl Write) -> Result<(), Miss> {
         let path = self.path(digest, "zst");
         let file = File::open(&path).map_err(|_| Miss::Evicted)?;
-        let mut out = Hashing(blake3::Hasher::new(), out);
+        let mut out = Hashing {
+            hasher: blake3::Hasher::new(),
+            out,
+            is_full: false,
+        };
         match zstd::stream::copy_decode(file, &mut out) {
-            Ok(()) if digest == out.0.finalize().into() => Ok(()),
+            Ok(()) if digest == out.hasher.finalize().into() => Ok(()),
+            Err(_) if out.is_full => Err(Miss::Evicted),
             _ => Err(discard(&path)),
         }
     }
@@ -183,17 +188,22 @@ impl Slot {
     }
 }
 
-struct Hashing<W>(blake3::Hasher, W);
+struct Hashing<W> {
+    hasher: blake3::Hasher,
+    out: W,
+    /// Writing failed, which says nothing against what was being read.
+    is_full: bool,
+}
 
 impl<W: Write> Write for Hashing<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.1.write(bytes)?;
-        self.0.update(&bytes[..written]);
+        let written = self.out.write(bytes).inspect_err(|_| self.is_full = true)?;
+        self.hasher.update(&bytes[..written]);
         Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.1.flush()
+        self.out.flush()
     }
 }
 

@@ -93,6 +93,15 @@ impl<'a> Subject<'a> {
         key.add("kind", self.step.kind.to_string());
         if let Action::Builtin(builtin) = &self.step.action {
             key.add("builtin", format!("{builtin:?}"));
+            key.add(
+                "source",
+                self.step
+                    .source
+                    .as_deref()
+                    .unwrap_or("".as_ref())
+                    .as_os_str()
+                    .as_bytes(),
+            );
         }
         if let Some(call) = &self.call {
             call.describe(&call.command.args, self.env, &mut key);

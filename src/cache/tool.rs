@@ -5,7 +5,6 @@ use std::ffi::{OsStr, OsString};
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use bstr::ByteSlice;
 
@@ -18,7 +17,7 @@ use super::stamp::Moment;
 use super::verbose::{Report, Watches};
 use super::verdict::Uncacheable;
 use crate::config::Environment;
-use crate::plan::{File, Step, StepKind};
+use crate::plan::{Action, Arg, Command, File, Step, StepKind, Vars};
 use crate::toolchain::is_wrapper;
 
 /// Beginnings of the names of variables that the loader, the C library or NVIDIA's tools read.
@@ -59,7 +58,8 @@ const WRITE_A_FILE: &[&str] = &[
     "CC_PRINT_OPTIONS",
 ];
 
-const PATIENCE: Duration = Duration::from_secs(30);
+/// Runs a step, and gives all that it printed if it came to an end by itself.
+pub type Ask<'a> = &'a dyn Fn(&Step) -> Option<Vec<u8>>;
 
 /// A step's program, with the variables that it runs under.
 pub struct Tool<'a> {
@@ -154,6 +154,7 @@ impl<'a> Tool<'a> {
         flags: &Flags,
         files: &Files,
         started: Moment,
+        ask: Ask,
     ) -> Result<Survey, Uncacheable> {
         let mut key = Key::new("survey");
         self.describe(&mut key);
@@ -171,7 +172,7 @@ impl<'a> Tool<'a> {
                 search_path,
             });
         }
-        let survey = self.ask(question, flags, files, started)?;
+        let survey = self.examine(question, flags, files, started, ask)?;
         let dirs: Vec<OsString> = survey.search_path.iter().map(OsString::from).collect();
         let _ = Record {
             manifest: Manifest(vec![survey.identity.clone()]),
@@ -181,21 +182,22 @@ impl<'a> Tool<'a> {
         Ok(survey)
     }
 
-    fn ask(
+    fn examine(
         &self,
         question: &[OsString],
         flags: &Flags,
         files: &Files,
         started: Moment,
+        ask: Ask,
     ) -> Result<Survey, Uncacheable> {
         let mut watches = Watches::new();
-        self.watch_program(&self.path, files, &mut watches)?;
+        self.watch_program(&self.path, files, &mut watches, ask)?;
         let mut search_path = Vec::new();
         if self.is_compiler {
-            let report = Report::parse(&self.verbose_run(question, flags)?)
+            let report = Report::parse(&self.verbose_run(question, flags, ask)?)
                 .ok_or(Uncacheable::UnknownTool)?;
             for program in report.programs.iter().filter_map(|name| self.look_up(name)) {
-                self.watch_program(&program, files, &mut watches)?;
+                self.watch_program(&program, files, &mut watches, ask)?;
             }
             watches.extend(report.watches(flags, files));
             // An option file can hold directories to search.
@@ -222,10 +224,15 @@ impl<'a> Tool<'a> {
         program: &Path,
         files: &Files,
         watches: &mut Watches,
+        ask: Ask,
     ) -> Result<(), Uncacheable> {
         refuse_wrapper(program, files)?;
-        let listing =
-            self.run(duct::cmd!(files.absolute(program)).env("LD_TRACE_LOADED_OBJECTS", "1"))?;
+        let listing = self.run(
+            &files.absolute(program),
+            Vec::new(),
+            ("LD_TRACE_LOADED_OBJECTS", "1"),
+            ask,
+        )?;
         let mut paths = vec![program.to_owned()];
         for library in listing.lines().filter_map(loaded_library) {
             let dirs = self
@@ -240,37 +247,44 @@ impl<'a> Tool<'a> {
     }
 
     /// Compiles nothing with `-v`. For CUDA even that is slow, so clang is told to stop early.
-    fn verbose_run(&self, question: &[OsString], flags: &Flags) -> Result<Vec<u8>, Uncacheable> {
+    fn verbose_run(
+        &self,
+        question: &[OsString],
+        flags: &Flags,
+        ask: Ask,
+    ) -> Result<Vec<u8>, Uncacheable> {
         let is_cuda = flags.values("-x").any(|language| language == "cuda");
         let early = ["-Xclang", "-init-only"].into_iter().filter(|_| is_cuda);
         let rest = early
             .chain(["-v", "/dev/null", "-o", "/dev/null"])
-            .map(OsString::from);
-        self.run(duct::cmd(
-            self.env.cwd.join(&self.path),
-            question.iter().cloned().chain(rest),
-        ))
+            .map(Arg::text);
+        let args = question.iter().map(Arg::text).chain(rest).collect();
+        self.run(self.called, args, ("LC_ALL", "C"), ask)
     }
 
-    fn run(&self, command: duct::Expression) -> Result<Vec<u8>, Uncacheable> {
+    /// A question runs like a light step: in a job slot, and ended with the compile.
+    fn run(
+        &self,
+        program: &Path,
+        args: Vec<Arg>,
+        (name, value): (&str, &str),
+        ask: Ask,
+    ) -> Result<Vec<u8>, Uncacheable> {
         let vars = self
+            .step
             .env
-            .vars
-            .clone()
-            .into_iter()
-            .chain(self.step.env.iter().cloned());
-        let command = command.env("LC_ALL", "C").full_env(vars).dir(&self.env.cwd);
-        let command = command
-            .stdin_null()
-            .stderr_to_stdout()
-            .stdout_capture()
-            .unchecked();
-        let handle = command.start().map_err(|_| Uncacheable::UnknownTool)?;
-        if let Ok(Some(output)) = handle.wait_timeout(PATIENCE) {
-            return Ok(output.stdout.clone());
-        }
-        let _ = handle.kill();
-        Err(Uncacheable::UnknownTool)
+            .iter()
+            .cloned()
+            .chain([(name.into(), value.into())]);
+        let action = Action::Spawn(Command {
+            program: program.to_owned(),
+            args,
+        });
+        ask(&Step {
+            env: Vars::new(vars.collect()),
+            ..Step::new(StepKind::Preprocess, action)
+        })
+        .ok_or(Uncacheable::UnknownTool)
     }
 }
 

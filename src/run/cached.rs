@@ -1,15 +1,15 @@
 //! Puts the cache in front of the executor.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::{HashMap, VecDeque};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
 use super::Context;
 use super::done::{Done, Status};
 use super::executor::Executor;
 use super::schedule::{Execute, Priority};
-use crate::cache::{self, Cache, Lookup, Pending, Verdict};
-use crate::plan::Plan;
+use crate::cache::{self, Cache, Lookup, Pending, Ran, Verdict, lock};
+use crate::plan::{Plan, Step};
 
 /// What `--explain` and `--trace` say of the cache's part in a step.
 #[derive(Debug, Clone)]
@@ -36,6 +36,15 @@ impl cache::Outcome for Done {
     }
 }
 
+/// Work that fills the cache, and that no step waits for.
+enum Chore<'a> {
+    Prepare,
+    File(Box<Ran<'a>>),
+}
+
+/// A long plan may never leave a worker idle. Past this, results are filed as they come.
+const MOST_CHORES: usize = 24;
+
 pub struct Cached<'a> {
     executor: &'a Executor<'a>,
     plan: &'a Plan,
@@ -43,6 +52,7 @@ pub struct Cached<'a> {
     explains: bool,
     /// Steps that have been looked up in vain, and wait for a worker.
     missed: Mutex<HashMap<usize, Box<Pending<'a>>>>,
+    chores: Mutex<VecDeque<(Priority, Chore<'a>)>>,
 }
 
 impl<'a> Cached<'a> {
@@ -64,15 +74,12 @@ impl<'a> Cached<'a> {
             ),
             explains: context.settings.explain,
             missed: Mutex::default(),
+            chores: Mutex::default(),
         }
     }
 
     pub fn close(self) {
         self.cache.into_iter().for_each(Cache::close);
-    }
-
-    fn missed(&self) -> MutexGuard<'_, HashMap<usize, Box<Pending<'a>>>> {
-        self.missed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn account(&self, step: usize, verdict: Verdict, mut details: Vec<String>) -> Option<Account> {
@@ -86,7 +93,8 @@ impl<'a> Cached<'a> {
 
 impl Execute for Cached<'_> {
     /// A hit takes no worker, no job slot and none of the memory budget.
-    fn at_once(&self, step: usize) -> Option<Done> {
+    fn at_once(&self, priority: Priority) -> Option<Done> {
+        let step = priority.step();
         let start = SystemTime::now();
         match self
             .cache
@@ -102,33 +110,56 @@ impl Execute for Cached<'_> {
                     ..Done::since(start)
                 });
             }
-            Some(Lookup::Run(pending)) => drop(self.missed().insert(step, pending)),
+            Some(Lookup::Run(pending)) => {
+                lock(&self.chores).extend(
+                    pending
+                        .may_be_stored()
+                        .then_some((priority, Chore::Prepare)),
+                );
+                lock(&self.missed).insert(step, pending);
+            }
             None => {}
         }
-        self.executor.at_once(step)
+        self.executor.at_once(priority)
     }
 
-    /// The result is filed after the report, while the steps that waited for it run.
     fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {
         let step = priority.step();
-        let pending = self.missed().remove(&step);
+        let pending = lock(&self.missed).remove(&step);
         let Some((cache, pending)) = self.cache.as_ref().zip(pending) else {
             return self.executor.execute(priority, report);
         };
-        let (done, mut ran) = cache.run(*pending, &|step| self.executor.perform(step, priority));
+        let perform = |step: &Step| self.executor.perform(step, priority);
+        let (done, mut ran) = cache.run(*pending, &perform);
         let notes = std::mem::take(&mut ran.notes);
-        let tell = |verdict| {
-            report(Done {
-                cache: self.account(step, verdict, notes),
-                ..done
-            })
-        };
-        if self.explains {
-            // Only filing shows whether the result could be stored.
-            tell(cache.file(ran));
+        let mut verdict = ran.verdict();
+        // `--explain` says whether the result could be stored, which only filing shows.
+        if self.explains
+            || !matches!(verdict, Verdict::Miss(_))
+            || lock(&self.chores).len() > MOST_CHORES
+        {
+            verdict = cache.file(ran, &perform);
         } else {
-            tell(ran.verdict());
-            cache.file(ran);
+            lock(&self.chores).push_back((priority, Chore::File(Box::new(ran))));
+        }
+        report(Done {
+            cache: self.account(step, verdict, notes),
+            ..done
+        });
+    }
+
+    fn has_chores(&self) -> bool {
+        !lock(&self.chores).is_empty()
+    }
+
+    fn do_chores(&self) {
+        let next = || self.cache.as_ref().zip(lock(&self.chores).pop_front());
+        while let Some((cache, (priority, chore))) = next() {
+            let perform = |step: &Step| self.executor.perform(step, priority);
+            match chore {
+                Chore::Prepare => cache.prepare(&self.plan.steps[priority.step()], &perform),
+                Chore::File(ran) => drop(cache.file(*ran, &perform)),
+            }
         }
     }
 

@@ -190,9 +190,10 @@ impl<'a> Executor<'a> {
 }
 
 impl Execute for Executor<'_> {
-    fn at_once(&self, step: usize) -> Option<Done> {
+    fn at_once(&self, priority: Priority) -> Option<Done> {
         // The caller starts the program of `-run`, once the scratch space is gone.
-        (self.plan.steps[step].kind == StepKind::Run).then(|| Done::since(SystemTime::now()))
+        (self.plan.steps[priority.step()].kind == StepKind::Run)
+            .then(|| Done::since(SystemTime::now()))
     }
 
     fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {

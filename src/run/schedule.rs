@@ -35,11 +35,16 @@ impl Priority {
 
 pub trait Execute: Sync {
     /// Finishes a step on the scheduler's thread, if that takes no time worth a worker.
-    fn at_once(&self, step: usize) -> Option<Done>;
+    fn at_once(&self, priority: Priority) -> Option<Done>;
     /// Runs a step on a worker's thread, and calls `report` once.
     fn execute(&self, priority: Priority, report: &dyn Fn(Done));
     /// Makes every running `execute` return soon.
     fn cancel(&self);
+    /// Whether there is work that no step waits for. It gets idle workers, and the time at the end.
+    fn has_chores(&self) -> bool {
+        false
+    }
+    fn do_chores(&self) {}
 }
 
 /// These come in plan order, whatever order the steps ran in.
@@ -63,7 +68,7 @@ pub fn run(
         let mut running = 0;
         while !state.is_over() {
             if let Some(priority) = state.unblocked.pop() {
-                match executor.at_once(priority.step()) {
+                match executor.at_once(priority) {
                     Some(done) => state.finish(priority.step(), done),
                     None => state.queue.push(priority),
                 }
@@ -76,16 +81,21 @@ pub fn run(
                         drop(sender.send(Some((priority.step(), done))))
                     });
                 });
-            } else if let Ok(Some((step, done))) = reports.recv() {
+            } else {
+                if running < workers && executor.has_chores() {
+                    scope.spawn(|| executor.do_chores());
+                }
+                let Ok(Some((step, done))) = reports.recv() else {
+                    break;
+                };
                 running -= 1;
                 state.finish(step, done);
-            } else {
-                break;
             }
         }
         if running > 0 {
             executor.cancel();
         }
+        executor.do_chores();
     });
     state
         .done
@@ -222,7 +232,7 @@ mod tests {
     }
 
     impl Execute for Fake {
-        fn at_once(&self, _: usize) -> Option<Done> {
+        fn at_once(&self, _: Priority) -> Option<Done> {
             None
         }
 

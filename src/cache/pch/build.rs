@@ -122,26 +122,39 @@ impl<O: Outcome> Job<'_, '_, O> {
         Some(macros::that_matter(all, &vocabularies))
     }
 
+    /// Instantiating a header's templates ahead halves a small compile, but reorders the functions of
+    /// a source that calls one of them directly. The prelude only uses the inner workings of
+    /// libstdc++'s special functions, which no source calls; of other headers that is not known.
+    fn may_instantiate(&self, names: &[PathBuf]) -> bool {
+        let flags = &self.call.flags;
+        names.is_empty() && flags.forced_includes().is_empty() && !flags.has("-stdlib=libc++")
+    }
+
     fn compile_layer(&self, below: &Precompiled, names: &[PathBuf]) -> Option<Record<Built>> {
         let header = self.prefix_header(names).ok()?;
         let started = Moment::now();
         let macros = self.macros_for(&header, below)?;
         let name = self.cache.new_file();
         let output = self.cache.scratch.path(&name);
-        // With timestamps, a cache that is restored elsewhere would find its headers changed.
-        let emit = [
-            "-Xclang",
-            "-emit-pch",
-            "-Xclang",
-            "-fno-pch-timestamp",
-            "-o",
-        ]
-        .map(Arg::text);
-        let action = emit
-            .into_iter()
-            .chain([Arg::file(plan::File::Scratch(name))])
-            .collect();
-        let (outcome, headers) = self.run(&header, below, &macros, action)?;
+        let emit = |more: &[&str]| {
+            // With timestamps, a cache that is restored elsewhere would find its headers changed.
+            let flags = ["-emit-pch", "-fno-pch-timestamp"]
+                .iter()
+                .chain(more)
+                .flat_map(|flag| ["-Xclang", flag]);
+            let output = Arg::file(plan::File::Scratch(name.clone()));
+            self.run(
+                &header,
+                below,
+                &macros,
+                flags.chain(["-o"]).map(Arg::text).chain([output]).collect(),
+            )
+        };
+        // clang before 11 does not know the flag.
+        let instantiated = self
+            .may_instantiate(names)
+            .then(|| emit(&["-fpch-instantiate-templates"]));
+        let (outcome, headers) = instantiated.flatten().or_else(|| emit(&[]))?;
 
         let vocabulary = self.vocabulary(&headers);
         if macros::that_matter(

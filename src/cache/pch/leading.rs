@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::guard;
 use crate::cache::files::{Files, to_path};
 use crate::cache::scan::comment_length;
 
@@ -65,14 +66,6 @@ impl Headers<'_> {
         places.filter(|(_, path)| exists(path)).collect()
     }
 
-    /// The source includes a precompiled header once more, which must then have no effect.
-    fn is_guarded(&self, path: &Path) -> bool {
-        let text = std::fs::read(self.files.absolute(path)).unwrap_or_default();
-        let guards = ["ifndef", "pragma once", "if !defined"];
-        // This one has no guard, and only defines its macro again.
-        path.ends_with("cassert") || guards.iter().any(|guard| text.contains_str(guard))
-    }
-
     /// The part of a leading run that is the system's or the toolkit's, less what has been `read`.
     pub fn eligible(&self, run: Vec<PathBuf>, read: &HashSet<&Path>) -> Vec<PathBuf> {
         let mut eligible = Vec::new();
@@ -81,7 +74,14 @@ impl Headers<'_> {
             let is_own = candidates
                 .iter()
                 .any(|(dir, _)| dir.is_relative() || self.own_dirs.iter().any(|own| own == dir));
-            if candidates.is_empty() || is_own || name.is_absolute() {
+            let is_guarded = |(_, path): &(_, PathBuf)| {
+                std::fs::read(path).is_ok_and(|text| guard::is_guarded(&text))
+            };
+            if candidates.is_empty()
+                || is_own
+                || name.is_absolute()
+                || !(guard::is_standard(&name) || candidates.iter().all(is_guarded))
+            {
                 break;
             }
             if candidates
@@ -90,9 +90,7 @@ impl Headers<'_> {
             {
                 continue;
             }
-            if !candidates.iter().any(|(_, path)| self.is_guarded(path)) {
-                break;
-            }
+
             eligible.push(name);
         }
         eligible

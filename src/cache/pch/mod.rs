@@ -8,6 +8,7 @@
 
 mod build;
 mod choice;
+mod guard;
 mod leading;
 mod macros;
 mod objection;
@@ -137,7 +138,7 @@ pub fn compile<O: Outcome>(
     let source = step.source.as_deref()?;
     let dir = cache.files.store.root().join(PCH_DIR);
     let recipe = Recipe::of(step, call, cache.env, &dir)?;
-    let survey = cache.survey(step, call, Moment::now()).ok()?;
+    let survey = cache.survey(step, call, Moment::now(), execute).ok()?;
     let job = Job {
         cache,
         call,

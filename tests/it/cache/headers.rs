@@ -130,6 +130,49 @@ fn links_are_followed_anew() {
     );
 }
 
+/// gcc lists a system header by its real path where that is shorter.
+#[test]
+fn a_system_directory_is_followed_anew() {
+    for link in ["a-long-name", "a-long-name/v.h"] {
+        let mut sandbox = including("#include <v.h>");
+        sandbox.write("1/v.h", ONE);
+        sandbox.write("2/v.h", TWO);
+        let point_at = |dir: &str| {
+            format!(
+                "mkdir -p $(dirname {link}); ln -sfn \"$PWD/{}\" {link}",
+                link.replace("a-long-name", dir)
+            )
+        };
+        shell(&sandbox, &point_at("1"));
+        let line = format!(
+            "{HOST} -isystem '{}'",
+            sandbox.path("a-long-name").display()
+        );
+        notices(&mut sandbox, &line, "search-changed", |sandbox| {
+            shell(sandbox, &point_at("2"))
+        });
+    }
+}
+
+#[test]
+fn files_that_no_depfile_lists_count() {
+    let twins = "#include \"one/x.h\"\n#include \"two/x.h\"";
+    let mut sandbox = including(&format!(
+        "{twins}\n#define V __has_include(\"link.h\")\n#if V\nint seen;\n#endif\n#undef V\n{ONE}"
+    ));
+    sandbox.write("one/x.h", "#pragma once\n");
+    shell(&sandbox, "cp -a one two; echo >target; ln -s target link.h");
+    notices(
+        &mut sandbox,
+        HOST,
+        "file-changed",
+        writing("two/x.h", "int twin;\n"),
+    );
+    notices(&mut sandbox, HOST, "search-changed", |sandbox| {
+        shell(sandbox, "rm target")
+    });
+}
+
 #[test]
 fn each_answer_to_a_probe_counts() {
     for probe in [

@@ -62,12 +62,12 @@ fn both_sides_are_the_same_with_and_without() {
         let sandbox = with_clang(clang);
         let source = |number| {
             format!(
-                "#include <cassert>\n#include <cuda_fp16.h>\n#include <map>\n#include \"own.h\"\n{KERNEL}\
+                "#include <cassert>\n#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n#include <map>\n#include \"own.h\"\n{KERNEL}\
                  static __device__ __half h;\n\
-                 int f(float *p) {{ std::map<int, int> m; assert(p); k<<<1, 1>>>(p); return m[{number}] + __COUNTER__; }}\n"
+                 int f(float *p) {{ std::map<int, int> m; assert(p); k<<<1, 1>>>(p); return m[{number}] + __COUNTER__ + std::max(*p, 1.f) + std::hypot(*p, *p, *p) + std::riemann_zetaf(*p); }}\n"
             )
         };
-        let line = "-arch=sm_80 -O1 -dc k.cu -o out -MD -DOF_THIS_FILE";
+        let line = "-arch=sm_80 -dc k.cu -o out -MD -DOF_THIS_FILE";
         sandbox.write("own.h", "#include <stdio.h>\n");
         sandbox.write("k.cu", source(0));
         assert_eq!(
@@ -82,11 +82,8 @@ fn both_sides_are_the_same_with_and_without() {
             "{clang}"
         );
         let hit = checked(&sandbox, line);
-        assert_eq!(
-            (hit.reasons.as_str(), layers(&sandbox).len()),
-            ("", 4),
-            "{clang}"
-        );
+        assert!(hit.ran.is_empty(), "{:?}", hit.ran);
+        assert_eq!(layers(&sandbox).len(), 4, "{clang}");
     }
 }
 
@@ -131,6 +128,21 @@ fn a_changed_or_shadowed_system_header_is_seen() {
     );
     edit(&sandbox, 1);
     assert_eq!(notes(&sandbox, &line), ["2 layers, 0 of them built now"]);
+}
+
+#[test]
+fn a_header_that_acts_each_time_ends_the_run() {
+    let (sandbox, line) = with_big_header("#undef V\n#define V 2");
+    sandbox.write(
+        "system/again.h",
+        "#ifndef D\n#define D 1\n#endif\n#undef V\n#define V D\n",
+    );
+    sandbox.write(
+        "k.cu",
+        format!("#include <again.h>\n{}", sandbox.text("k.cu")),
+    );
+    checked(&sandbox, &line);
+    assert_eq!(layers(&sandbox).len(), 1);
 }
 
 #[test]

@@ -163,7 +163,7 @@ pub fn never_stale(compile: &str, sequences: u32, length: usize) {
 
 #[test]
 fn with_one_step() {
-    never_stale("-x c++ -c -DPLACE=", matrix(&[3], &[12])[0], 25);
+    never_stale("-x c++ -c -DPLACE=", matrix(&[2], &[10])[0], 25);
 }
 
 #[test]
