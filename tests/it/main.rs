@@ -2,6 +2,7 @@
 
 mod cache;
 mod clang;
+mod clients;
 mod diagnosis;
 mod differential;
 mod faults;

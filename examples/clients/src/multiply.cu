@@ -1,0 +1,1 @@
+__device__ float multiply(float a, float b) { return a * b; }

@@ -1,0 +1,180 @@
+//! `cudrive env` in real shells.
+
+use std::os::unix::fs::symlink;
+
+use insta::assert_snapshot;
+
+use super::*;
+use crate::support::{CUDRIVE, tool};
+
+const NAMES: [&str; 6] = [
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "CUDAToolkit_ROOT",
+    "CUDACXX",
+    "PATH",
+    "LD_LIBRARY_PATH",
+];
+
+/// A script for `shell`, in which `$C` is cudrive.
+fn run_in(sandbox: &Sandbox, shell: &str, script: &str) -> String {
+    let output = sandbox
+        .command(tool(shell), "-c")
+        .arg(script)
+        .env("C", CUDRIVE)
+        .ok();
+    assert_eq!(output.stderr, "");
+    output.stdout
+}
+
+fn view_of(sandbox: &Sandbox) -> String {
+    sandbox
+        .cudrive("env -- printenv CUDA_HOME")
+        .ok()
+        .stdout
+        .trim_end()
+        .into()
+}
+
+#[test]
+fn the_variables_lead_to_the_view() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let script = sandbox.cudrive("env").ok().stdout;
+    assert_snapshot!(script.replace(&view_of(&sandbox), "[VIEW]"), @r"
+    export CUDA_HOME='[VIEW]'
+    export CUDA_PATH='[VIEW]'
+    export CUDAToolkit_ROOT='[VIEW]'
+    export CUDACXX='[VIEW]/bin/nvcc'
+    export PATH='[VIEW]/bin:/usr/bin:/bin'
+    export LD_LIBRARY_PATH='[VIEW]/lib64'
+    export CUDRIVE_TOOLKIT='[VIEW]'
+    ");
+}
+
+#[test]
+fn odd_characters_stay_text_in_every_shell() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let odd = sandbox.root().join("a b'c\"d\\e$(touch x)`touch y`;*é\n!");
+    sandbox.set("XDG_DATA_HOME", odd).set("LC_ALL", "C.UTF-8");
+    let show = format!("printenv {}", NAMES.join(" "));
+    let expected = sandbox.cudrive(&format!("env -- {show}")).ok().stdout;
+    assert!(expected.contains("$(touch x)"));
+    for (shell, adopt) in [
+        ("sh", r#"eval "$("$C" env)""#),
+        ("bash", r#"eval "$("$C" env --shell bash)""#),
+        ("zsh", r#"eval "$("$C" env --shell zsh)""#),
+        ("fish", "$C env --shell fish | source"),
+    ] {
+        let script = format!("{adopt}; {adopt}; {show}");
+        assert_eq!(run_in(&sandbox, shell, &script), expected, "{shell}");
+    }
+    assert_eq!(
+        sandbox.files("."),
+        ["k.cu", "main.cpp"].map(std::path::PathBuf::from)
+    );
+}
+
+#[test]
+fn a_second_toolkit_leaves_nothing_of_the_first() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox
+        .set("LD_LIBRARY_PATH", "/opt/lib")
+        .set("CUDA_ROOT", "/old")
+        .set("SECOND", Toolkit::WheelsNewest.root());
+    let second = r#"eval "$("$C" env --toolkit="$SECOND")"; env | sort"#;
+    let after_first = format!(r#"eval "$("$C" env)"; {second}"#);
+    let environment = run_in(&sandbox, "bash", second);
+    assert_eq!(run_in(&sandbox, "bash", &after_first), environment);
+    assert!(environment.contains("lib64:/opt/lib\n") && !environment.contains("/old"));
+}
+
+#[test]
+fn github_gets_its_two_files_appended_to() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox.write("env", "EARLIER=1\n");
+    sandbox
+        .set("GITHUB_ENV", "env")
+        .set("GITHUB_PATH", "path")
+        .set("LD_LIBRARY_PATH", "/a\nINJECTED=1");
+    sandbox.cudrive("env --shell github").silent();
+    let view = view_of(&sandbox);
+    assert_eq!(sandbox.text("path"), format!("{view}/bin\n"));
+    let text = sandbox.text("env").replace(&view, "[VIEW]");
+    assert_snapshot!(text.replace(text.lines().nth_back(1).unwrap(), "[END]"), @r"
+    EARLIER=1
+    CUDA_HOME=[VIEW]
+    CUDA_PATH=[VIEW]
+    CUDAToolkit_ROOT=[VIEW]
+    CUDACXX=[VIEW]/bin/nvcc
+    PATH=[VIEW]/bin:/usr/bin:/bin
+    LD_LIBRARY_PATH<<[END]
+    [VIEW]/lib64:/a
+    INJECTED=1
+    [END]
+    CUDRIVE_TOOLKIT=[VIEW]
+    ");
+}
+
+#[test]
+fn a_command_keeps_its_status_and_its_options() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox
+        .cudrive("env -- sh -c 'echo $0; exit 7' --toolkit=x")
+        .exits(7)
+        .says(&["--toolkit=x"]);
+    assert_snapshot!(sandbox.cudrive("env -- absent").run(), @r"
+    status: 127
+    --- stderr
+    cudrive: error: cannot run `absent`: No such file or directory (os error 2)
+      fix: name an installed program after --
+    ");
+}
+
+#[test]
+fn wheels_and_conda_link_through_cudrive_and_through_the_variables() {
+    for toolkit in Toolkit::matrix(
+        &[Toolkit::Wheels13_0, Toolkit::Conda12_9],
+        Toolkit::WITH_NVCC,
+    ) {
+        let sandbox = Sandbox::on(toolkit);
+        let script = r#"set -e
+            "$C" -arch=sm_80 k.cu main.cpp -o static
+            "$C" -arch=sm_80 -cudart shared k.cu main.cpp -o shared
+            eval "$("$C" env --shell bash)"
+            $CUDA_HOME/bin/nvcc -arch=sm_80 -c k.cu
+            g++ -I$CUDA_HOME/include -include cuda_runtime.h main.cpp k.o -L$CUDA_HOME/lib64 -lcudart
+            ./static && ./shared && ./a.out && echo started"#;
+        assert_eq!(run_in(&sandbox, "bash", script), "started\n");
+    }
+}
+
+#[test]
+fn a_link_named_nvcc_serves_make() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox.write("bin/.keep", "");
+    symlink(CUDRIVE, sandbox.path("bin/nvcc")).unwrap();
+    sandbox.prepend_path("bin");
+    sandbox.write("Makefile", "k.o: k.cu\n\tnvcc -arch=sm_80 -c $<\n");
+    sandbox.command(tool("make"), "").ok();
+    assert!(sandbox.device_code("k.o").defines("_Z1kPf"));
+}
+
+#[test]
+fn a_configured_compiler_keeps_its_toolchain_in_a_new_shell_and_after_an_upgrade() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let old = sandbox.copy(CUDRIVE, "old-cudrive");
+    let configured = sandbox
+        .command(&old, "env --frontend=clang -- printenv CUDACXX")
+        .ok()
+        .stdout;
+    fs_err::remove_file(old).unwrap();
+
+    sandbox
+        .set("CUDRIVE_TOOLKIT", Toolkit::WheelsNewest.root())
+        .set("CUDRIVE_FRONTEND", "nvidia")
+        .prepend_path(std::path::Path::new(CUDRIVE).parent().unwrap());
+    let compile = sandbox.command(configured.trim_end(), "--explain -arch=sm_80 -c k.cu");
+    compile
+        .ok()
+        .says(&["toolkit: CUDA 13.0", "front end: clang"]);
+}
