@@ -26,6 +26,21 @@ impl Error {
         self
     }
 
+    pub fn cannot_run(program: impl AsRef<std::path::Path>, error: &std::io::Error) -> Self {
+        use std::io::ErrorKind::{ArgumentListTooLong, NotFound};
+        Self::new(format!(
+            "cannot run {}: {error}",
+            program.as_ref().display()
+        ))
+        .fix(match error.kind() {
+            NotFound => "install it, or see `cudrive doctor` for what the toolchain lacks",
+            ArgumentListTooLong => {
+                "move macros into a header for -include, or objects into an archive"
+            }
+            _ => "check that it is a program for this machine, and that you may run it",
+        })
+    }
+
     /// Puts where it happened in front of the cause.
     #[must_use]
     pub fn within(mut self, place: impl fmt::Display) -> Self {

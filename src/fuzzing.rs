@@ -55,6 +55,7 @@ pub fn dry_run(input: &[u8]) {
         nvvm_dir: None,
         host_compiler: Path::new("gcc"),
         ordinary_host: true,
+        wrapped_host: false,
         locate: &Path::to_owned,
     };
     if let Ok(plan) = nvidia::plan(&call, &Question::new(&call), answer, &setup) {

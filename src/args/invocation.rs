@@ -149,6 +149,10 @@ impl Invocation {
 }
 
 impl InputKind {
+    pub fn is_source(self) -> bool {
+        matches!(self, Self::Cuda | Self::C | Self::Cxx | Self::Assembly)
+    }
+
     fn of(path: &Path, language: Option<&OsStr>) -> Self {
         match language.or(path.extension()).unwrap_or_default().as_bytes() {
             b"cu" | b"cup" => Self::Cuda,

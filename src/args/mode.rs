@@ -46,6 +46,13 @@ const STAGES: &[(Opt, Mode)] = &[
     (Opt::Run, Mode::Run),
 ];
 
+impl Mode {
+    /// Whether all inputs go into one output.
+    pub fn links(self) -> bool {
+        matches!(self, Self::DeviceLink | Self::Lib | Self::Link | Self::Run)
+    }
+}
+
 impl Invocation {
     pub fn mode(&self) -> Mode {
         match STAGES.iter().find(|(opt, _)| self.has(*opt)) {

@@ -13,6 +13,8 @@ use super::{Invocation, Item, Opt, Takes, words};
 use crate::config::{Environment, Options};
 use crate::error::{Error, Result};
 
+/// Tools run side by side and get no standard input, so these are read once, as `-` is.
+const STDIN_BY_NAME: [&str; 3] = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 const MAX_NESTING: usize = 64;
 /// Of all the option files of one command together.
 const MAX_OPTION_FILE_BYTES: u64 = 16 << 20;
@@ -93,7 +95,9 @@ impl Reader<'_> {
     fn read(&mut self, words: Vec<OsString>) -> Result<()> {
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            if word.len() < 2 || !word.as_bytes().starts_with(b"-") {
+            if STDIN_BY_NAME.iter().any(|name| word == *name) {
+                self.items.push(Item::Input("-".into()));
+            } else if word.len() < 2 || !word.as_bytes().starts_with(b"-") {
                 self.items.push(Item::Input(word.into()));
             } else if let Some((opt, attached)) = recognise(word.as_bytes()) {
                 let attached = attached.map(|value| OsStr::from_bytes(value).to_owned());

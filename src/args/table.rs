@@ -226,7 +226,7 @@ options! {
         SafetyCompatibility: "safety-compatibility", "safety-compat", Nothing, Refused("only nvcc's code is certified"),
             "Generate code for safety-certified drivers.";
         RandomSeed: "frandom-seed", "frandom-seed", Value("SEED"), Translated,
-            "A seed for the module id, in place of the paths and flags.";
+            "A seed for the module id, in place of the paths.";
         VersionIdent: "version-ident", "dQ", Boolean, Harmless,
             "Whether device code records the compiler's version.";
         NoAlignDouble: "no-align-double", "", Nothing, Harmless,
@@ -334,7 +334,7 @@ options! {
         Threads: "threads", "t", Value("N"), Translated,
             "Above 1, the most steps that run at once.";
         Jobserver: "jobserver", "jobserver", Nothing, Harmless,
-            "Has no effect: a jobserver is always used.";
+            "Let --split-compile take its threads from the jobserver. Steps always do.";
         SplitCompile: "split-compile", "split-compile", Value("N"), Harmless,
             "Threads for optimising one file's device code.";
         SplitCompileExtended: "split-compile-extended", "split-compile-extended", Value("N"), Harmless,

@@ -53,7 +53,8 @@ impl Environment {
         self.user_dir("XDG_CACHE_HOME", ".cache")
     }
 
-    /// Where views and installs live. With no home that could hold it, the temporary directory stands in.
+    /// Where views and installs live. With no home that could hold it, a directory is made in the
+    /// temporary one; failing that too, it is `.cudrive` in the working directory.
     pub fn data_dir(&self) -> PathBuf {
         let can_be_made = |dir: &Path| {
             let existing = dir.ancestors().find(|above| above.exists());

@@ -31,8 +31,12 @@ const NOT_IN_MODULE_ID: &[Opt] = &[
     Opt::Objtemp,
 ];
 
-/// Host flags that write a second file named after the output, or record the output's name.
+/// Host flags that write a second file named after the output, or record the output's name, and
+/// those that bring in flags from a file.
 const NEED_THE_REAL_OUTPUT: &[&str] = &[
+    "@",
+    "-specs",
+    "--config",
     "--coverage",
     "-coverage",
     "-ftest-coverage",

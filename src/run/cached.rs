@@ -5,19 +5,11 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use super::Context;
-use super::done::{Done, Status};
+use super::done::{Account, Done, Status};
 use super::executor::Executor;
 use super::schedule::{Execute, Priority};
 use crate::cache::{self, Cache, Lookup, Pending, Ran, Verdict, lock};
-use crate::plan::{Plan, Step};
-
-/// What `--explain` and `--trace` say of the cache's part in a step.
-#[derive(Debug, Clone)]
-pub struct Account {
-    pub verdict: Verdict,
-    /// What became of precompiled headers, and after a miss the key's fields.
-    pub details: Vec<String>,
-}
+use crate::plan::{Plan, Step, StepKind};
 
 impl cache::Outcome for Done {
     fn exit_code(&self) -> Option<u8> {
@@ -120,14 +112,15 @@ impl Execute for Cached<'_> {
             }
             None => {}
         }
-        self.executor.at_once(priority)
+        // The caller starts the program of `-run`, once the scratch space is gone.
+        (self.plan.steps[step].kind == StepKind::Run).then(|| Done::since(start))
     }
 
     fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {
         let step = priority.step();
         let pending = lock(&self.missed).remove(&step);
         let Some((cache, pending)) = self.cache.as_ref().zip(pending) else {
-            return self.executor.execute(priority, report);
+            return report(self.executor.perform(&self.plan.steps[step], priority));
         };
         let perform = |step: &Step| self.executor.perform(step, priority);
         let (done, mut ran) = cache.run(*pending, &perform);

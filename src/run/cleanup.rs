@@ -10,10 +10,12 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
+use crate::toolchain::Stamp;
+
 pub struct Registry {
     /// The process groups of running tools.
     pub groups: Vec<Pid>,
-    paths: Vec<PathBuf>,
+    paths: Vec<Unfinished>,
 }
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
@@ -28,17 +30,50 @@ pub fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+#[derive(Clone, PartialEq)]
+struct Unfinished {
+    path: PathBuf,
+    /// An old file that is still as it was is left alone.
+    old: Option<Stamp>,
+}
+
+impl Unfinished {
+    fn remove(&self) {
+        if Stamp::of(&self.path) != self.old {
+            let _ =
+                std::fs::remove_file(&self.path).or_else(|_| std::fs::remove_dir_all(&self.path));
+        }
+    }
+}
+
 /// While this lives, a fatal signal removes its file or directory.
-pub struct Pending(PathBuf);
+pub struct Pending(Unfinished);
 
 impl Pending {
     /// Makes something on disk, with no moment in which a signal would miss it.
     pub fn make<T: AsRef<Path>>(make: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Self)> {
         let mut registry = registry();
         let made = make()?;
-        let path = made.as_ref().to_owned();
-        registry.paths.push(path.clone());
-        Ok((made, Self(path)))
+        let unfinished = Unfinished {
+            path: made.as_ref().to_owned(),
+            old: None,
+        };
+        registry.paths.push(unfinished.clone());
+        Ok((made, Self(unfinished)))
+    }
+
+    /// For a file that a tool is about to write.
+    pub fn output(path: PathBuf) -> Self {
+        let unfinished = Unfinished {
+            old: Stamp::of(&path),
+            path,
+        };
+        registry().paths.push(unfinished.clone());
+        Self(unfinished)
+    }
+
+    pub fn abandon(self) {
+        self.0.remove();
     }
 }
 
@@ -87,9 +122,7 @@ fn handle(signal: libc::c_int) {
     }
     send(Signal::KILL);
     registry.groups.iter().for_each(|&group| await_end(group));
-    for path in &registry.paths {
-        let _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
-    }
+    registry.paths.iter().for_each(Unfinished::remove);
     let _ = emulate_default_handler(signal);
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 
-use super::cached::Account;
+use crate::cache::Verdict;
 use crate::error::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +41,14 @@ pub struct Done {
     pub usage: Option<Usage>,
     /// `None` if the cache is off.
     pub cache: Option<Account>,
+}
+
+/// What `--explain` and `--trace` say of the cache's part in a step.
+#[derive(Debug, Clone)]
+pub struct Account {
+    pub verdict: Verdict,
+    /// What became of precompiled headers, and after a miss the key's fields.
+    pub details: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]

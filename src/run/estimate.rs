@@ -1,7 +1,6 @@
 //! What a step is expected to cost.
 
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::config::Settings;
 use crate::plan::{Step, StepKind};
@@ -40,54 +39,33 @@ fn usual_memory(kind: StepKind) -> u64 {
 /// Steps that always stay about this small are not worth a record.
 const SMALL: u64 = 64 * MIB;
 
-/// A step's last known peak of memory, kept beside the remembered probes.
+/// A step's last known peak of memory.
 pub struct Peak {
-    file: Option<PathBuf>,
+    memo: Option<Memo>,
+    name: String,
     usual: u64,
 }
 
 impl Peak {
     pub fn of(step: &Step, cwd: &Path, settings: &Settings) -> Self {
         let usual = usual_memory(step.kind);
-        let dir = settings
-            .cache_dir
-            .as_ref()
-            .filter(|_| settings.cache && usual > SMALL);
-        let name = || digest(&("peak", cwd, &step.source, step.kind, step.target));
         Self {
-            file: dir.map(|dir| dir.join(Memo::DIR).join(name())),
+            memo: (usual > SMALL).then(|| Memo::new(settings)),
+            name: digest(&("peak", cwd, &step.source, step.kind, step.target)),
             usual,
         }
     }
 
     pub fn expected(&self) -> u64 {
-        let recorded = self.file.as_ref().and_then(|file| {
-            std::fs::read_to_string(file)
-                .ok()?
-                .strip_suffix('\n')?
-                .parse()
-                .ok()
-        });
-        recorded.unwrap_or(self.usual)
+        self.memo
+            .as_ref()
+            .and_then(|memo| memo.noted(&self.name))
+            .unwrap_or(self.usual)
     }
 
-    /// A record that cannot be written leaves the usual figure in force.
     pub fn record(&self, bytes: u64) {
-        if let Some((file, dir)) = self
-            .file
-            .as_ref()
-            .and_then(|file| Some((file, file.parent()?)))
-        {
-            let made = std::fs::DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(dir);
-            let _ = made
-                .and_then(|()| tempfile::NamedTempFile::new_in(dir))
-                .and_then(|draft| {
-                    std::fs::write(&draft, format!("{bytes}\n"))?;
-                    Ok(draft.persist(file)?)
-                });
-        }
+        self.memo
+            .iter()
+            .for_each(|memo| memo.note(&self.name, bytes));
     }
 }

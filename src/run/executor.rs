@@ -1,6 +1,5 @@
 //! One step, from its admission to its result. It knows nothing of the graph.
 
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -12,7 +11,7 @@ use super::done::Done;
 use super::estimate::Peak;
 use super::group::Group;
 use super::memory::{self, Budget};
-use super::schedule::{Execute, Priority};
+use super::schedule::Priority;
 use super::slots::Slots;
 use super::{Context, builtin, process};
 use crate::config::Size;
@@ -142,7 +141,7 @@ impl<'a> Executor<'a> {
     }
 
     fn tool(&self, step: &Step, priority: Priority) -> Result<Done> {
-        let unfinished = self.outputs_written_in_place(step)?;
+        let unfinished = self.outputs_written_in_place(step);
         let slot = self.slots.take(priority);
         let peak = Peak::of(step, &self.context.env.cwd, self.context.settings);
         let (mut done, had_company) = self.attempt(step, peak.expected())?;
@@ -152,9 +151,7 @@ impl<'a> Executor<'a> {
         drop(slot);
         match done.usage {
             Some(usage) if done.status.is_success() => peak.record(usage.peak_memory),
-            _ => unfinished
-                .iter()
-                .for_each(|(path, _)| _ = std::fs::remove_file(path)),
+            _ => unfinished.into_iter().for_each(Pending::abandon),
         }
         Ok(done)
     }
@@ -167,14 +164,13 @@ impl<'a> Executor<'a> {
         let claim = self.budget.claim(bytes, || self.group.is_cancelled()).ok();
         let done = process::run(command, &self.group, self.terminal);
         let had_company = done.was_killed()
-            && (claim.as_ref().is_some_and(|claim| claim.had_company)
-                || self.budget.is_shared_now());
+            && claim.is_some_and(|claim| claim.had_company || self.budget.is_shared_now());
         Ok((done, had_company))
     }
 
     /// The user's files that the tool replaces under their real names, to be removed unless it
     /// finishes them. An archive is updated, and a device is never removed.
-    fn outputs_written_in_place(&self, step: &Step) -> io::Result<Vec<(PathBuf, Pending)>> {
+    fn outputs_written_in_place(&self, step: &Step) -> Vec<Pending> {
         let replaced = step
             .outputs
             .iter()
@@ -184,23 +180,12 @@ impl<'a> Executor<'a> {
         replaced
             .map(|file| self.path(file))
             .filter(is_plain_file)
-            .map(|path| Pending::make(|| Ok(path)))
+            .map(Pending::output)
             .collect()
     }
-}
 
-impl Execute for Executor<'_> {
-    fn at_once(&self, priority: Priority) -> Option<Done> {
-        // The caller starts the program of `-run`, once the scratch space is gone.
-        (self.plan.steps[priority.step()].kind == StepKind::Run)
-            .then(|| Done::since(SystemTime::now()))
-    }
-
-    fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {
-        report(self.perform(&self.plan.steps[priority.step()], priority));
-    }
-
-    fn cancel(&self) {
+    /// Kills the running tools, and lets no more start.
+    pub fn cancel(&self) {
         self.group.cancel();
     }
 }

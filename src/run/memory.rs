@@ -1,20 +1,22 @@
 //! The memory budget that all of a user's running cudrives share.
 //!
-//! A running step holds a lock on an empty file whose name says how much it expects to use. The
-//! kernel drops the lock when the process dies, so a killed cudrive holds nothing back.
+//! A step takes its place in line with an empty file whose name has the time, its process and the
+//! memory that it expects to use. It runs when it fits beside those before it, so small steps cannot
+//! starve a large one. The file counts only while it is locked, and the kernel drops the lock when
+//! the process dies: a killed cudrive holds nothing back.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use tempfile::NamedTempFile;
 
 use super::cleanup::Pending;
 
 const PREFIX: &str = "memory-";
-const POLL: Duration = Duration::from_millis(10);
+const POLL: Duration = Duration::from_millis(20);
 /// A claim that no other fits beside.
 pub const EVERYTHING: u64 = u64::MAX;
 
@@ -51,57 +53,101 @@ impl Budget {
         })
     }
 
-    /// Waits until `bytes` fit, or nothing else runs, or `give_up` says so.
+    /// Waits until `bytes` fit, or no step is ahead, or `give_up` says so.
     pub fn claim(&self, bytes: u64, give_up: impl Fn() -> bool) -> io::Result<Claim> {
-        // The first in line keeps this lock while it waits, so small steps cannot starve it.
-        let line = File::open(&self.dir)?;
-        line.lock()?;
+        let (ticket, mut claim) = self.join_line(bytes)?;
         loop {
-            let others = self.claims()?;
-            let total = others
-                .iter()
-                .fold(bytes, |total, &other| total.saturating_add(other));
-            if others.is_empty() || total <= self.limit() || give_up() {
-                let prefix = format!("{PREFIX}{bytes}-");
-                let (file, pending) = Pending::make(|| {
-                    tempfile::Builder::new()
-                        .prefix(&prefix)
-                        .tempfile_in(&self.dir)
-                })?;
-                file.as_file().lock()?;
-                return Ok(Claim {
-                    _file: file,
-                    _pending: pending,
-                    had_company: !others.is_empty(),
-                });
+            let mut ahead = self
+                .line()?
+                .filter(|place| place.ticket < ticket && place.is_active())
+                .peekable();
+            claim.had_company = ahead.peek().is_some();
+            let add = |total: u64, place: Place| {
+                Some(total.saturating_add(place.bytes)).filter(|&total| total <= self.limit())
+            };
+            if ahead.try_fold(bytes, add).is_some() || give_up() {
+                return Ok(claim);
             }
             std::thread::sleep(POLL);
         }
     }
 
-    /// Whether any step runs beside the caller's own.
-    pub fn is_shared_now(&self) -> bool {
-        self.claims().is_ok_and(|claims| claims.len() > 1)
+    fn join_line(&self, bytes: u64) -> io::Result<(u128, Claim)> {
+        // Whoever takes a later ticket must see this one. The wait is bounded, since the lock's
+        // holder may have been suspended.
+        let door = File::open(&self.dir)?;
+        for _ in 0..1000 {
+            match door.try_lock() {
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
+                _ => break,
+            }
+        }
+        let ticket = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let prefix = format!("{PREFIX}{ticket}-{}-{bytes}-", std::process::id());
+        let (file, pending) = Pending::make(|| {
+            tempfile::Builder::new()
+                .prefix(&prefix)
+                .tempfile_in(&self.dir)
+        })?;
+        file.as_file().lock()?;
+        Ok((
+            ticket,
+            Claim {
+                _file: file,
+                _pending: pending,
+                had_company: false,
+            },
+        ))
     }
 
-    /// The live claims. Those of dead processes are removed on the way.
-    fn claims(&self) -> io::Result<Vec<u64>> {
-        let live = |entry: std::fs::DirEntry| {
-            let bytes = entry
-                .file_name()
-                .to_str()?
-                .strip_prefix(PREFIX)?
-                .split_once('-')?
-                .0
-                .parse()
-                .ok()?;
-            if File::open(entry.path()).ok()?.try_lock_shared().is_err() {
-                return Some(bytes);
-            }
-            let _ = std::fs::remove_file(entry.path());
-            None
+    /// Whether any step runs or waits beside the caller's own.
+    pub fn is_shared_now(&self) -> bool {
+        self.line()
+            .is_ok_and(|line| line.filter(Place::is_active).count() > 1)
+    }
+
+    fn line(&self) -> io::Result<impl Iterator<Item = Place>> {
+        Ok(self
+            .dir
+            .read_dir()?
+            .flatten()
+            .filter_map(|entry| Place::of(entry.path())))
+    }
+}
+
+struct Place {
+    file: PathBuf,
+    ticket: u128,
+    process: u32,
+    bytes: u64,
+}
+
+impl Place {
+    fn of(file: PathBuf) -> Option<Self> {
+        let mut fields = file.file_name()?.to_str()?.strip_prefix(PREFIX)?.split('-');
+        Some(Self {
+            ticket: fields.next()?.parse().ok()?,
+            process: fields.next()?.parse().ok()?,
+            bytes: fields.next()?.parse().ok()?,
+            file,
+        })
+    }
+
+    /// A dead process's place is removed. A suspended one's is passed over, or Ctrl-Z in one
+    /// terminal would stop the builds in all others.
+    fn is_active(&self) -> bool {
+        let Ok(file) = File::open(&self.file) else {
+            return false;
         };
-        Ok(self.dir.read_dir()?.flatten().filter_map(live).collect())
+        if file.try_lock_shared().is_ok() {
+            let _ = std::fs::remove_file(&self.file);
+            return false;
+        }
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/stat", self.process)).unwrap_or_default();
+        !status
+            .rsplit_once(") ")
+            .is_some_and(|(_, state)| state.starts_with('T'))
     }
 }
 
@@ -136,7 +182,7 @@ mod tests {
     #[test]
     fn a_claim_waits_only_for_live_claims_that_leave_no_room() {
         let dir = tempfile::tempdir().unwrap();
-        fs_err::write(dir.path().join("memory-90-dead"), "").unwrap();
+        fs_err::write(dir.path().join("memory-1-1-90-dead"), "").unwrap();
         let budget = Budget::new(dir.path(), Some(100));
         let claim = |bytes| {
             let waited = Cell::new(false);

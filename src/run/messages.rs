@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::cached::Account;
+use super::done::Account;
 use super::done::Done;
 use super::schedule::Event;
 use super::{Context, Streams};

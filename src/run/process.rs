@@ -9,7 +9,9 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, SystemTime};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use rustix::{pty, termios};
 
 use super::done::{Done, Status, Usage};
@@ -69,26 +71,15 @@ fn shell_args(line: &Arg, dir: &Path) -> Result<Vec<OsString>> {
 
 /// Runs a command to its end, with its messages held back.
 pub fn run(command: Command, group: &Group, terminal: bool) -> Done {
-    let program = command.get_program().display().to_string();
+    let program = command.get_program().to_owned();
     capture(command, group, terminal).unwrap_or_else(|error| {
-        let (fix, code) = match error.kind() {
-            io::ErrorKind::NotFound => (
-                "install it, or see `cudrive doctor` for what the toolchain lacks",
-                127,
-            ),
-            io::ErrorKind::ArgumentListTooLong => (
-                "move macros into a header for -include, or objects into an archive",
-                127,
-            ),
-            _ => (
-                "check that it is a program for this machine, and that you may run it",
-                126,
-            ),
+        // As the shell that nvcc starts tools with.
+        let code = if error.kind() == io::ErrorKind::PermissionDenied {
+            126
+        } else {
+            127
         };
-        Done::failed(
-            &Error::new(format!("cannot run {program}: {error}")).fix(fix),
-            code,
-        )
+        Done::failed(&Error::cannot_run(program, &error), code)
     })
 }
 
@@ -104,9 +95,8 @@ fn capture(mut command: Command, group: &Group, terminal: bool) -> io::Result<Do
         .stderr(tool_side.map_or_else(|| stderr.try_clone(), Ok)?);
     let child = group.spawn(&mut command)?;
     drop(command);
-    if let Some(mut screen) = screen {
-        // This ends with an error when the tool closes its side.
-        let _ = io::copy(&mut screen, &mut &stderr);
+    if let Some(screen) = screen {
+        drain(&screen, &child, &stderr)?;
     }
     let (status, usage) = wait(&child)?;
     Ok(Done {
@@ -116,6 +106,28 @@ fn capture(mut command: Command, group: &Group, terminal: bool) -> io::Result<Do
         stderr: contents(stderr)?,
         ..Done::since(start)
     })
+}
+
+/// Copies what the tool writes to its terminal until it exits. A server that it started may keep
+/// the terminal open for longer.
+fn drain(mut screen: &File, tool: &Child, mut text: &File) -> io::Result<()> {
+    rustix::io::ioctl_fionbio(screen, true)?;
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    loop {
+        let has_exited = waitid(WaitId::Pid(Pid::from_child(tool)), peek)?.is_some();
+        let is_open = io::copy(&mut screen, &mut text)
+            .is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock);
+        if has_exited || !is_open {
+            return Ok(());
+        }
+        let _ = poll(
+            &mut [PollFd::new(screen, PollFlags::IN)],
+            Some(&Timespec {
+                tv_sec: 0,
+                tv_nsec: 50_000_000,
+            }),
+        );
+    }
 }
 
 /// Our side and the tool's.

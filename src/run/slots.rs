@@ -95,7 +95,7 @@ impl Slots {
     pub fn new(jobserver: &Jobserver, cap: Option<usize>) -> Self {
         let workers = match jobserver {
             Jobserver::Absent => std::thread::available_parallelism().map_or(1, usize::from),
-            Jobserver::Withheld => 1,
+            Jobserver::Withheld => cap.unwrap_or(1),
             Jobserver::Open(_) => MAX_WORKERS,
         };
         Self {
@@ -109,9 +109,11 @@ impl Slots {
     pub fn describe(&self) -> String {
         match self.jobserver {
             Jobserver::Absent => format!("{} at once", self.workers),
-            Jobserver::Withheld => {
-                "1 at once: make's jobserver is closed to recipes that do not start with +".into()
-            }
+            Jobserver::Withheld => format!(
+                "{} at once: make's jobserver is closed to recipes that do not start with +",
+                self.workers
+            ),
+
             Jobserver::Open(_) => "as the jobserver allows".into(),
         }
     }

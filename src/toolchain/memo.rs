@@ -119,6 +119,24 @@ impl Memo {
         Ok(entry.answer)
     }
 
+    /// What [`Self::note`] last kept under `name`.
+    pub fn noted<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        recall(&self.dir.as_ref()?.join(name))
+    }
+
+    /// Keeps a measurement that no tool can be asked for again.
+    pub fn note<T: Serialize>(&self, name: &str, answer: T) {
+        if let Some(dir) = &self.dir {
+            store(
+                &dir.join(name),
+                &Entry {
+                    answer,
+                    rests_on: Vec::new(),
+                },
+            );
+        }
+    }
+
     fn file(&self, tool: &Path, question: &impl Hash) -> Option<PathBuf> {
         let dir = self.dir.as_ref()?;
         Some(dir.join(digest(&(

@@ -12,19 +12,37 @@ use crate::args::CommandLine;
 use crate::config::Environment;
 use crate::error::{Error, Result};
 
-/// Variables that change from call to call and that nvcc does not read. A remembered dry run is
-/// keyed on all others, since a profile can name any.
-const VOLATILE: &[&str] = &[
-    "_",
-    "PWD",
-    "OLDPWD",
-    "SHLVL",
-    "TMPDIR",
-    "MAKEFLAGS",
-    "MFLAGS",
-    "MAKELEVEL",
-    "CARGO_MAKEFLAGS",
+/// The variables that nvcc, or the host compiler that it probes, reads: by how their names start
+/// and end. So a new terminal or CI job, which changes others, finds its dry run remembered.
+const READ_IF_STARTS: &[&str] = &[
+    "NV",
+    "_NV",
+    "__NV",
+    "_TARGET_",
+    "_CUDA",
+    "CUDA",
+    "CICC",
+    "GCC_",
+    "CCC_",
+    "COMPILER_PATH",
+    "PATH",
+    "CPATH",
+    "LD_",
+    "LC_",
+    "LANG",
 ];
+const READ_IF_ENDS: &[&str] = &["_FLAGS", "INCLUDES", "LIBRARIES", "INCLUDE_PATH"];
+
+fn is_read(name: &[u8], profile: &[u8]) -> bool {
+    let mut named_in_profile = profile.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+    READ_IF_STARTS
+        .iter()
+        .any(|start| name.starts_with(start.as_bytes()))
+        || READ_IF_ENDS
+            .iter()
+            .any(|end| name.ends_with(end.as_bytes()))
+        || named_in_profile.any(|word| word == name)
+}
 
 pub struct Nvcc<'a> {
     pub program: &'a Path,
@@ -75,17 +93,9 @@ impl Nvcc<'_> {
     }
 
     pub fn output(&self, command: &mut Command) -> Result<Output> {
-        command.output().map_err(|error| self.cannot_run(&error))
-    }
-
-    pub fn cannot_run(&self, error: &std::io::Error) -> Error {
-        let fix = match error.kind() {
-            std::io::ErrorKind::ArgumentListTooLong => {
-                "move macros into a header for -include, or objects into an archive"
-            }
-            _ => "check that the toolkit is for this machine, with `cudrive doctor`",
-        };
-        Error::new(format!("cannot run {}: {error}", self.program.display())).fix(fix)
+        command
+            .output()
+            .map_err(|error| Error::cannot_run(self.program, &error))
     }
 
     /// What nvcc would do, or its refusal. The answer is remembered if `host`, the compiler that
@@ -110,18 +120,22 @@ impl Nvcc<'_> {
         };
         let answer = match host.filter(|host| !is_wrapper(host)) {
             Some(host) => {
-                let is_steady = |name: &OsString| {
-                    !VOLATILE.iter().any(|volatile| name == volatile)
-                        && !name.as_bytes().starts_with(b"CUDRIVE_")
-                };
+                let profile =
+                    std::fs::read(self.program.with_file_name("nvcc.profile")).unwrap_or_default();
                 let vars: Vec<_> = machine
                     .env
                     .vars
                     .iter()
-                    .filter(|(name, _)| is_steady(name))
+                    .filter(|(name, _)| is_read(name.as_bytes(), &profile))
                     .collect();
-                let stamps = [host, &self.program.with_file_name("nvcc.profile")].map(Stamp::of);
-                let question = (&words, vars, &self.library_dir, host, stamps);
+                let question = (
+                    &words,
+                    vars,
+                    &self.library_dir,
+                    host,
+                    Stamp::of(host),
+                    &profile,
+                );
                 machine
                     .memo
                     .remember_resting_on(self.program, &question, || {

@@ -11,6 +11,15 @@ pub fn fill_fatbin(host_object: &[u8], fatbin: &[u8]) -> Result<Vec<u8>> {
     let unexpected =
         |error: Error| error.fix("let nvcc run this command, with CUDRIVE_HANDOFF=always");
     let mut object = Relocatable::parse(host_object).map_err(unexpected)?;
+    // The linker would compile such an object's code again, with the empty fatbin in it.
+    if [".gnu.lto_.opts", ".llvm.lto"]
+        .iter()
+        .any(|name| object.section(name).is_some())
+    {
+        return Err(unexpected(Error::new(
+            "the host compiler optimises at link time though no flag says so",
+        )));
+    }
     for name in [section::FATBIN, section::RELOCATABLE_FATBIN] {
         if let Some(contents) = object.section(name)
             && matches!(from_bytes::<FatbinHeader>(contents), Ok((_, [])))

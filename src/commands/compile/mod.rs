@@ -14,7 +14,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use super::print;
-use crate::args::{CommandLine, InputKind, Invocation, Opt, PlanFormat};
+use crate::args::{CommandLine, Invocation, Opt, PlanFormat};
 use crate::config::{Environment, Settings};
 use crate::cuda::FrontEnd;
 use crate::error::{Error, Result};
@@ -86,10 +86,7 @@ pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<E
         Ending::Exit(status) => Ok(status.into()),
         Ending::Become(mut command) => {
             let error = command.exec();
-            Err(Error::new(format!(
-                "cannot run {}: {error}",
-                command.get_program().display()
-            )))
+            Err(Error::cannot_run(command.get_program(), &error))
         }
     }
 }
@@ -125,12 +122,12 @@ pub fn compile(
     };
     match (planned, print_plan) {
         (Planned::Over(ending), _) => Ok(ending),
-        (Planned::Steps(plan), Some(PlanFormat::Text)) => {
-            print(plan.to_text()).map(|()| Ending::Exit(0))
-        }
-        (Planned::Steps(plan), Some(PlanFormat::Json)) => {
-            print(plan.to_json()).map(|()| Ending::Exit(0))
-        }
+        (Planned::Steps(plan), Some(PlanFormat::Text)) => streams
+            .print(plan.to_text().as_bytes())
+            .map(|()| Ending::Exit(0)),
+        (Planned::Steps(plan), Some(PlanFormat::Json)) => streams
+            .print(plan.to_json().as_bytes())
+            .map(|()| Ending::Exit(0)),
         (Planned::Steps(plan), None) => job.run(&plan, jobserver, streams),
     }
 }
@@ -169,16 +166,10 @@ impl Job<'_> {
                 .filter(std::fs::Metadata::is_file)?;
             Some((meta.dev(), meta.ino()))
         };
-        let is_source = |kind| {
-            matches!(
-                kind,
-                InputKind::Cuda | InputKind::C | InputKind::Cxx | InputKind::Assembly
-            )
-        };
         let sources: Vec<_> = self
             .call
             .inputs()
-            .filter(|input| is_source(input.kind))
+            .filter(|input| input.kind.is_source())
             .filter_map(|input| identity(input.path))
             .collect();
         for output in plan.steps.iter().flat_map(|step| &step.outputs) {

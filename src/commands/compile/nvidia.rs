@@ -13,7 +13,7 @@ use crate::config::Handoff;
 use crate::error::{Error, Result};
 use crate::plan::nvidia::{self, NotUnderstood, Question, Setup, long_link};
 use crate::run::Streams;
-use crate::toolchain::{DryRun, HostOrigin, Machine, Nvcc, Part, Toolkit};
+use crate::toolchain::{DryRun, HostOrigin, Machine, Nvcc, Part, Toolkit, is_wrapper};
 
 /// nvcc answers these from what it knows, whatever else the line holds.
 const QUESTIONS: [Opt; 4] = [Opt::Version, Opt::Help, Opt::ListGpuCode, Opt::ListGpuArch];
@@ -79,6 +79,7 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
             .then(|| job.view.root.join("nvvm")),
         host_compiler: &toolchain.host.program,
         ordinary_host: toolchain.host.identity.is_some(),
+        wrapped_host: is_wrapper(&toolchain.host.program),
         locate: &|source| {
             machine
                 .env

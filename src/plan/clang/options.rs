@@ -125,7 +125,7 @@ fn check_inputs(call: &Invocation) -> Result<()> {
     let mode = call.mode();
     call.inputs()
         .try_for_each(|input| check_input(input, mode))?;
-    let makes_one_each = !matches!(mode, Mode::DeviceLink | Mode::Lib | Mode::Link | Mode::Run);
+    let makes_one_each = !mode.links();
     let sources = call.inputs().filter(|it| it.kind != InputKind::Linkable);
     if call.inputs().next().is_none() {
         Err(Error::new("No input files specified").fix("see `cudrive --help`"))

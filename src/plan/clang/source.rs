@@ -20,7 +20,7 @@ impl<'a> Planner<'a> {
     /// Plans one input, and gives what a later link or archive takes from it.
     pub(super) fn input(&mut self, Input { path, kind }: Input) -> Result<Option<File>> {
         let mode = self.call.mode();
-        let is_linked = matches!(mode, Mode::DeviceLink | Mode::Lib | Mode::Link | Mode::Run);
+        let is_linked = mode.links();
         if kind == InputKind::Linkable || (kind == InputKind::DeviceImage && is_linked) {
             return Ok(Some(File::User(path.to_owned())));
         }

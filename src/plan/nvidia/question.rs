@@ -57,7 +57,7 @@ impl Question {
             names: ScratchNames::default(),
         };
         let mode = call.mode();
-        let links = matches!(mode, Mode::DeviceLink | Mode::Lib | Mode::Link | Mode::Run);
+        let links = mode.links();
         let mut kinds = call.inputs().map(|input| input.kind);
         let mut follows_unknown = false;
         for item in call.items() {
@@ -89,11 +89,7 @@ impl Question {
                         if value
                             .to_str()
                             .is_some_and(|count| count.parse::<u32>().is_ok()) => {}
-                    Opt::DepTarget
-                    | Opt::KeepDir
-                    | Opt::Objtemp
-                    | Opt::Jobserver
-                    | Opt::Verbose => {}
+                    Opt::DepTarget | Opt::KeepDir | Opt::Objtemp | Opt::Verbose => {}
                     _ => question.words.extend(item.words()),
                 },
                 Item::Unknown(word) => question.words.push(word.clone()),
@@ -109,10 +105,7 @@ impl Question {
     }
 
     fn input(&mut self, path: &Path, kind: InputKind, mode: Mode) {
-        let is_source = matches!(
-            kind,
-            InputKind::Cuda | InputKind::C | InputKind::Cxx | InputKind::Assembly
-        );
+        let is_source = kind.is_source();
         // nvcc may read the other kinds, or name things after them.
         self.is_repeatable &= is_source;
         if !is_source && (kind == InputKind::Unknown || is_plain_path(path)) {
@@ -132,6 +125,15 @@ impl Question {
     }
 
     fn stand_in(&mut self, real: &Path, input_stem: Option<OsString>) -> OsString {
+        // nvcc warns of a repeated option only if its values differ.
+        if input_stem.is_none()
+            && let Some(same) = self
+                .stand_ins
+                .iter()
+                .find(|other| !other.is_input && other.real == real)
+        {
+            return same.name.clone().into();
+        }
         let mut name = format!("{MARK}{}_", self.stand_ins.len());
         if let Some(extension) = real.extension() {
             let plain = extension

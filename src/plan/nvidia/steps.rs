@@ -42,6 +42,8 @@ pub struct Setup<'a> {
     pub host_compiler: &'a Path,
     /// Whether the host compiler is gcc or clang.
     pub ordinary_host: bool,
+    /// Whether it is a script or a launcher, which may add any flag: `-flto`, `--coverage`.
+    pub wrapped_host: bool,
     /// A source's absolute path, with links resolved.
     pub locate: &'a dyn Fn(&Path) -> PathBuf,
 }
@@ -93,7 +95,11 @@ pub fn plan(
         planner.line(text, lines.peek().is_none())?;
     }
     let mut plan = planner.plan;
-    if plan.keep_dir.is_none() && setup.ordinary_host && TESTED_RELEASES.contains(&setup.release) {
+    if plan.keep_dir.is_none()
+        && setup.ordinary_host
+        && !setup.wrapped_host
+        && TESTED_RELEASES.contains(&setup.release)
+    {
         plan.steps = overlap::host_beside_ptxas(plan.steps);
     }
     Ok(plan)
@@ -192,7 +198,7 @@ impl Planner<'_> {
                 .map(Path::to_owned),
             target: tools::target(kind, &words),
             echo: vec![self.question.restore(line)],
-            ..Step::new(kind, Action::Shell(self.script(line)))
+            ..Step::new(kind, Action::Shell(Arg::default()))
         };
         self.files
             .connect(&mut step, &mut words)
@@ -205,7 +211,9 @@ impl Planner<'_> {
         {
             self.passes.push(self.plan.steps.len());
         }
-        if !split.needs_shell {
+        if split.needs_shell {
+            step.action = Action::Shell(self.script(line));
+        } else {
             self.supply_module_id(&mut step, &mut words);
             self.supply_nvvm_dir(&mut words);
             words.extend(self.hide_scratch_dir(&step, &words));
@@ -296,6 +304,8 @@ impl Planner<'_> {
         // An archive is updated, not replaced.
         let in_place = self.plan.keep_dir.is_some()
             || matches!(step.kind, StepKind::Archive | StepKind::Unknown)
+            || (self.setup.wrapped_host
+                && matches!(step.kind, StepKind::HostCompile | StepKind::Link))
             || words
                 .iter()
                 .filter_map(Arg::as_text)

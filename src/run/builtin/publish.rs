@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use crate::error::{Error, Result};
@@ -43,6 +44,13 @@ fn replace(source: &mut File, destination: &Path) -> io::Result<()> {
     if is_descriptor || destination.metadata().is_ok_and(|meta| !meta.is_file()) {
         return write_through(source, destination);
     }
+    // The assembler and the linker replace a link; the tools that write text follow it.
+    let mut magic = [0; 4];
+    let is_text = source.read_exact_at(&mut magic, 0).is_err() || magic != object::elf::ELFMAG;
+    let followed = (is_text && destination.is_symlink())
+        .then(|| destination.canonicalize().ok())
+        .flatten();
+    let destination = followed.as_deref().unwrap_or(destination);
     let mut builder = tempfile::Builder::new();
     builder
         .prefix(".cudrive-")

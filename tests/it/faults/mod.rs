@@ -30,3 +30,4 @@ fn shell<'a>(sandbox: &'a Sandbox, script: &str) -> Cmd<'a> {
         .command("bash", "-o pipefail -c")
         .args([script, CUDRIVE])
 }
+mod wrappers;
