@@ -10,5 +10,5 @@ mod words;
 pub use invocation::{Input, InputKind, Invocation, Item};
 pub use mode::Mode;
 pub use parse::{CommandLine, Own, PlanFormat};
-pub use spec::{OnClang, Spec, Takes};
+pub use spec::{OnClang, Takes};
 pub use table::{Opt, SPECS};

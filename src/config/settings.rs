@@ -8,7 +8,7 @@ use super::file::{CheckTable, ConfigFile, Entry, Keys};
 use super::values::{self, FrontEndChoice, Handoff, Size};
 use super::{Environment, Options, Pin};
 use crate::cuda::FrontEnd;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const DEFAULT_CACHE_SIZE: Size = Size(10 << 30);
 
@@ -91,6 +91,22 @@ impl Settings {
                 )?
                 .and_then(|choice| setting(choice.value.named(), choice.origin)),
         };
+        let search_root = stored.path(
+            options.sysroot_for_search.as_deref(),
+            "CUDRIVE_SEARCH_ROOT",
+            |keys| &keys.sysroot_for_search,
+        );
+        if let Some(root) = options
+            .sysroot_for_search
+            .as_ref()
+            .filter(|root| !env.cwd.join(root).is_dir())
+        {
+            return Err(Error::new(format!(
+                "the search root {} is not a directory",
+                root.display()
+            ))
+            .fix("give --sysroot-for-search the top of an unpacked image"));
+        }
         let file_allows_cache = !file.as_ref().is_some_and(|file| file.keys.no_cache);
         Ok(Self {
             toolkit: setting(options.toolkit.clone(), Origin::Option("--toolkit"))
@@ -106,11 +122,7 @@ impl Settings {
                         ConfigFile::beside_if_path,
                     )
                 }),
-            search_root: stored.path(
-                options.sysroot_for_search.as_deref(),
-                "CUDRIVE_SEARCH_ROOT",
-                |keys| &keys.sysroot_for_search,
-            ),
+            search_root,
             install_toolkit: options.install_toolkit,
             cache: !options.no_cache
                 && stored

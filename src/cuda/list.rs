@@ -8,6 +8,21 @@ use crate::error::{Error, Result, nearest};
 /// Capabilities above the table's and below this may be GPUs that are newer than cudrive.
 const FUTURE_LIMIT: u16 = 160;
 
+/// What CMake and PyTorch also take in such a list.
+const GROUPS: [&str; 11] = [
+    "all",
+    "all-major",
+    "native",
+    "kepler",
+    "maxwell",
+    "pascal",
+    "volta",
+    "turing",
+    "ampere",
+    "hopper",
+    "blackwell",
+];
+
 /// One target of a LIST, and the code that its spelling asks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 pub struct ListEntry {
@@ -63,6 +78,16 @@ fn parse_piece(piece: &str, known: &BTreeSet<Target>) -> Result<Vec<ListEntry>> 
             entries.extend(run.iter().filter_map(|word| spelt_target(word)));
         } else {
             let names = run.join(" ");
+            if GROUPS
+                .iter()
+                .any(|group| run[0].eq_ignore_ascii_case(group))
+            {
+                return Err(Error::new(format!(
+                    "`{}` stands for several targets, which differ by toolkit",
+                    run[0]
+                ))
+                .fix("name them, like sm_80,sm_86; `cudrive list` shows each toolkit's"));
+            }
             entries.extend(named_gpus(&names).ok_or_else(|| slip(&names, known))?);
         }
     }

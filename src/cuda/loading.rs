@@ -9,12 +9,16 @@ const FLOORS: [(u32, DriverVersion); 3] = [
     (13, DriverVersion::new(&[580])),
 ];
 
+/// NVIDIA promises binary compatibility neither among these nor between them and desktop parts.
+const TEGRA: [u16; 6] = [32, 53, 62, 72, 87, 88];
+
 impl Target {
     /// Whether a cubin for this target runs on `gpu`, whose variant does not matter.
     pub fn cubin_loads_on(self, gpu: Self) -> bool {
         let (code, gpu) = (self.capability(), gpu.capability());
         match self.variant {
             Variant::Specific => code == gpu,
+            _ if TEGRA.contains(&code) || TEGRA.contains(&gpu) => code == gpu,
             Variant::Plain | Variant::Family => code / 10 == gpu / 10 && code <= gpu,
         }
     }
@@ -76,6 +80,7 @@ mod tests {
             ("80", "86", true, true),
             ("86", "80", false, false),
             ("80", "90", false, true),
+            ("80", "87", false, true),
             ("90a", "90", true, true),
             ("100a", "103", false, false),
             ("100f", "103", true, true),

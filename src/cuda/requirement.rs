@@ -25,13 +25,24 @@ impl Requirement {
     }
 
     pub fn matches(&self, version: Version) -> bool {
-        let Release { major, minor } = version.release;
-        let patch = version.patch.unwrap_or(0);
-        self.range.matches(&semver::Version::new(
-            major.into(),
-            minor.into(),
-            patch.into(),
-        ))
+        self.matches_toolkit(version, || None)
+    }
+
+    /// NVIDIA names its downloads and images by update, so `12.4.1` is the toolkit whose compiler
+    /// is 12.4.131. Each clause is held against the kind of number that it gives.
+    pub fn matches_toolkit(&self, compiler: Version, update: impl Fn() -> Option<Version>) -> bool {
+        self.range.comparators.iter().all(|clause| {
+            let names_update = clause
+                .patch
+                .is_some_and(|patch| patch < Version::UPDATES.into());
+            let Version { release, patch } =
+                names_update.then(&update).flatten().unwrap_or(compiler);
+            clause.matches(&semver::Version::new(
+                release.major.into(),
+                release.minor.into(),
+                patch.unwrap_or(0).into(),
+            ))
+        })
     }
 
     /// The one version that this names, if it is as exact as `12.4.1`.
@@ -166,6 +177,24 @@ mod tests {
                 parsed.matches(version.parse().unwrap()),
                 holds,
                 "{requirement} {version}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_small_third_number_counts_updates() {
+        for (requirement, holds) in [
+            ("13.0.3", true),
+            ("13.0.88", true),
+            ("<=13.0.3", true),
+            (">=13.0.9", false),
+            (">=13.0.1,<13.0.50", false),
+        ] {
+            let parsed: Requirement = requirement.parse().unwrap();
+            assert_eq!(
+                parsed.matches_toolkit("13.0.88".parse().unwrap(), || "13.0.3".parse().ok()),
+                holds,
+                "{requirement}"
             );
         }
     }

@@ -26,6 +26,11 @@ pub struct Version {
     pub patch: Option<u32>,
 }
 
+impl Version {
+    /// A third number below this counts a release's updates. A higher one is a tool's build.
+    pub const UPDATES: u32 = 10;
+}
+
 impl FromStr for Version {
     type Err = Error;
 

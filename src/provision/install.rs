@@ -76,12 +76,16 @@ impl<'a> Shelf<'a> {
     }
 
     pub fn install(&self, order: &Order) -> Result<Installation> {
-        let wanted = |toolkit: &Toolkit| {
-            order
-                .version
-                .as_ref()
-                .is_none_or(|version| toolkit.satisfies(self.machine, version))
+        let newest;
+        let version = match &order.version {
+            Some(version) => version,
+            None => {
+                let release: Release = self.look_up("", self.draft()?.path())?.1.version.parse()?;
+                newest = release.to_string().parse()?;
+                &newest
+            }
         };
+        let wanted = |toolkit: &Toolkit| toolkit.satisfies(self.machine, version);
         let range = match self.machine.installed().into_iter().flatten().find(wanted) {
             Some(toolkit) if order.with.is_subset(&self.extras_of(toolkit.release())) => {
                 return Ok(Installation {
@@ -90,10 +94,7 @@ impl<'a> Shelf<'a> {
                 });
             }
             Some(toolkit) => exactly(toolkit.update(self.machine).unwrap_or(toolkit.version)),
-            None => order
-                .version
-                .as_ref()
-                .map_or(Ok(String::new()), wheel_range)?,
+            None => wheel_range(version)?,
         };
         let draft = self.draft()?;
         let (installer, offer) = self.look_up(&range, draft.path())?;
@@ -127,11 +128,20 @@ impl<'a> Shelf<'a> {
             .iter()
             .filter_map(|home| files::name(home).parse().ok())
             .collect();
+        // An install too broken to be read goes by its directory's name.
+        let sound: Vec<Toolkit> = self.machine.installed().into_iter().flatten().collect();
+        let is_named = |version: &Requirement, release| match sound
+            .iter()
+            .find(|toolkit| toolkit.release() == release)
+        {
+            Some(toolkit) => toolkit.satisfies(self.machine, version),
+            None => version.admits(release),
+        };
         let doomed: Vec<Release> = match version {
             Some(version) => installed
                 .iter()
                 .copied()
-                .filter(|&release| version.admits(release))
+                .filter(|&release| is_named(version, release))
                 .collect(),
             None if installed.len() == 1 => installed.clone(),
             None => Vec::new(),

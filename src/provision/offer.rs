@@ -13,8 +13,6 @@ const COMPILER: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];
 const FIRST_MAJOR_WITH_WHEELS: u32 = 11;
 /// Beyond any release's major or minor number.
 const BEYOND: u32 = 100;
-/// A third number below this counts updates, as the wheel's does. A higher one is nvcc's build.
-const UPDATES: u32 = 10;
 
 /// What the `cuda-toolkit` wheel of one version offers.
 pub struct Offer {
@@ -66,7 +64,7 @@ impl Offer {
 /// The range of the wheels that hold `version`.
 pub fn exactly(version: Version) -> String {
     match version.patch {
-        Some(update) if update < UPDATES => format!("=={version}.*"),
+        Some(update) if update < Version::UPDATES => format!("=={version}.*"),
         _ => format!("=={}.*", version.release),
     }
 }

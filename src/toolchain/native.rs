@@ -26,10 +26,32 @@ impl Toolchain {
         if entries.is_empty() {
             return Ok(Cow::Borrowed(invocation));
         }
-        let others = (invocation.items().iter())
-            .filter(|item| !matches!(item, Item::Option { opt: Opt::Arch, .. }));
-        let items = entries.iter().map(gencode).chain(others.cloned());
-        Ok(Cow::Owned(Invocation::new(items.collect())))
+        // When compiling, nvcc takes -dlto only beside -arch. `code=lto_NN` is its other spelling.
+        let is_lto = [Opt::Dlto, Opt::Lto].iter().any(|&opt| invocation.has(opt))
+            && self.front_end == FrontEnd::Nvidia;
+        let replaced: &[Opt] = match is_lto && !invocation.mode().links() {
+            true => &[Opt::Arch, Opt::Dlto, Opt::Lto],
+            false => &[Opt::Arch],
+        };
+        let targets = match entries.as_slice() {
+            [only] if is_lto => {
+                return Ok(Cow::Owned(with(
+                    invocation,
+                    &[Opt::Arch],
+                    [option(Opt::Arch, only.target.to_string())],
+                )));
+            }
+            _ if replaced.contains(&Opt::Dlto) => entries
+                .iter()
+                .map(|entry| format!("arch=compute_{0},code=lto_{0}", entry.target.bare()))
+                .collect(),
+            _ => entries.iter().map(ListEntry::gencode).collect::<Vec<_>>(),
+        };
+        Ok(Cow::Owned(with(
+            invocation,
+            replaced,
+            targets.into_iter().map(|value| option(Opt::Gencode, value)),
+        )))
     }
 
     fn native_entries(&self, machine: &Machine) -> Result<Vec<ListEntry>> {
@@ -69,11 +91,23 @@ fn cubin_for(target: Target) -> ListEntry {
     }
 }
 
-fn gencode(entry: &ListEntry) -> Item {
-    let value = OsString::from(entry.gencode());
+/// `invocation` with `added` in place of the options `replaced`.
+fn with(
+    invocation: &Invocation,
+    replaced: &[Opt],
+    added: impl IntoIterator<Item = Item>,
+) -> Invocation {
+    let others = invocation
+        .items()
+        .iter()
+        .filter(|item| !matches!(item, Item::Option { opt, .. } if replaced.contains(opt)));
+    Invocation::new(added.into_iter().chain(others.cloned()).collect())
+}
+
+fn option(opt: Opt, value: String) -> Item {
     Item::Option {
-        opt: Opt::Gencode,
-        spelling: vec!["-gencode".into(), value.clone()],
-        value,
+        opt,
+        spelling: vec![opt.to_string().into(), value.clone().into()],
+        value: value.into(),
     }
 }

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Output;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 
 /// Runs `command` with both streams captured. Its exit status is the caller's to judge. After
 /// `limit` it is killed, with all that it started, and the error is `TimedOut`.
@@ -16,6 +16,11 @@ pub fn run(command: &duct::Expression, limit: Duration) -> io::Result<Output> {
         .unchecked()
         .before_spawn(|command| {
             command.process_group(0);
+            // In its own group a tool misses the terminal's Ctrl-C, so it dies with cudrive.
+            // SAFETY: the closure makes one system call, and allocates nothing.
+            unsafe {
+                command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?))
+            };
             Ok(())
         })
         .start()?;

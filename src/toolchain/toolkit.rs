@@ -79,13 +79,8 @@ impl Toolkit {
         self.version.release
     }
 
-    /// Whether this is a version that `requirement` asks for. NVIDIA names its downloads and images
-    /// by update, so `12.4.1` also means the toolkit whose compiler is 12.4.131.
     pub fn satisfies(&self, machine: &Machine, requirement: &Requirement) -> bool {
-        requirement.matches(self.version)
-            || requirement
-                .exact()
-                .is_some_and(|exact| self.update(machine) == Some(exact))
+        requirement.matches_toolkit(self.version, || self.update(machine))
     }
 
     /// The version that NVIDIA publishes the whole under, where that is recorded.

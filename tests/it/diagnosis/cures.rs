@@ -282,6 +282,13 @@ fn native_means_the_setting_only_where_there_is_no_gpu() {
     targets.sort_unstable();
     assert_eq!((targets, code.ptx.len()), (vec!["sm_80", "sm_90"], 1));
 
+    for list in ["sm_80", "sm_80,sm_90"] {
+        let plan = sandbox
+            .cudrive("-arch=native -dlto -dc k.cu --plan")
+            .env("CUDRIVE_NATIVE", list);
+        plan.ok().says(&["kind=nvvm,sm=80"]);
+    }
+
     let mistyped = sandbox
         .cudrive("-arch=native -c k.cu")
         .env("CUDRIVE_NATIVE", "A1OO");
