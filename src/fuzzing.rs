@@ -65,11 +65,14 @@ pub fn dry_run(input: &[u8]) {
     }
 }
 
-/// Any text in which a toolkit or a user states a version or targets.
+/// A file in which a toolkit states a version; or, after `=`, a user's REQ, LIST or VER.
 pub fn versions(input: &[u8]) {
     let text = input.to_str_lossy();
-    crate::toolchain::read_every_way(&text);
-    let _ = (text.parse::<Requirement>(), parse_list(&text, &[]));
+    // A slip in a user's word is answered with a suggestion, which is too slow for every input.
+    let Some(text) = text.strip_prefix('=') else {
+        return crate::toolchain::read_every_way(&text);
+    };
+    let _ = (text.parse::<Requirement>(), parse_list(text, &[]));
     if let Ok(driver) = text.parse::<DriverVersion>() {
         assert_eq!(driver.to_string().parse(), Ok(driver));
     }
@@ -120,6 +123,7 @@ fn parse(words: Vec<OsString>) -> Option<Invocation> {
 fn every_entry_point_takes_a_plain_input() {
     options(b"-c k.cu --options-file flags\n-O2\n-DX=\"a b\"");
     dry_run(b"-c k.cu\n#$ gcc -c \"CUDRIVE0FILE0_.cu\" -o \"CUDRIVE0FILE0_.o\"\n");
-    versions(b"580.65.06");
+    versions(b"CUDA Version 9.1.85");
+    versions(b"=580.65.06");
     binaries(b".version 8.0 .target sm_80 .entry k() {}");
 }

@@ -4,8 +4,8 @@ use crate::measure::in_turns;
 use crate::results::Results;
 use crate::support::{CUDRIVE, Sandbox, Toolkit, tool};
 
-/// The smaller library then has about as much device code as cuRAND.
-const COPIES: usize = 25;
+/// cuobjdump takes about 10 MB of memory for each copy, which bounds the larger library.
+const COPIES: usize = 16;
 
 pub fn listing(rounds: usize, results: &mut Results) {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
