@@ -24,8 +24,6 @@ pub mod section {
     pub const FATBIN: &str = ".nv_fatbin";
     /// Fatbins of `-rdc` objects, which load nowhere until they are device-linked.
     pub const RELOCATABLE_FATBIN: &str = "__nv_relfatbin";
-    /// The wrappers through which a module's constructor hands its fatbin to the runtime.
-    pub const WRAPPERS: &str = ".nvFatBinSegment";
     /// Module ids, each ended by NUL.
     pub const MODULE_ID: &str = "__nv_module_id";
     pub const HIP_FATBIN: &str = ".hip_fatbin";
