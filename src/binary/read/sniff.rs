@@ -37,7 +37,7 @@ impl Arrival<'_> {
         if head.starts_with(&ARCHIVE_MAGIC) || head.starts_with(&THIN_MAGIC) {
             Some(FileKind::Archive)
         } else if head.starts_with(ZIP_MAGIC) {
-            self.may_be(&[".whl", ".zip"]).then_some(FileKind::Wheel)
+            self.may_be(&[".whl"]).then_some(FileKind::Wheel)
         } else {
             image(head).filter(|&kind| kind != FileKind::Ptx || self.may_be(&[".ptx"]))
         }

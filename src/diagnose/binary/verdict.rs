@@ -157,7 +157,14 @@ impl<'a> Judge<'a> {
     }
 
     fn fatbin(&self, fatbin: &Fatbin, gpu: Option<Target>) -> Outcome {
-        match self.best_of(fatbin.images.iter(), gpu)? {
+        // Beside finished code, LTO IR is a leftover that no link will use.
+        let is_lto = |image: &Image| image.kind == ImageKind::LtoIr;
+        let awaits_link = fatbin.relocatable || fatbin.images.iter().all(is_lto);
+        let images = fatbin
+            .images
+            .iter()
+            .filter(|image| awaits_link || !is_lto(image));
+        match self.best_of(images, gpu)? {
             Verdict::Cubin if fatbin.relocatable => Ok(Verdict::AfterDeviceLink),
             verdict => Ok(verdict),
         }

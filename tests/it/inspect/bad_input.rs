@@ -53,6 +53,7 @@ fn a_foreign_file_is_refused_when_named_and_passed_over_in_a_directory() {
     let sb = Sandbox::new();
     sb.write("notes.txt", "kernels");
     sb.write("empty.o", "");
+    sb.write("data.zip", b"PK\x03\x04");
     sb.write("32-bit.o", b"\x7fELF\x01\x01\x01");
     sb.command("mkfifo", "pipe").silent();
     insta::assert_snapshot!(sb.cudrive("inspect .").ok(), @r"
