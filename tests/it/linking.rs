@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::{CUDRIVE, Sandbox, Toolkit, matrix, repository};
+use crate::support::{CUDRIVE, Sandbox, Toolkit, matrix, repository, tool};
 
 #[test]
 fn the_13_0_wheels_link_though_their_nvcc_cannot() {
@@ -88,6 +88,7 @@ fn the_gpu_tests_build_and_fail_clearly_without_a_gpu() {
         let command = sandbox.command(repository("scripts/gpu"), line);
         command
             .env("CUDRIVE", CUDRIVE)
+            .env("CUDRIVE_CLANG", tool("clang++-22"))
             .env("CUDRIVE_TEST_TOOLS", &tools)
             .env("CUDA_VISIBLE_DEVICES", "")
     };

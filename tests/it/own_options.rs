@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, Toolkit};
+use crate::support::{Sandbox, Span, Toolkit};
 
 const TWO_TARGETS: &str = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90";
 
@@ -88,7 +88,7 @@ fn compiles_share_one_trace_in_which_each_step_follows_those_it_waits_for() {
         .cudrive("-c main.cpp")
         .env("CUDRIVE_TRACE", "build.json")
         .silent();
-    let spans = sandbox.trace("build.json");
+    let spans: Vec<Span> = sandbox.trace("build.json");
     for tool in ["cudafe", "cicc", "ptxas", "main.cpp"] {
         assert_eq!(
             spans.iter().filter(|span| span.name.contains(tool)).count(),

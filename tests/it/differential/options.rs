@@ -1,6 +1,7 @@
 //! The corners of nvcc's grammar, seen through what reaches the tools.
 
 use super::toolkits;
+use crate::support::tool;
 
 /// Preprocesses to the values of the macros `A` to `D`.
 const SHOW: &str = "-E -Xcompiler -P show.c";
@@ -56,13 +57,19 @@ fn flags_from_the_environment_apply_once_and_in_order() {
 
 #[test]
 fn the_host_compiler_is_the_named_one() {
-    for mut twins in toolkits() {
-        twins.write("show.c", "__GNUC__\n");
+    let older = tool("g++-11");
+    for twins in toolkits() {
+        twins.write("show.c", "gcc __GNUC__\n");
         twins
-            .agree(&format!("{SHOW} -x c++ -ccbin g++-11"))
-            .says(&["11"]);
-        twins.sandbox.set("NVCC_CCBIN", "gcc-11");
-        twins.agree(SHOW);
+            .agree(&format!("{SHOW} -x c++ -ccbin {}", older.display()))
+            .says(&["gcc 11"]);
+        // The nvcc of 12.0 ignores this variable, and cudrive does not.
+        let by_variable = twins
+            .sandbox
+            .cudrive(SHOW)
+            .cwd("cudrive")
+            .env("NVCC_CCBIN", &older);
+        by_variable.ok().says(&["gcc 11"]);
     }
 }
 

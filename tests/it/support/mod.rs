@@ -14,7 +14,7 @@ pub use command::{Cmd, Output};
 pub use device_code::{DeviceCode, mask_module_ids};
 pub use generated::{assert_current, repository};
 pub use installed::{matrix, tool};
-pub use recorder::{Recording, recorder};
+pub use recorder::recorder;
 pub use sandbox::Sandbox;
 pub use toolkit::Toolkit;
 pub use trace::{Span, most_at_once};
