@@ -41,6 +41,9 @@ const NOT_FOR_CLANGD: &[&str] = &[
 /// What decides an entry's toolchain: its compiler, its own `--toolkit`, and its host compiler.
 type Choice = (PathBuf, Option<OsString>, Option<OsString>);
 
+/// The new words, or why this one command cannot be read. Other entries may still be sound.
+pub type Translated = Result<Vec<OsString>>;
+
 pub struct Translator<'a> {
     machine: Machine<'a>,
     /// A database has thousands of entries, and seldom more than one toolchain.
@@ -79,8 +82,8 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// The words of the new command. `directory` is the entry's, as an absolute path.
-    pub fn translate(&mut self, nvcc: NvccCall, directory: &Path) -> Result<Vec<OsString>> {
+    /// An error holds for the whole database. `directory` is the entry's, as an absolute path.
+    pub fn translate(&mut self, nvcc: NvccCall, directory: &Path) -> Result<Translated> {
         let env = Environment {
             cwd: directory.to_owned(),
             ..self.machine.env.clone()
@@ -88,7 +91,10 @@ impl<'a> Translator<'a> {
         let CommandLine {
             own,
             invocation: call,
-        } = CommandLine::parse(nvcc.args, &env)?;
+        } = match CommandLine::parse(nvcc.args, &env) {
+            Ok(line) => line,
+            Err(error) => return Ok(Err(error)),
+        };
         let machine = &self.machine;
         let choice = (
             beside(directory, nvcc.compiler.into()),
@@ -102,7 +108,6 @@ impl<'a> Translator<'a> {
                 new.insert(resolved)
             }
         };
-        let call = toolchain.resolve_native(machine, &call)?;
         let kind = kind_of(&call);
         let mut flags = editor_flags(&call, &Setup::new(machine, toolchain, view, &call)?, kind)?;
         flags.retain(|flag| {
@@ -115,12 +120,12 @@ impl<'a> Translator<'a> {
         } else {
             "clang++"
         };
-        Ok([
+        Ok(Ok([
             vec![driver.into()],
             flags,
             vec!["-c".into(), nvcc.file.into()],
         ]
-        .concat())
+        .concat()))
     }
 }
 

@@ -8,12 +8,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::toolchain::files;
+use crate::toolchain::{LAUNCHERS, files};
 
 const MAX_BYTES: u64 = 512 << 20;
-
-/// Programs that run the compiler that follows them.
-const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
 
 /// An entry as it was read, so that fields of any other tool survive.
 pub type Entry = Map<String, Value>;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::print;
+use super::{print, warn};
 use crate::clients::Translator;
 use crate::clients::database::{self, Entry, NvccCall};
 use crate::config::{Environment, Options, Settings};
@@ -62,9 +62,19 @@ fn rewrite(entry: &mut Entry, translator: &mut Translator, home: &Path) -> Resul
         home.join(&nvcc.directory),
         format!("the entry for {}", nvcc.file.display()),
     );
-    let words = translator
+    let words = match translator
         .translate(nvcc, &directory)
-        .map_err(|error| error.within(place))?;
+        .map_err(|error| error.within(&place))?
+    {
+        Ok(words) => words,
+        Err(error) => {
+            warn(format!(
+                "cudrive: warning: {place} in {} is left as it is: {error}\n",
+                directory.display()
+            ));
+            return Ok(());
+        }
+    };
     entry.remove("command");
     entry.insert(
         "arguments".into(),

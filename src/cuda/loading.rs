@@ -38,7 +38,9 @@ impl Target {
 }
 
 /// The oldest driver that runs the cubins and the runtime of `release`.
+/// One newer than the table needs at least what the table's newest does.
 pub fn driver_for_cubins(release: Release) -> Option<DriverVersion> {
+    let release = release.min(ReleaseInfo::newest().release);
     let floor = FLOORS
         .iter()
         .find(|(major, _)| *major == release.major)
@@ -51,7 +53,7 @@ pub fn driver_for_cubins(release: Release) -> Option<DriverVersion> {
 pub fn driver_for_ptx(ptx: PtxVersion) -> Option<DriverVersion> {
     RELEASES
         .iter()
-        .find(|row| row.ptx == ptx)
+        .find(|row| row.ptx == ptx.min(ReleaseInfo::newest().ptx))
         .map(|row| row.driver)
 }
 
@@ -104,7 +106,7 @@ mod tests {
         assert_eq!(cubins("12.9").unwrap(), "525.60.13");
         assert_eq!(cubins("10.2").unwrap(), "440.33");
         assert_eq!(cubins("13.9").unwrap(), "580");
-        assert_eq!(cubins("14.0"), None);
+        assert_eq!(cubins("14.0").unwrap(), "580");
         assert_eq!(
             driver_for_ptx(PtxVersion::new(8, 8)).unwrap().to_string(),
             "575.51.03"

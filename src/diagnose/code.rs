@@ -22,7 +22,8 @@ macro_rules! codes {
                 }
             }
 
-            pub fn description(self) -> &'static str {
+            #[cfg(test)]
+            fn description(self) -> &'static str {
                 match self {
                     $(Self::$variant => $description,)*
                 }
@@ -62,7 +63,7 @@ codes! {
     TorchMismatch "torch-mismatch" "The active PyTorch was built for another CUDA release.",
     CcacheInFront "ccache-in-front" "ccache wraps nvcc, and can return a stale object.",
     SccacheTooOld "sccache-too-old" "This sccache cannot read the plan of this CUDA release.",
-    BadTempDir "bad-temp-dir" "`TMPDIR` is missing, read-only or full, or has a comma in its name.",
+    BadTempDir "bad-temp-dir" "`TMPDIR` is missing or read-only, or has a comma in its name.",
 
     // Failed compiles.
     OutOfMemory "out-of-memory" "A tool was killed or ran out of memory.",
@@ -85,7 +86,7 @@ codes! {
     // Binaries.
     NoKernelImage "no-kernel-image" "A binary holds neither a cubin nor usable PTX for a GPU.",
     JitNeeded "jit-needed" "A binary has only PTX for a GPU, and `--no-jit` asks for a cubin.",
-    NoDeviceCode "no-device-code" "`inspect` was asked where files load, and they hold no CUDA kernels or variables.",
+    NothingToLoad "no-device-code" "`inspect` was asked where files load, and they hold no CUDA kernels or variables.",
     NotDeviceLinked "not-device-linked" "A program or shared library holds `-rdc` code that was never device-linked.",
     ModuleIdCollision "module-id-collision" "Two `-rdc` units have one module id, so they cannot be linked together.",
 }

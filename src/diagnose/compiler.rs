@@ -1,7 +1,7 @@
 //! Rules about what the compilers are asked for: host compiler, standard and targets.
 
 use super::subject::{Subject, either, pasteable};
-use super::{Code, Finding};
+use super::{Code, Finding, Severity};
 use crate::cuda::{ClangRelease, HostFamily, ReleaseInfo, Standard, Target};
 use crate::toolchain::HostCompiler;
 
@@ -59,10 +59,13 @@ impl Subject<'_> {
         let message =
             format!("{host} is too new for {toolkit}, which takes {family} {limit} at most");
         let other_host = self.use_host(|_| true).unwrap_or_else(install);
-        Some(
-            Finding::error(Code::HostTooNew, message)
-                .fix(either([Some(other_host), newer_toolkit])),
-        )
+        let severity = if self.toolchain.allow_unsupported {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let fix = either([Some(other_host), newer_toolkit]);
+        Some(Finding::new(severity, Code::HostTooNew, message).fix(fix))
     }
 
     /// The flag for the best installed compiler that is within the toolkit's limits and `serves`.

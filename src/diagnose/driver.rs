@@ -3,7 +3,8 @@
 use super::subject::{Subject, either};
 use super::{Code, Finding, Severity};
 use crate::cuda::{
-    DriverVersion, ListEntry, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
+    ClangRelease, DriverVersion, ListEntry, PtxVersion, Target, driver_for_cubins, driver_for_gpu,
+    driver_for_ptx,
 };
 use crate::toolchain::Driver;
 
@@ -28,14 +29,12 @@ impl Subject<'_> {
             let message = "there is no GPU that programs can use; compiling needs none";
             return vec![Finding::note(Code::NoDriver, message).fix(fix)];
         };
-        let mut findings = self.driver(version, &[]);
-        if let Some(library) = driver.library_version.filter(|&library| library != version) {
-            let message = format!(
-                "the driver's library is {library} and its kernel module {version}, so CUDA calls fail with error 803"
-            );
-            let fix = "reboot, so that the installed module is loaded";
-            findings.push(Finding::error(Code::DriverMismatch, message).fix(fix));
-        }
+        let other_library = driver.library_version.filter(|&library| library != version);
+        let mut findings = match other_library {
+            Some(library) if driver.is_forward_compatible => self.driver(library, &[]),
+            Some(library) => vec![mismatch(library, version)],
+            None => self.driver(version, &[]),
+        };
         findings.extend(
             driver
                 .capabilities()
@@ -62,7 +61,7 @@ impl Subject<'_> {
 
     /// An error only where a target has nothing but PTX: a GPU with a cubin never reads the PTX.
     fn driver_for_ptx(&self, driver: DriverVersion, entries: &[ListEntry]) -> Option<Finding> {
-        let ptx = self.toolkit().ptx(self.machine)?;
+        let ptx = self.written_ptx()?;
         let needed = driver_for_ptx(ptx).filter(|&needed| !driver.satisfies(needed))?;
         let severity = if entries.iter().any(|entry| !entry.cubin) {
             Severity::Error
@@ -81,6 +80,14 @@ impl Subject<'_> {
             self.switch_to_release(|row| driver.satisfies(row.driver)),
         ]);
         Some(Finding::new(severity, Code::DriverTooOldForPtx, message).fix(fix))
+    }
+
+    /// clang writes the newest PTX that both it and the toolkit know.
+    fn written_ptx(&self) -> Option<PtxVersion> {
+        let clang = self.toolchain.clang.as_ref();
+        let clangs =
+            clang.and_then(|clang| ClangRelease(clang.major).ptx_for(self.toolkit().release()));
+        clangs.or_else(|| self.toolkit().ptx(self.machine))
     }
 
     fn gpu(&self, gpu: Target) -> Option<Finding> {
@@ -104,6 +111,14 @@ impl Subject<'_> {
         let fix = fix.unwrap_or_else(|| "install a newer toolkit".to_owned());
         Some(Finding::new(severity, Code::UnsupportedGpu, message).fix(fix))
     }
+}
+
+fn mismatch(library: DriverVersion, module: DriverVersion) -> Finding {
+    let message = format!(
+        "the driver's library is {library} and its kernel module {module}, so CUDA calls fail with error 803"
+    );
+    Finding::error(Code::DriverMismatch, message)
+        .fix("reboot, so that the installed module is loaded")
 }
 
 /// A warning: one binary may serve old machines and new ones.

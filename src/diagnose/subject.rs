@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::cuda::{FrontEnd, RELEASES, ReleaseInfo};
+use crate::cuda::{FrontEnd, RELEASES, Release, ReleaseInfo};
+use crate::provision::FIRST_MAJOR_WITH_WHEELS;
 use crate::toolchain::{Machine, Toolchain, Toolkit};
 
 /// What rules are methods of. They change nothing, and ask the machine only what their verdict
@@ -13,8 +14,8 @@ pub struct Subject<'a> {
     pub toolchain: &'a Toolchain,
 }
 
-/// `cudrive install` takes NVIDIA's wheels, which begin with this release.
-const FIRST_INSTALLABLE_MAJOR: u32 = 11;
+/// NVIDIA's earlier wheels hold ptxas, and no nvcc.
+const FIRST_MAJOR_WITH_NVCC_WHEELS: u32 = 13;
 
 impl Subject<'_> {
     pub(super) fn toolkit(&self) -> &Toolkit {
@@ -38,18 +39,34 @@ impl Subject<'_> {
             .filter(is_other)
             .find(|other| serves(other))
         {
+            let name = name_of(other, &installed);
+            let caveat = if self.uses_nvcc() && !other.has_nvcc() {
+                " (it has no nvcc, so clang compiles)"
+            } else {
+                ""
+            };
             return Some(format!(
-                "use the installed CUDA {}: --toolkit={}",
-                other.version,
-                name_of(other, &installed)
+                "use the installed CUDA {}{caveat}: --toolkit={name}",
+                other.version
             ));
         }
-        let release = RELEASES.iter().rfind(|row| would_serve(row))?.release;
-        Some(if release.major >= FIRST_INSTALLABLE_MAJOR {
-            format!("run `cudrive install {release}`, and use --toolkit={release}")
-        } else {
-            format!("install CUDA {release} from NVIDIA, and use --toolkit={release}")
-        })
+        let mut others = RELEASES
+            .iter()
+            .filter(|row| row.release != self.toolkit().release());
+        Some(self.how_to_install(others.rfind(|row| would_serve(row))?.release))
+    }
+
+    /// Keeps the front end that is in use.
+    fn how_to_install(&self, release: Release) -> String {
+        let wheels = format!("run `cudrive install {release}`, and use --toolkit={release}");
+        let whole = format!("install CUDA {release} from NVIDIA, and use --toolkit={release}");
+        match release.major {
+            ..FIRST_MAJOR_WITH_WHEELS => whole,
+            ..FIRST_MAJOR_WITH_NVCC_WHEELS if self.uses_nvcc() => {
+                format!("{whole}\nor, to compile with clang, {wheels}")
+            }
+            _ => wheels,
+        }
     }
 
     /// As [`Self::switch_to`], for a condition on the release alone.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Finding, Subject};
+use super::{Code, Finding, Severity, Subject};
 use crate::cuda::{DriverVersion, ListEntry, Requirement, Standard, Target};
 use crate::toolchain::Driver;
 
@@ -48,6 +48,13 @@ impl Subject<'_> {
     /// For `doctor`.
     pub fn examine(&self, driver: &Driver) -> Vec<Finding> {
         let mut findings = self.soundness();
+        // There is no probe here to settle it.
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| finding.code == Code::ComponentMissing)
+        {
+            finding.severity = Severity::Error;
+        }
         findings.extend(self.refusal(&driver.capabilities()));
         findings.extend(self.installed_driver(driver));
         findings.extend(self.surroundings());

@@ -10,7 +10,7 @@ use crate::toolchain::files;
 /// The extras of `cuda-toolkit` that make a compiler. Not every release has all of them.
 const COMPILER: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];
 
-const FIRST_MAJOR_WITH_WHEELS: u32 = 11;
+pub const FIRST_MAJOR_WITH_WHEELS: u32 = 11;
 /// Beyond any release's major or minor number.
 const BEYOND: u32 = 100;
 

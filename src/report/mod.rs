@@ -6,12 +6,13 @@ mod junit;
 mod options;
 pub mod text;
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use serde::Serialize;
 
 use crate::diagnose::{Finding, Severity};
 use crate::error::{Error, Result};
+use crate::run::write_output;
 use options::Format;
 pub use options::ReportOptions;
 
@@ -46,10 +47,8 @@ impl<T: Serialize> Report<T> {
         options.apply_policy(&mut self.findings);
         self.findings.sort_by_key(|finding| finding.severity);
         let rendered = self.render(options.format())?;
-        match out.write_all(rendered.as_bytes()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(u8::from(self.fails())),
-        }
+        write_output(out, rendered.as_bytes())?;
+        Ok(u8::from(self.fails()))
     }
 
     fn fails(&self) -> bool {

@@ -1,3 +1,5 @@
+use std::io;
+
 use clap::Parser;
 use insta::assert_snapshot;
 
@@ -51,8 +53,7 @@ fn text_is_aligned_and_worst_first() {
     toolkit  13.0
     gpu      none
 
-    error   <a&b>: 100%
-            ::stop-commands::\u{1b}[2J [no-kernel-image]
+    error   <a&b>: 100%\n::stop-commands::\u{1b}[2J [no-kernel-image]
             fix: add -gencode
                  and rebuild
 

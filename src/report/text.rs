@@ -88,8 +88,16 @@ fn block(finding: &Finding) -> String {
 
 /// Indents every line but the first. Lines are never wrapped, so that a cure can be pasted.
 fn hanging(text: &str, indent: usize) -> String {
-    let lines: Vec<String> = text.lines().map(printable).collect();
-    lines.join(&format!("\n{:indent$}", ""))
+    let mut lines = text.lines().map(printable);
+    let first = lines.next().unwrap_or_default();
+    lines.fold(first, |text, line| {
+        // At the start of a line, GitHub's runner would take part of a file's name for a command.
+        if line.trim_start().starts_with("::") {
+            format!("{text}\\n{line}")
+        } else {
+            format!("{text}\n{:indent$}{line}", "")
+        }
+    })
 }
 
 fn style_of(severity: Severity) -> Style {

@@ -32,6 +32,8 @@ pub struct Driver {
     pub version: Option<DriverVersion>,
     /// Of `libcuda.so.1`, which differs after an upgrade without a reboot.
     pub library_version: Option<DriverVersion>,
+    /// The library is that of a `cuda-compat` package, which is made to run on an older module.
+    pub is_forward_compatible: bool,
     /// Those that a program here can use. A container build sees its host's module, and no GPU.
     pub gpus: Vec<InstalledGpu>,
 }
@@ -77,6 +79,7 @@ impl Machine<'_> {
                 .or(reported.first().copied())
                 .or(library_version),
             library_version,
+            is_forward_compatible: library.is_some_and(|link| self.is_of_compat_package(&link)),
             gpus,
         }
     }
@@ -89,6 +92,18 @@ impl Machine<'_> {
     fn version_in_name(&self, library: &Path) -> Option<DriverVersion> {
         let real = self.root.resolve(library).ok()?;
         files::name(&real).strip_prefix("libcuda.so.")?.parse().ok()
+    }
+
+    /// Container runtimes link to the package's file, or mount it among the system's libraries.
+    fn is_of_compat_package(&self, library: &Path) -> bool {
+        self.root.resolve(library).is_ok_and(|real| {
+            let original = format!("cuda*/compat/{}", files::name(&real));
+            real.iter().any(|part| part == "compat")
+                || !self
+                    .root
+                    .glob(&self.root.system("usr/local"), &original)
+                    .is_empty()
+        })
     }
 
     fn module_version(&self) -> Option<DriverVersion> {

@@ -13,7 +13,7 @@ use super::files;
 use crate::config::Settings;
 
 /// Programs that stand in for a compiler under its name, and so identify nothing.
-pub(super) const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
+pub const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
 
 /// What changes whenever a file or a directory's list of entries does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -31,7 +31,7 @@ pub use fuzzing::read_every_way;
 pub use host::{HostCompiler, HostOrigin};
 pub use layout::{Layout, Place};
 pub use machine::Machine;
-pub use memo::{Memo, Stamp, digest, is_wrapper};
+pub use memo::{LAUNCHERS, Memo, Stamp, digest, is_wrapper};
 pub use nvcc::{DryRun, Nvcc};
 pub use part::{Component, Part};
 pub use resolve::{Toolchain, Wants};

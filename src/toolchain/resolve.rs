@@ -30,6 +30,8 @@ pub struct Toolchain {
     pub front_end: FrontEnd,
     /// It may exceed the toolkit's limits: nvcc only refuses that for CUDA sources, and says so itself.
     pub host: HostCompiler,
+    /// The user has told nvcc to go on with a host compiler beyond those limits.
+    pub allow_unsupported: bool,
     /// With the clang front end only.
     pub clang: Option<Clang>,
     pub quirks: Vec<&'static Quirk>,
@@ -67,6 +69,7 @@ impl Toolchain {
             toolkit,
             front_end,
             host,
+            allow_unsupported: wants.allow_unsupported,
             clang,
             quirks,
             note,

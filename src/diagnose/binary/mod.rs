@@ -64,7 +64,7 @@ pub fn audit(binaries: &[Binary], deployment: &Deployment) -> Audit {
         let fix = "check that these are the files that were built with CUDA";
         audit
             .findings
-            .push(Finding::warning(Code::NoDeviceCode, message).fix(fix));
+            .push(Finding::warning(Code::NothingToLoad, message).fix(fix));
     }
     audit.findings.extend(modules::collisions(binaries));
     audit.findings.extend(modules::not_device_linked(binaries));

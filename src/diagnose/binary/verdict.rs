@@ -218,11 +218,8 @@ impl<'a> Judge<'a> {
     }
 
     fn driver_reads(&self, image: &Image, toolkit: Option<Release>) -> Result<(), Obstacle> {
-        // A release newer than the table needs at least what the table's newest does.
-        let floor =
-            |release: Release| driver_for_cubins(release.min(ReleaseInfo::newest().release));
         if let Some(release) = toolkit
-            && let Some(shortfall) = self.deployment.shortfall(floor(release))
+            && let Some(shortfall) = self.deployment.shortfall(driver_for_cubins(release))
         {
             return Err(Obstacle::NewToolkit(shortfall, release));
         }

@@ -5,25 +5,26 @@ use crate::diagnose::subject::Subject;
 use crate::diagnose::{Code, Finding};
 use crate::toolchain::Layout;
 
-/// How each library's headers and files begin, with its extra of the `cuda-toolkit` wheel and its
-/// conda package.
+/// Each library's extra of the `cuda-toolkit` wheel, its conda package, and its entry headers and
+/// library names. They are whole names, since a project's own headers begin alike.
 #[rustfmt::skip]
-const LIBRARIES: &[(&[&str], &str, &str)] = &[
-    (&["cublas"], "cublas", "libcublas-dev"),
-    (&["cufft"], "cufft", "libcufft-dev"),
-    (&["cufile"], "cufile", "libcufile-dev"),
-    (&["cupti"], "cupti", "cuda-cupti-dev"),
-    (&["curand"], "curand", "libcurand-dev"),
-    (&["cusolver"], "cusolver", "libcusolver-dev"),
-    (&["cusparse.", "cusparse_"], "cusparse", "libcusparse-dev"),
-    (&["npp"], "npp", "libnpp-dev"),
-    (&["nvjpeg."], "nvjpeg", "libnvjpeg-dev"),
-    (&["nvJitLink"], "nvjitlink", "libnvjitlink-dev"),
-    (&["nvrtc"], "nvrtc", "cuda-nvrtc-dev"),
-    (&["nvtx3/"], "nvtx", "cuda-nvtx-dev"),
-    (&["cuda_profiler_api."], "profiler", "cuda-profiler-api"),
-    (&["thrust/version.", "thrust/device_vector.", "cub/cub.", "nv/target"], "cccl", "cuda-cccl"),
-    (&["cuda_runtime", "cudart", "cudadevrt"], "cudart", "cuda-cudart-dev"),
+const LIBRARIES: &[(&str, &str, &str)] = &[
+    ("cublas", "libcublas-dev", "cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h libcublas libcublasLt"),
+    ("cufft", "libcufft-dev", "cufft.h cufftXt.h cufftw.h libcufft libcufftw"),
+    ("cufile", "libcufile-dev", "cufile.h libcufile"),
+    ("cupti", "cuda-cupti-dev", "cupti.h libcupti"),
+    ("curand", "libcurand-dev", "curand.h curand_kernel.h libcurand"),
+    ("cusolver", "libcusolver-dev", "cusolverDn.h cusolverSp.h cusolverRf.h cusolver_common.h libcusolver"),
+    ("cusparse", "libcusparse-dev", "cusparse.h cusparse_v2.h libcusparse"),
+    ("npp", "libnpp-dev", "npp.h nppi.h npps.h libnppc"),
+    ("nvjpeg", "libnvjpeg-dev", "nvjpeg.h libnvjpeg"),
+    ("nvjitlink", "libnvjitlink-dev", "nvJitLink.h libnvJitLink"),
+    ("nvrtc", "cuda-nvrtc-dev", "nvrtc.h libnvrtc"),
+    ("nvtx", "cuda-nvtx-dev", "nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp"),
+    ("profiler", "cuda-profiler-api", "cuda_profiler_api.h"),
+    ("cccl", "cuda-cccl", "thrust/device_vector.h thrust/host_vector.h cub/cub.cuh nv/target"),
+    ("cudart", "cuda-cudart-dev", "cuda_runtime.h libcudart"),
+    ("cudart", "cuda-cudart-static", "libcudart_static libcudadevrt"),
 ];
 
 pub fn missing_header(subject: &Subject, failure: &Failure) -> Option<Finding> {
@@ -33,7 +34,7 @@ pub fn missing_header(subject: &Subject, failure: &Failure) -> Option<Finding> {
     if failure.invocation.inputs().any(is_input) {
         return None;
     }
-    not_installed(subject, header, header)
+    not_installed(subject, header)
 }
 
 pub fn missing_library(subject: &Subject, failure: &Failure) -> Option<Finding> {
@@ -48,12 +49,12 @@ pub fn missing_library(subject: &Subject, failure: &Failure) -> Option<Finding> 
         let fix = "name the directory of a libcuda.so with -L\nor load the driver's functions with cudaGetDriverEntryPoint";
         return Some(Finding::error(Code::ComponentMissing, message).fix(fix));
     }
-    not_installed(subject, &format!("lib{name}"), &format!("{name}."))
+    not_installed(subject, &format!("lib{name}"))
 }
 
-fn not_installed(subject: &Subject, shown: &str, file: &str) -> Option<Finding> {
-    let (_, extra, conda) = (LIBRARIES.iter())
-        .find(|(starts, ..)| starts.iter().any(|start| file.starts_with(start)))?;
+fn not_installed(subject: &Subject, file: &str) -> Option<Finding> {
+    let (extra, conda, _) =
+        (LIBRARIES.iter()).find(|(.., files)| files.split(' ').any(|name| name == file))?;
     let toolkit = subject.toolkit();
     let release = toolkit.release();
     let is_ours = toolkit.root.starts_with(&subject.machine.settings.data_dir);
@@ -65,5 +66,5 @@ fn not_installed(subject: &Subject, shown: &str, file: &str) -> Option<Finding> 
         Layout::Conda => format!("conda install {conda} cuda-version={release}"),
         _ => format!("install the {extra} development package of CUDA {release}"),
     };
-    Some(Finding::error(Code::ComponentMissing, format!("{toolkit} lacks {shown}")).fix(fix))
+    Some(Finding::error(Code::ComponentMissing, format!("{toolkit} lacks {file}")).fix(fix))
 }

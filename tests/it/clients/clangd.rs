@@ -121,27 +121,31 @@ fn bad_input_is_named_and_leaves_the_output_alone() {
     sandbox.write("out.json", "[]");
     sandbox.write("object.json", "{}");
     sandbox.write("deep.json", "[{\"a\":".to_owned() + &"[".repeat(100_000));
-    let stale = entry(
-        &sandbox,
-        "k.cu",
-        "nvcc --options-file gone.rsp -c k.cu".into(),
-    );
-    sandbox.write("stale.json", json!([stale]).to_string());
     let error = |name| {
         sandbox
             .cudrive(&format!("compdb {name}.json -o out.json"))
             .exits(2)
             .stderr
     };
-    assert_snapshot!(["absent", "object", "deep", "stale"].map(error).concat(), @r"
+    assert_snapshot!(["absent", "object", "deep"].map(error).concat(), @r"
     cudrive: error: failed to open file `absent.json`: No such file or directory (os error 2)
       fix: have the build write it: -DCMAKE_EXPORT_COMPILE_COMMANDS=ON in CMake
     cudrive: error: object.json: not a compilation database: invalid type: map, expected a sequence at line 1 column 0
       fix: name a build's compile_commands.json
     cudrive: error: deep.json: not a compilation database: recursion limit exceeded at line 1 column 132
       fix: name a build's compile_commands.json
-    cudrive: error: stale.json: the entry for k.cu: the options file 'gone.rsp' cannot be read: No such file or directory (os error 2)
-      fix: check the path, which counts from the working directory
     ");
     assert_eq!(sandbox.text("out.json"), "[]");
+}
+
+#[test]
+fn a_stale_entry_is_kept_with_a_warning_and_the_rest_are_rewritten() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let entries = ["--options-file gone.rsp", "-arch=native"]
+        .map(|flags| entry(&sandbox, "k.cu", format!("nvcc {flags} -c k.cu")));
+    sandbox.write("build/compile_commands.json", json!(entries).to_string());
+    let output = sandbox.cudrive("compdb build").ok();
+    output.says(&["warning: the entry for k.cu", "gone.rsp"]);
+    assert_eq!(output.json()[0], entries[0]);
+    assert_eq!(output.json()[1]["arguments"][0], "clang++");
 }

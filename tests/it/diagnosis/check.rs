@@ -106,7 +106,8 @@ fn targets_that_no_release_shares_are_said_to_be_so() {
         .cudrive("check --arch 35,90a --json")
         .exits(1);
     assert_snapshot!(finding(&output, "unsupported-target").1, @r"
-    no release has all the targets; for sm_35, run `cudrive install 11.8`, and use --toolkit=11.8
+    no release has all the targets; for sm_35, install CUDA 11.8 from NVIDIA, and use --toolkit=11.8
+    or, to compile with clang, run `cudrive install 11.8`, and use --toolkit=11.8
     ");
 }
 
@@ -236,5 +237,36 @@ fn a_compiler_named_in_nvccs_variables_is_the_one_judged() {
     ] {
         let output = sandbox.cudrive("check --json").env(name, value).exits(1);
         assert_eq!(verdicts(&output), ["error host-too-new"]);
+    }
+}
+
+#[test]
+fn a_compiler_that_the_user_vouches_for_is_a_warning() {
+    let mut sandbox = on_era("9.1");
+    recorded_gcc(&sandbox, "bin/gcc", 7);
+    sandbox.set("NVCC_APPEND_FLAGS", "-allow-unsupported-compiler");
+    assert_eq!(
+        verdicts(&sandbox.cudrive("check --no-probe --json").ok()),
+        ["warning host-too-new"]
+    );
+}
+
+#[test]
+fn a_release_newer_than_the_table_needs_at_least_the_newest_known_driver() {
+    let check = "check --no-probe --json --driver 570 --sysroot-for-search";
+    let sandbox = Sandbox::new();
+    let output = sandbox
+        .cudrive(check)
+        .arg(repository("fixtures/toolkits/future"))
+        .exits(1);
+    finding(&output, "driver-too-old");
+}
+
+#[test]
+fn under_clang_the_driver_must_read_the_ptx_that_clang_writes() {
+    let sandbox = Sandbox::on(Toolkit::Wheels12_9);
+    for (clang, status) in [("clang++-14", 0), ("clang++-22", 1)] {
+        let check = sandbox.cudrive("check --no-probe --arch 80-virtual --driver 535 --clang");
+        check.arg(tool(clang)).exits(status);
     }
 }

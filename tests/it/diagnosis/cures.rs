@@ -157,7 +157,8 @@ fn bad_arguments() {
       fix: give each target its own -gencode arch=compute_NN,code=sm_NN
     $ -c k.cu -arch=sm_70
     cudrive: error: CUDA 13.0.88 at [TOOLS]/wheels-13.0/nvidia/cu13 (from CUDRIVE_TOOLKIT) cannot build for sm_70: only CUDA 9.0 to 12.9 have it [unsupported-target]
-      fix: run `cudrive install 12.9`, and use --toolkit=12.9
+      fix: install CUDA 12.9 from NVIDIA, and use --toolkit=12.9
+           or, to compile with clang, run `cudrive install 12.9`, and use --toolkit=12.9
     $ -c k.cu -std=gnu++17
     cudrive: error: -std does not take `gnu++17` [bad-argument]
       fix: did you mean -std=c++17?
@@ -258,7 +259,7 @@ fn a_clash_with_the_c_library_that_no_quirk_covers() {
 fn an_error_in_the_source_gets_no_comment() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
     sandbox.write("typo.cu", "__global__ void k() { nothing; }\n");
-    sandbox.write("header.cu", "#include \"absent.h\"\n");
+    sandbox.write("header.cu", "#include \"cublas_helpers.h\"\n");
     for source in ["typo.cu", "header.cu"] {
         let output = sandbox.cudrive("-c").arg(source).run();
         assert!(
