@@ -21,6 +21,7 @@ pub struct Node<'a> {
 
 /// The greater runs first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(Default))]
 pub struct Priority {
     window: Reverse<usize>,
     longest_path: u64,

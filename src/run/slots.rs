@@ -1,5 +1,6 @@
 //! How many tools run at once: a jobserver's slots, or else the cores.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -64,7 +65,9 @@ struct State {
     tokens: Vec<Acquired>,
     requested: usize,
     in_use: usize,
-    waiting: BTreeSet<Priority>,
+    /// A step and the cache's chores for it share a priority, so each has its number of arrival too.
+    waiting: BTreeSet<(Priority, Reverse<u64>)>,
+    arrivals: u64,
 }
 
 impl Pool {
@@ -124,20 +127,22 @@ impl Slots {
             return None;
         };
         let mut state = self.pool.lock();
-        state.waiting.insert(priority);
+        state.arrivals += 1;
+        let place = (priority, Reverse(state.arrivals));
+        state.waiting.insert(place);
         if state.in_use + state.waiting.len() > 1 + state.tokens.len() + state.requested {
             state.requested += 1;
             self.helper(client).inspect(|helper| helper.request_token());
         }
         let must_wait = |state: &mut State| {
-            state.in_use > state.tokens.len() || state.waiting.last() != Some(&priority)
+            state.in_use > state.tokens.len() || state.waiting.last() != Some(&place)
         };
         let mut state = self
             .pool
             .changed
             .wait_while(state, must_wait)
             .unwrap_or_else(PoisonError::into_inner);
-        state.waiting.remove(&priority);
+        state.waiting.remove(&place);
         state.in_use += 1;
         self.pool.changed.notify_all();
         Some(Slot(&self.pool))
@@ -155,5 +160,32 @@ impl Slots {
         self.helper
             .get_or_init(|| client.clone().into_helper_thread(receive).ok())
             .as_ref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn waiters_of_equal_priority_each_get_the_one_slot() {
+        let no_tokens = Jobserver::Open(Client::new(0).unwrap());
+        let slots = Arc::new(Slots::new(&no_tokens, None));
+        let held = slots.take(Priority::default());
+        let (sender, served) = mpsc::channel();
+        for _ in 0..2 {
+            let (slots, sender) = (slots.clone(), sender.clone());
+            std::thread::spawn(move || sender.send(slots.take(Priority::default()).is_some()));
+        }
+        while slots.pool.lock().arrivals < 3 {
+            std::thread::yield_now();
+        }
+        drop(held);
+        for _ in 0..2 {
+            assert_eq!(served.recv_timeout(Duration::from_secs(60)), Ok(true));
+        }
     }
 }
