@@ -158,10 +158,13 @@ fn a_system_directory_is_followed_anew() {
 fn files_that_no_depfile_lists_count() {
     let twins = "#include \"one/x.h\"\n#include \"two/x.h\"";
     let mut sandbox = including(&format!(
-        "{twins}\n#define V __has_include(\"link.h\")\n#if V\nint seen;\n#endif\n#undef V\n{ONE}"
+        "{twins}\n#define V __has_include(\"linked.h\")\n#if V\nint seen;\n#endif\n#undef V\n{ONE}"
     ));
     sandbox.write("one/x.h", "#pragma once\n");
-    shell(&sandbox, "cp -a one two; echo >target; ln -s target link.h");
+    shell(
+        &sandbox,
+        "cp -a one two; echo >target; ln -s target linked.h",
+    );
     notices(
         &mut sandbox,
         HOST,
