@@ -76,16 +76,19 @@ impl<'a> Shelf<'a> {
     }
 
     pub fn install(&self, order: &Order) -> Result<Installation> {
-        let newest;
+        // With no version, libraries join what is installed; otherwise the newest is meant.
         let version = match &order.version {
-            Some(version) => version,
-            None => {
+            None if order.with.is_empty() => {
                 let release: Release = self.look_up("", self.draft()?.path())?.1.version.parse()?;
-                newest = release.to_string().parse()?;
-                &newest
+                Some(release.to_string().parse()?)
             }
+            named => named.clone(),
         };
-        let wanted = |toolkit: &Toolkit| toolkit.satisfies(self.machine, version);
+        let wanted = |toolkit: &Toolkit| {
+            version
+                .as_ref()
+                .is_none_or(|version| toolkit.satisfies(self.machine, version))
+        };
         let range = match self.machine.installed().into_iter().flatten().find(wanted) {
             Some(toolkit) if order.with.is_subset(&self.extras_of(toolkit.release())) => {
                 return Ok(Installation {
@@ -94,7 +97,7 @@ impl<'a> Shelf<'a> {
                 });
             }
             Some(toolkit) => exactly(toolkit.update(self.machine).unwrap_or(toolkit.version)),
-            None => wheel_range(version)?,
+            None => version.as_ref().map_or(Ok(String::new()), wheel_range)?,
         };
         let draft = self.draft()?;
         let (installer, offer) = self.look_up(&range, draft.path())?;

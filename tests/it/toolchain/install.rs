@@ -154,6 +154,12 @@ fn installs_extends_and_removes() {
     cudrive: error: --remove needs a version; cudrive has installed CUDA 12.4, 13.0
       fix: name one: `cudrive install 12.4 --remove`
     ");
+    sandbox.cudrive("install 13.0.1 --remove").exits(2);
+    sandbox
+        .cudrive("install")
+        .ok()
+        .says(&["Installed CUDA 13.1."]);
+    sandbox.cudrive("install 13.1 --remove").ok();
     sandbox
         .cudrive("install 13.0 --remove")
         .ok()
