@@ -70,10 +70,12 @@ impl Place {
         place
     }
 
-    /// The archive or wheel that holds it; `None` for a file of its own.
-    pub fn container(&self) -> Option<(&PathBuf, &[String])> {
-        let (_, outer) = self.members.split_last()?;
-        Some((&self.file, outer))
+    /// The archive or wheel that holds it, or else its directory.
+    pub fn container(&self) -> (&std::path::Path, &[String]) {
+        match self.members.split_last() {
+            Some((_, outer)) => (&self.file, outer),
+            None => (self.file.parent().unwrap_or(&self.file), &[]),
+        }
     }
 }
 

@@ -26,7 +26,7 @@ pub fn collisions(binaries: &[Binary]) -> Vec<Finding> {
         .collect()
 }
 
-/// An object and its copies in archives are one unit, unless two of them lie side by side.
+/// An object and its copies in archives or other directories are one unit, unless two of them lie side by side.
 fn are_one_unit(holders: &[&Binary]) -> bool {
     let containers: HashSet<_> = holders
         .iter()

@@ -52,6 +52,7 @@ fn units_with_one_id_collide() {
     sb.script(
         "build",
         "set -e; ar rc both.a two.o three.o; ar rc two.a two.o; cp two.o copy.o
+        mkdir staged; cp two.o staged
         g++ -shared -Wl,-z,muldefs two.o three.o -o both.so",
     );
     sb.command("./build", "").silent();
@@ -63,7 +64,7 @@ fn units_with_one_id_collide() {
         .cudrive("inspect both.so --allow not-device-linked")
         .exits(1);
     linked.says(&["module-id-collision"]);
-    report(&sb, "two.o two.a ./two.o");
+    report(&sb, "two.o two.a ./two.o staged");
 }
 
 #[test]
