@@ -5,7 +5,7 @@
 //! begin and going down through those that the set names. While those answers and the contents stay
 //! the same, so does every search, whatever its order, `#include_next` and `__has_include` included.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
@@ -155,7 +155,9 @@ struct Walk<'a> {
     files: &'a Files,
     /// The files that were read, and the directories above them.
     read: HashSet<&'a Path>,
-    sizes: HashSet<u64>,
+    by_size: HashMap<u64, Vec<&'a Path>>,
+    /// The absolute name under which each directory was recorded, by its real path.
+    listed: HashMap<PathBuf, PathBuf>,
 }
 
 impl<'a> Walk<'a> {
@@ -165,16 +167,20 @@ impl<'a> Walk<'a> {
         mut recorder: Recorder<'a>,
         files: &'a Files,
     ) -> Result<Self, Uncacheable> {
-        let sizes = read
-            .iter()
-            .map(|file| recorder.require(file))
-            .collect::<Result<_, _>>()?;
+        let mut by_size: HashMap<u64, Vec<&Path>> = HashMap::new();
+        for file in read {
+            by_size
+                .entry(recorder.require(file)?)
+                .or_default()
+                .push(file);
+        }
         let read = read.iter().flat_map(|file| file.ancestors()).collect();
         Ok(Self {
             recorder,
             files,
             read,
-            sizes,
+            by_size,
+            listed: HashMap::new(),
         })
     }
 
@@ -182,12 +188,13 @@ impl<'a> Walk<'a> {
     fn watch_below(&mut self, roots: BTreeSet<PathBuf>, depth: usize) -> Result<(), Uncacheable> {
         let mut seen = HashSet::new();
         let mut level: Vec<PathBuf> = roots.into_iter().collect();
+        level.sort_by_key(|dir| !self.read.contains(dir.as_path()));
         for _ in 0..depth {
             for dir in std::mem::take(&mut level) {
                 if seen.len() > MOST_DIRECTORIES {
                     return Err(Uncacheable::Unresolved(dir));
                 }
-                if !seen.insert(dir.clone()) {
+                if !seen.insert(dir.clone()) || self.watch_alias(&dir)? {
                     continue;
                 }
                 for entry in self.recorder.watch(&dir, Aspect::NamedEntries)? {
@@ -219,15 +226,34 @@ impl<'a> Walk<'a> {
             self.recorder.watch(path, Aspect::Presence)?;
         }
         // Under `#pragma once`, gcc skips the twin of a file that it has read, and does not list it.
-        let status = (*is_dir == Some(false) && !was_read)
-            .then(|| self.files.status(path))
-            .flatten();
-        if status
-            .is_some_and(|status| status.kind.is_file() && self.sizes.contains(&status.stamp.size))
-        {
+        if *is_dir == Some(false) && !was_read && self.is_twin(path) {
             self.recorder.require(path)?;
         }
         Ok(())
+    }
+
+    fn is_twin(&self, path: &Path) -> bool {
+        let digest = |path: &Path| self.files.digest(path, self.files.status(path)?);
+        let same_size = self
+            .files
+            .status(path)
+            .and_then(|status| self.by_size.get(&status.stamp.size));
+        same_size.is_some_and(|read| read.iter().any(|file| digest(file) == digest(path)))
+    }
+
+    /// Names with `..` lead to one tree in many ways. It is walked once, and the rest is
+    /// to record that they meet. A relative name must stay free to lead into another checkout.
+    fn watch_alias(&mut self, dir: &Path) -> Result<bool, Uncacheable> {
+        let Some(real) = self.files.real_path(dir).filter(|_| dir.is_absolute()) else {
+            return Ok(false);
+        };
+        let first = self.listed.entry(real).or_insert_with(|| dir.to_owned());
+        if first == dir {
+            return Ok(false);
+        }
+        self.recorder.watch(first, Aspect::RealPath)?;
+        self.recorder.watch(dir, Aspect::RealPath)?;
+        Ok(true)
     }
 
     /// Ties `path` to the files that are listed under its real path instead.

@@ -97,6 +97,25 @@ fn a_header_that_appears_earlier_on_the_path_is_seen() {
 }
 
 #[test]
+fn a_directory_that_was_another_ones_alias_may_become_its_own() {
+    let mut sandbox = including("#include <v.h>");
+    sandbox.write("late/v.h", ONE);
+    shell(
+        &sandbox,
+        "ln -s late later; mkdir empty; ln -s empty first; ln -s empty second",
+    );
+    let dirs =
+        ["first", "second", "later"].map(|dir| format!("'-I{}'", sandbox.path(dir).display()));
+    let replace = "rm second; mkdir second; echo '#define V 2' >second/v.h";
+    notices(
+        &mut sandbox,
+        &format!("{HOST} {}", dirs.join(" ")),
+        "search-changed",
+        |sandbox| shell(sandbox, replace),
+    );
+}
+
+#[test]
 fn a_forced_header_is_looked_for_in_the_working_directory() {
     let mut sandbox = project();
     sandbox.write("src/a.cpp", "int value() { return V; }\n");
@@ -185,8 +204,7 @@ fn each_answer_to_a_probe_counts() {
     ] {
         let wrapper = "#define MY_HAS_INCLUDE(x) __has_include(x)";
         let mut sandbox = including(&format!("{wrapper}\n#if {probe}\n{TWO}#else\n{ONE}#endif"));
-        sandbox.write("flags", "-Iinc '-DFROM_A_FLAG=__has_include(<opt/x.h>)'");
-        let line = &format!("{HOST} -Xcompiler @flags");
+        let line = &format!("{HOST} -Iinc '-DFROM_A_FLAG=__has_include(<opt/x.h>)'");
         sandbox.write("inc/opt/x.h", "");
         notices(&mut sandbox, line, "search-changed", |sandbox| {
             shell(sandbox, "rm inc/opt/x.h")

@@ -208,11 +208,12 @@ fn the_toolkits_own_files_count() {
 fn files_that_flags_name_count() {
     let mut sandbox = project();
     sandbox.write("a.cpp", "int value(int *p) { return *p + V; }\n");
+    sandbox.write("v.cu", "__device__ int v = V;\n");
     sandbox.write("outer.rsp", "@inner.rsp");
     sandbox.write("inner.rsp", "-DV=1");
     notices(
         &mut sandbox,
-        &format!("{HOST} -Xcompiler @outer.rsp"),
+        "-ptx v.cu -o out -Xcompiler @outer.rsp",
         "new",
         writing("inner.rsp", "-DV=2"),
     );
@@ -220,7 +221,7 @@ fn files_that_flags_name_count() {
     sandbox.write("my.specs", "*cpp:\n+ -DV=1\n");
     notices(
         &mut sandbox,
-        &format!("{HOST} -Xcompiler -specs=my.specs"),
+        "-ptx v.cu -o out -Xcompiler -specs=my.specs",
         "new",
         writing("my.specs", "*cpp:\n+ -DV=2\n"),
     );
@@ -242,21 +243,24 @@ fn files_that_flags_name_count() {
 #[test]
 fn clangs_configuration_file_counts() {
     let mut sandbox = project();
-    sandbox.write("a.cpp", "int value() { return V; }\n");
+    sandbox.write(
+        "v.cu",
+        "__device__ int v = V;\n#ifdef W\n__device__ int w;\n#endif\n",
+    );
     sandbox.write("configs/my.cfg", "-DV=1");
     let line =
-        format!("{HOST} -ccbin clang++-19 -Xcompiler --config-user-dir=configs,--config=my.cfg");
+        "-ptx v.cu -o out -ccbin clang++-19 -Xcompiler --config-user-dir=configs,--config=my.cfg";
     notices(
         &mut sandbox,
-        &line,
-        "tool-changed",
+        line,
+        "new tool-changed",
         writing("configs/my.cfg", "-DV=2"),
     );
     notices(
         &mut sandbox,
-        &line,
-        "tool-changed",
-        writing("configs/clang++.cfg", "-O2"),
+        line,
+        "new tool-changed",
+        writing("configs/clang++.cfg", "-DW"),
     );
 }
 
