@@ -143,9 +143,9 @@ options! {
             "What the default stream is.";
         Restrict: "restrict", "restrict", Nothing, Harmless,
             "Take every pointer parameter of a kernel as __restrict__.";
-        StaticTemplateStub: "static-global-template-stub", "static-global-template-stub", Boolean, Harmless,
+        StaticTemplateStub: "static-global-template-stub", "static-global-template-stub", Boolean, Refused("clang shares the stub of a template kernel between files"),
             "Whether a template kernel's host stub is local to its file.";
-        HiddenDeviceEntities: "device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", Boolean, Harmless,
+        HiddenDeviceEntities: "device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", Boolean, Refused("clang hides them only with all else, under -Xcompiler -fvisibility=hidden"),
             "Whether kernels and device variables are hidden in a shared library.";
         Utf8: "utf-8", "utf-8", Nothing, Harmless,
             "Read sources as UTF-8, as Linux does anyway.";
@@ -219,7 +219,7 @@ options! {
             "Compile a patch for NVIDIA's instrumentation tools.";
         DeviceSyntaxOnly: "fdevice-syntax-only", "fdevice-syntax-only", Nothing, Harmless,
             "Check device code, and generate none.";
-        SkipPtxCheck: "skip-ptx-semantics-check", "skip-ptx-semantics-check", Nothing, Harmless,
+        SkipPtxCheck: "skip-ptx-semantics-check", "skip-ptx-semantics-check", Nothing, Translated,
             "Do not have ptxas check PTX that is only embedded.";
         ApplyControls: "apply-controls", "apply-controls", Value("FILE"), Refused("the file's format is private to NVIDIA's compiler"),
             "A controls file for the compiler's parts.";

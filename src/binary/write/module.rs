@@ -43,7 +43,10 @@ fn name_kernels(object: &mut Relocatable) {
         if symbol.is_undefined(LE) {
             object.rename(index, &kernel);
         } else if !symbol.is_local() && !defined.contains(&kernel) {
-            object.alias(index, &kernel);
+            // Relocations follow the index, so the registered address is that of the kernel's name,
+            // which is the one that a program outside this library takes.
+            object.alias(index, name);
+            object.rename(index, &kernel);
         }
     }
 }

@@ -193,12 +193,12 @@ fn check_toolkit(target: Target, setup: &Setup) -> Result<()> {
     let cause = format!("Unsupported gpu architecture '{target}': {toolkit} has {range}");
     let having = ReleaseInfo::having(target).map(|row| row.release);
     Err(match having.clone().next().zip(having.last()) {
-        Some((first, last)) => {
-            let nearest = if last < setup.release() { last } else { first };
-            Error::new(format!("{cause}; {target} is in CUDA {first} to {last}")).fix(format!(
-                "choose another target, or a toolkit of those releases: --toolkit={nearest}"
-            ))
-        }
+        Some((first, last)) => Error::new(format!(
+            "{cause}; {target} is in CUDA {first} to {last}"
+        ))
+        .fix(format!(
+            "choose another target, or a toolkit of those releases: --toolkit='>={first},<={last}'"
+        )),
         None => Error::new(cause).fix("choose one that `cudrive --list-gpu-code` prints"),
     })
 }

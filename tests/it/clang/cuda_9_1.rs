@@ -93,7 +93,7 @@ fn a_target_outside_the_toolkit_gets_the_range_and_a_cure() {
     status: 1
     --- stderr
     cudrive: error: Unsupported gpu architecture 'sm_72': CUDA 9.0.176 at [FIXTURES]/toolkits/eras/usr/local/cuda-9.0 (from CUDRIVE_TOOLKIT) has sm_30 to sm_70; sm_72 is in CUDA 9.1 to 12.9
-      fix: choose another target, or a toolkit of those releases: --toolkit=9.1
+      fix: choose another target, or a toolkit of those releases: --toolkit='>=9.1,<=12.9'
     ");
     let dropped = on_fixture("9.1")
         .cudrive("--plan -arch=sm_20 -c k.cu")
@@ -102,7 +102,7 @@ fn a_target_outside_the_toolkit_gets_the_range_and_a_cure() {
     status: 1
     --- stderr
     cudrive: error: Unsupported gpu architecture 'sm_20': CUDA 9.1.85 at [FIXTURES]/toolkits/eras/usr/local/cuda-9.1 (from CUDRIVE_TOOLKIT) has sm_30 to sm_72; sm_20 is in CUDA 7.0 to 8.0
-      fix: choose another target, or a toolkit of those releases: --toolkit=8.0
+      fix: choose another target, or a toolkit of those releases: --toolkit='>=7.0,<=8.0'
     ");
 }
 

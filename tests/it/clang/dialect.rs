@@ -103,7 +103,7 @@ const DIALECT: &str = r#"
     enum Small { ONE };
     static_assert(N == 4 && sizeof(Small) == 1, "");
     int cuInit = 0;
-    __global__ void k(int *p) { *p = min(p[0], max(p[1], 2)); }
+    __global__ void k(int *p) { *p = min(p[0], max(p[1], *new int(2))); }
     int main(int count, char **) {
         register int narrowed{count * 1L};
         assert(isnan(max(NAN, NAN)) && narrowed);
@@ -117,7 +117,7 @@ fn a_source_in_nvccs_dialect_builds_and_runs() {
     for clang in matrix(&[14, NEWEST], CLANGS) {
         let sandbox = with_clang(clang, Wheels12_9);
         sandbox.write("d.cu", DIALECT);
-        let line = r#"d.cu -w -DN=4 '-DTEXT="a,b"' -Xcompiler -fshort-enums,-Wall -default-stream per-thread
+        let line = r#"d.cu -w --extended-lambda -DN=4 '-DTEXT="a,b"' -Xcompiler -fshort-enums,-Wall -default-stream per-thread
             -gencode arch=compute_75,code=sm_75"#;
         link(&sandbox, line).silent();
         let recording = sandbox.record("app");

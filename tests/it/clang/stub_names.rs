@@ -114,3 +114,20 @@ fn relocatable_code_of_both_front_ends_links_into_one_module() {
         ["k(int) <<<1x1x1, 1x1x1, 0>>> 7"]
     );
 }
+
+#[test]
+fn a_librarys_kernel_has_one_address_in_a_position_dependent_program() {
+    let sandbox = with_clang(NEWEST, Wheels12_9);
+    sandbox.write("l.cu", "__global__ void k(int) {}");
+    let main = "__global__ void k(int);
+        int main() { int n = 7; void *p = &n; cudaLaunchKernel((const void *)k, 1, 1, &p, 0, 0); }";
+    sandbox.write("m.cu", main);
+    let library = "-arch=sm_80 -shared -Xcompiler -fPIC -cudart none l.cu -o libl.so";
+    sandbox.cudrive(library).silent();
+    link(&sandbox, "-Xcompiler -fno-pie,-no-pie m.cu ./libl.so").silent();
+    let recording = sandbox.record("app");
+    assert_eq!(
+        recording.details("launch"),
+        ["k(int) <<<1x1x1, 1x1x1, 0>>> 7"]
+    );
+}

@@ -24,7 +24,11 @@ typedef uint32_t cuuint32_t;
 #define CU_DEVICE_INVALID
 #pragma push_macro("N")
 #undef N
+/* With this macro the toolkit includes <new> before clang has declared the device's malloc. */
+#pragma push_macro("__CUDACC_EXTENDED_LAMBDA__")
+#undef __CUDACC_EXTENDED_LAMBDA__
 #include_next <__clang_cuda_runtime_wrapper.h>
+#pragma pop_macro("__CUDACC_EXTENDED_LAMBDA__")
 #pragma pop_macro("N")
 #undef CU_DEVICE_INVALID
 #undef __cuda_cuda_h__
@@ -35,6 +39,9 @@ typedef uint32_t cuuint32_t;
 #include <new>
 #include <stdio.h>
 #include <time.h>
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+#include <functional>
+#endif
 
 #include <cudrive/attributes.h>
 #include <cudrive/host_math.h>

@@ -41,17 +41,43 @@ const HOST_ONLY: &[&str] = &[
     "-fxray-",
 ];
 
-/// Those of them that take the next word.
-const HOST_ONLY_WITH_VALUE: &[&str] = &["-MF", "-MT", "-MQ"];
+/// Flags that take the next word, and are for the host pass alone whatever it is.
+const HOST_ONLY_WITH_VALUE: &[&str] = &["-MF", "-MT", "-MQ", "-Xassembler", "-Xlinker"];
+
+/// Flags that hand the next word on, and share its fate.
+const CARRIERS: &[&str] = &["-Xclang", "-Xpreprocessor", "-mllvm"];
+
+pub fn shared_with_device(words: Vec<OsString>) -> Vec<OsString> {
+    let mut shared = Vec::new();
+    let mut words = words.into_iter();
+    while let Some(word) = words.next() {
+        if HOST_ONLY_WITH_VALUE.iter().any(|flag| word == *flag) {
+            words.next();
+        } else if CARRIERS.iter().any(|flag| word == *flag) {
+            let carried = words.next().filter(is_shared);
+            shared.extend(carried.map(|carried| [word, carried]).into_iter().flatten());
+        } else if is_shared(&word) {
+            shared.push(word);
+        }
+    }
+    shared
+}
 
 /// The host pass reads the device's code too, so it alone gets the host's extra warnings.
-pub fn shared_with_device(words: Vec<OsString>) -> Vec<OsString> {
-    let mut is_value = false;
-    let is_shared = |word: &OsString| {
-        let starts = |prefix: &&str| word.as_bytes().starts_with(prefix.as_bytes());
-        let warns = starts(&"-W") && !["-Wno-", "-Wp,"].iter().any(starts);
-        let takes_value = HOST_ONLY_WITH_VALUE.iter().any(|flag| word == flag);
-        !std::mem::replace(&mut is_value, takes_value) && !warns && !HOST_ONLY.iter().any(starts)
-    };
-    words.into_iter().filter(is_shared).collect()
+fn is_shared(word: &OsString) -> bool {
+    let starts = |prefix: &&str| word.as_bytes().starts_with(prefix.as_bytes());
+    let warns = starts(&"-W") && !["-Wno-", "-Wp,"].iter().any(starts);
+    !warns && !HOST_ONLY.iter().any(starts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_and_its_value_stay_or_go_together() {
+        let line = "-Xclang -O2 -fshort-enums -Xlinker x -MF y -Wall -Wno-x -Xpreprocessor -DA -g";
+        let shared = shared_with_device(line.split(' ').map(Into::into).collect());
+        assert_eq!(shared, ["-fshort-enums", "-Wno-x", "-Xpreprocessor", "-DA"]);
+    }
 }
