@@ -16,6 +16,8 @@ pub enum Builtin {
     Depfile(DepfileSpec),
     /// Replaces the empty fatbin in the first input, a host object, with the second.
     FillFatbin,
+    /// Copies clang's relocatable PTX without its list of what the host side uses.
+    DropHostReferences,
     /// Packs the inputs, one for each image, into a fatbin.
     Fatbin(FatbinSpec),
     /// Gives a host object from clang, the first input, its module id and its fatbin, the other two.

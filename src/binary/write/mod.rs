@@ -4,8 +4,10 @@ mod elf;
 mod fatbin;
 mod fill;
 mod module;
+mod relocatable_ptx;
 mod stored_ptx;
 
 pub use fatbin::{Compression, FatbinSpec};
 pub use fill::fill_fatbin;
 pub use module::finish_module;
+pub use relocatable_ptx::drop_host_references;

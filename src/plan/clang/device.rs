@@ -11,7 +11,7 @@ use crate::args::{InputKind, Invocation, Opt};
 use crate::binary::ImageKind;
 use crate::cuda::{Release, Target};
 use crate::error::{Error, Result};
-use crate::plan::{File, Piece, StepKind};
+use crate::plan::{Builtin, File, Piece, StepKind};
 use crate::toolchain::Part;
 
 /// From here ptxas can check PTX for a virtual target, and nvcc has it do so.
@@ -77,17 +77,28 @@ impl Planner<'_> {
         if kind == InputKind::Ptx {
             return Ok(unit.file.clone());
         }
-        let ptx = unit.scratch(&format!("{}.ptx", self.arch_infix(arch)));
+        let infix = self.arch_infix(arch);
+        let ptx = unit.scratch(&format!("{infix}.ptx"));
+        let draft = (self.call.is_rdc()).then(|| unit.scratch(&format!("{infix}.clang.ptx")));
         let mut clang = self.clang(StepKind::ClangDevice, unit, Side::Device, arch)?;
         clang.words(self.flags().device_code());
         clang.words(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]);
         clang.reads("", &self.libdevice(arch)?);
-        clang.words(["-S"]).output(&ptx);
+        clang.words(["-S"]).output(draft.as_ref().unwrap_or(&ptx));
         self.compile(clang, unit);
         // CMake reads the default target from these words of nvcc's line for cicc.
         let remark = Piece::Text(format!(" # -arch compute_{}", arch.bare()).into());
         if let Some(echo) = self.steps.last_mut().and_then(|step| step.echo.last_mut()) {
             echo.0.push(remark);
+        }
+        if let Some(draft) = draft {
+            self.builtin(
+                StepKind::Rewrite,
+                Builtin::DropHostReferences,
+                unit,
+                [draft],
+                &ptx,
+            );
         }
         Ok(ptx)
     }

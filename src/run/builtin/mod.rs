@@ -36,13 +36,22 @@ pub fn run(
             let id = fs_err::read_to_string(id)?;
             binary::finish_module(&fs_err::read(object)?, &id, &fs_err::read(fatbin)?)?
         }
+        (Builtin::DropHostReferences, [ptx], _) => {
+            binary::drop_host_references(&fs_err::read(ptx)?)
+        }
         (Builtin::Fatbin(spec), ..) => {
             let images = inputs.iter().map(fs_err::read);
             spec.write(&images.collect::<io::Result<Vec<_>>>()?)?
         }
         (Builtin::ModuleId { stem, seed }, ..) => module_id::of(stem, seed, inputs)?.into(),
         (Builtin::Depfile(spec), ..) => depfile::rule(spec, step.source.as_deref(), inputs)?,
-        (Builtin::Publish | Builtin::FillFatbin | Builtin::FinishModule, ..) => {
+        (
+            Builtin::Publish
+            | Builtin::FillFatbin
+            | Builtin::FinishModule
+            | Builtin::DropHostReferences,
+            ..,
+        ) => {
             return Err(Error::new(format!("{} has the wrong files", step.title())));
         }
     };

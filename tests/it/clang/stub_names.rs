@@ -98,10 +98,12 @@ fn objects_of_nvcc_and_of_clang_launch_each_others_kernels() {
 #[test]
 fn relocatable_code_of_both_front_ends_links_into_one_module() {
     let sandbox = with_clang(NEWEST, Wheels13_0);
-    let theirs = "__device__ int shared_value; __device__ int twice(int n) { return 2 * n; }";
+    let theirs = "__device__ int shared_value; __device__ int twice(int n) { return 2 * n; }
+        __global__ void other(int) {}";
     let ours = "extern __device__ int shared_value; __device__ int twice(int);
         __global__ void k(int n) { shared_value = twice(n); }
-        int main() { k<<<1, 1>>>(7); }";
+        __global__ void other(int);
+        int main() { k<<<1, 1>>>(7); other<<<1, 1>>>(8); }";
     sandbox.write("theirs.cu", theirs);
     sandbox.write("ours.cu", ours);
     sandbox.nvcc("-arch=sm_80 -dc theirs.cu").silent();
@@ -111,7 +113,10 @@ fn relocatable_code_of_both_front_ends_links_into_one_module() {
     assert!(recording.fatbins[0].defines("_Z5twicei"));
     assert_eq!(
         recording.details("launch"),
-        ["k(int) <<<1x1x1, 1x1x1, 0>>> 7"]
+        [
+            "k(int) <<<1x1x1, 1x1x1, 0>>> 7",
+            "other(int) <<<1x1x1, 1x1x1, 0>>> 8"
+        ]
     );
 }
 
