@@ -18,6 +18,7 @@ extern "C" __global__ void floats(float *f, double *d) {
   f[0] = __sinf(f[0]) + __expf(f[1]) + __fdividef(f[2], f[3]) + __saturatef(f[4]) + __fmaf_rz(f[5], f[6], f[7]);
   f[1] = sinf(f[8]) + powf(f[9], f[10]) + erff(f[11]) + rsqrtf(f[12]) + sinpif(f[13]) + normcdff(f[14]);
   d[0] = __dadd_ru(d[0], d[1]) + __dsqrt_rd(d[2]) + log(d[3]) + cbrt(d[4]) + rhypot(d[5], d[6]);
+  d[1] = nan("") + nanf("");
 }
 
 extern "C" __global__ void conversions(float *f, double *d, int *i) {

@@ -43,6 +43,10 @@ typedef uint32_t cuuint32_t;
 #include <functional>
 #endif
 
+/* clang declares these two for the device and never defines them, which ptxas then reports. */
+static inline __device__ double nan(const char *__tag) { return __nv_nan((const signed char *)__tag); }
+static inline __device__ float nanf(const char *__tag) { return __nv_nanf((const signed char *)__tag); }
+
 #include <cudrive/attributes.h>
 #include <cudrive/host_math.h>
 #include <cudrive/per_thread_stream.h>
