@@ -21,10 +21,7 @@ int main() {
   EXPECT(out[0] == 1);
   EXPECT(out[1] == 2);
 
-// With relocatable code clang declares another file's kernel as a device function, which nvlink rejects.
-#if !(defined(__CUDA__) && defined(__CUDACC_RDC__))
   store_triple<<<1, 1>>>(out + 2, 14);
   EXPECT(finished());
   EXPECT(out[2] == 42);
-#endif
 }

@@ -191,8 +191,8 @@ fn check_toolkit(target: Target, setup: &Setup) -> Result<()> {
         _ => "no targets".to_owned(),
     };
     let cause = format!("Unsupported gpu architecture '{target}': {toolkit} has {range}");
-    let having = ReleaseInfo::having(target).map(|row| row.release);
-    Err(match having.clone().next().zip(having.last()) {
+    let mut having = ReleaseInfo::having(target).map(|row| row.release);
+    Err(match having.clone().next().zip(having.next_back()) {
         Some((first, last)) => Error::new(format!(
             "{cause}; {target} is in CUDA {first} to {last}"
         ))
