@@ -134,6 +134,12 @@ pub(super) static QUIRKS: &[Quirk] = &[
         summary: "This clang fuses or approximates __fadd_rn, __fdiv_rn and their kin, so only the source's own operators are left free.",
     },
     Quirk {
+        id: "clang-dot-products",
+        when: clang_on_cuda_since(Span::since(7), 13, 1),
+        effects: &[first!("dot_products.h")],
+        summary: "Newer headers write __dp4a and __dp2a with builtins that only cicc has, so those are supplied.",
+    },
+    Quirk {
         id: "clang-sm80-intrinsics",
         when: clang_on_cuda_since(Span::through(16), 11, 0),
         effects: &[first!("sm_80_intrinsics.h")],

@@ -263,7 +263,9 @@ impl<'a> Planner<'a> {
         let inputs = [host_object, unit.module_id(), fatbin];
         self.builtin(
             StepKind::Rewrite,
-            Builtin::FinishModule,
+            Builtin::FinishModule {
+                internal_kernels_work: !self.call.is_rdc() || self.setup.clang.major > 14,
+            },
             unit,
             inputs,
             &object,

@@ -89,7 +89,8 @@ fn gccs_own_precompiled_header() {
 fn a_wrapper_script() {
     let sandbox = project();
     sandbox.script("bin/g++", "exec /usr/bin/g++ \"$@\"");
-    refuses(&sandbox, &format!("{HOST} -ccbin bin/g++"), "wrapper");
+    refuses(&sandbox, &format!("{HOST} -ccbin bin/g++"), "direct-output");
+    refuses(&sandbox, "-E a.cpp -o out -ccbin bin/g++", "wrapper");
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn whole_program_units_have_their_own_constructor_and_destructor() {
 
 #[test]
 fn relocatable_units_link_under_their_own_ids() {
-    for clang in matrix(&[NEWEST], CLANGS) {
+    for clang in matrix(&[NEWEST], &[19, NEWEST]) {
         check(
             clang,
             "-dc",
@@ -102,4 +102,13 @@ fn relocatable_units_link_under_their_own_ids() {
             1,
         );
     }
+}
+
+#[test]
+fn clang_14_is_refused_a_relocatable_internal_kernel_that_it_would_misname() {
+    let sandbox = with_clang(14, Toolkit::Wheels13_0);
+    sandbox.write("u.cu", UNIT.replace("NUMBER", "1"));
+    let refusal = sandbox.cudrive("-arch=sm_80 -dc u.cu").exits(1);
+    refusal.says(&["internal kernel _ZL1ki", "newer clang"]);
+    assert!(!sandbox.path("u.o").exists());
 }

@@ -12,6 +12,9 @@
 #if __has_include(<cudrive/precise_sqrt.h>)
 #include <cudrive/precise_sqrt.h>
 #endif
+#if __has_include(<cudrive/dot_products.h>)
+#include <cudrive/dot_products.h>
+#endif
 #if __has_include(<cudrive/rounded_division.h>)
 #include <cudrive/rounded_division.h>
 #endif
