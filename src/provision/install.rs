@@ -107,10 +107,10 @@ impl<'a> Shelf<'a> {
         let extras = Vec::from_iter(extras);
 
         let site = draft.path().join("site");
-        installer.install(
-            &format!("cuda-toolkit[{}]=={}", extras.join(","), offer.version),
-            &site,
-        )?;
+        // Any update of the release within the range will do: when NVIDIA withdraws a wheel that the
+        // newest one pins, the installer falls back on the one before.
+        let wheel = format!("cuda-toolkit[{}]=={release}.*,{range}", extras.join(","));
+        installer.install(wheel.trim_end_matches(','), &site)?;
         fs_err::write(site.join(RECORD), extras.join("\n") + "\n")?;
         self.verify(&site, order)?;
         let home = self.home(release);

@@ -279,3 +279,16 @@ fn is_for_pip(variable: &str) -> bool {
         || name.contains("CERT")
         || name.ends_with("CA_BUNDLE")
 }
+
+#[test]
+fn an_update_whose_compiler_was_withdrawn_gives_way_to_the_one_before() {
+    let sandbox = with_index();
+    let metadata = "Provides-Extra: cudart\nProvides-Extra: nvvm\nProvides-Extra: nvcc\n\
+                    Requires-Dist: nvidia-cuda-nvcc==13.1.99; extra == 'nvcc'\n";
+    wheel(&sandbox, "cuda-toolkit", "13.1.1", metadata, &[]);
+    sandbox
+        .cudrive("install")
+        .ok()
+        .says(&["Installed CUDA 13.1.80"]);
+    sandbox.cudrive("install 13.1.1").exits(2);
+}
