@@ -20,6 +20,8 @@ mod plan;
 mod provision;
 mod report;
 mod run;
+mod system;
+mod text;
 mod toolchain;
 
 pub use commands::main;

@@ -5,20 +5,15 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, FileType};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::digest::{Digest, Key};
 use super::scan::Scan;
-use super::stamp::{Moment, Stamp};
 use super::store::{Store, touch};
+use crate::system::{Moment, Stamp, lock};
 
 /// From this size on, a file's digest is remembered between runs. Tools are that large.
 const LARGE: u64 = 256 * 1024;
-
-/// Everything behind the cache's locks is a memo, which is sound at any point of an update.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub fn to_path(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()

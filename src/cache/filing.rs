@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::digest::Key;
-use super::files::{lock, to_path};
+use super::files::to_path;
 use super::headers::{self, Reading};
 use super::manifest::{Aspect, Manifest, Names, Part, Recorder, Role};
 use super::observe::Outcome;
@@ -13,12 +13,12 @@ use super::pch::Precompiled;
 use super::record::Record;
 use super::scan::Scan;
 use super::session::{Cache, Stored};
-use super::stamp::Moment;
 use super::subject::{Call, Subject, scratch_names};
 use super::tool::Survey;
 use super::verdict::{Miss, Uncacheable};
 use super::{flags, mentions};
 use crate::plan::{File, Step, StepKind, prerequisites};
+use crate::system::{Moment, lock};
 
 /// What a compiler's run leaves behind to show which headers it read.
 #[derive(Default)]

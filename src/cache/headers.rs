@@ -14,8 +14,8 @@ use std::sync::Arc;
 use super::files::Files;
 use super::manifest::{Aspect, Entry, GCC_PCH, Names, Part, Recorder, Role};
 use super::scan::{Hazard, Scan};
-use super::stamp::Moment;
 use super::verdict::Uncacheable;
+use crate::system::Moment;
 
 /// Past this many directories, checking costs about as much as preprocessing.
 const MOST_DIRECTORIES: usize = 20_000;

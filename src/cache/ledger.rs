@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::verdict::Verdict;
+use crate::system::open_private;
 
 const FILE: &str = "ledger.json";
 
@@ -58,17 +59,6 @@ pub struct Ledger {
     /// Compiles that have added to the estimate since it was last checked.
     pub additions: u64,
     pub counts: Counts,
-}
-
-/// Opens a file that serves as a lock, making it if need be.
-pub fn open_private(path: &Path) -> io::Result<File> {
-    File::options()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .mode(0o600)
-        .open(path)
 }
 
 impl Ledger {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::files::{Files, Status};
-use super::stamp::{Moment, Stamp};
 use super::verdict::{Miss, Uncacheable};
+use crate::system::{Moment, Stamp};
 
 /// What matters about a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

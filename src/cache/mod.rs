@@ -21,14 +21,12 @@ mod scan;
 mod scratch;
 mod session;
 mod space;
-mod stamp;
 mod store;
 mod subject;
 mod tool;
 mod verbose;
 mod verdict;
 
-pub use files::lock;
 pub use ledger::{Counts, Ledger};
 pub use observe::Outcome;
 pub use session::{Cache, Lookup, Messages, Pending, Ran};

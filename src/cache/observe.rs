@@ -8,11 +8,11 @@ use bstr::ByteSlice;
 use super::filing::{Evidence, Filing};
 use super::pch;
 use super::session::{Cache, Messages, Pending, Stored};
-use super::stamp::Moment;
 use super::subject::{Call, scratch_names};
 use super::tool::refuse_wrapper;
 use super::verdict::Uncacheable;
 use crate::plan::{Action, Arg, Command, File, Step};
+use crate::system::Moment;
 
 /// What the cache needs to know of a step that has been executed.
 pub trait Outcome {

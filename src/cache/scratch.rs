@@ -12,11 +12,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use bstr::ByteSlice;
 
 use super::digest::Digest;
-use super::files::lock;
 use super::store::Store;
 use super::subject::scratch_names;
 use super::verdict::Miss;
 use crate::plan::{Step, StepKind};
+use crate::system::lock;
 
 /// Stands for the scratch directory in what is stored. No source text holds a NUL.
 const PLACEHOLDER: &[u8] = b"\0scratch\0";

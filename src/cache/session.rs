@@ -7,19 +7,19 @@ use std::sync::atomic::AtomicUsize;
 use serde::{Deserialize, Serialize};
 
 use super::digest::{Digest, Key};
-use super::files::{Files, lock};
+use super::files::Files;
 use super::filing::Filing;
 use super::ledger::Counts;
 use super::observe::Outcome;
 use super::record::Record;
 use super::scratch::Scratch;
 use super::space;
-use super::stamp::Moment;
 use super::store::{BLOCK, Store};
 use super::subject::Subject;
 use super::verdict::{Miss, Uncacheable, Verdict};
 use crate::config::{Environment, Settings};
 use crate::plan::{Plan, Step, StepKind};
+use crate::system::{Moment, lock};
 
 /// What a step printed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

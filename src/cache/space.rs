@@ -7,8 +7,9 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::ledger::{Counts, Ledger, open_private};
+use super::ledger::{Counts, Ledger};
 use super::store::{STORE_DIR, footprint};
+use crate::system::open_private;
 use crate::toolchain::Memo;
 
 pub const PCH_DIR: &str = "pch";

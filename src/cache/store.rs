@@ -3,9 +3,8 @@
 //! Each appears by rename and is checked when read, so no lock is needed, and anything may be
 //! deleted at any time. A file's mtime is its last use.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -16,6 +15,7 @@ use tempfile::NamedTempFile;
 
 use super::digest::Digest;
 use super::verdict::Miss;
+use crate::system::make_private_dir;
 
 pub const STORE_DIR: &str = "store";
 /// zstd's fastest ordinary level. It shrinks preprocessed text to an eighth.
@@ -25,10 +25,6 @@ pub const BLOCK: u64 = 4096;
 /// The space that a file of this length takes.
 pub fn footprint(length: u64) -> u64 {
     length.next_multiple_of(BLOCK)
-}
-
-pub fn make_private_dir(dir: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(dir)
 }
 
 /// Marks a file as used now. Returns whether it exists: a read-only one does too.

@@ -13,11 +13,11 @@ use super::files::{Files, to_path};
 use super::flags::Flags;
 use super::manifest::{Aspect, Manifest, Names, Part, Recorder, Role};
 use super::record::Record;
-use super::stamp::Moment;
 use super::verbose::{Report, Watches};
 use super::verdict::Uncacheable;
 use crate::config::Environment;
 use crate::plan::{Action, Arg, Command, File, Step, StepKind, Vars};
+use crate::system::Moment;
 use crate::toolchain::is_wrapper;
 
 /// Beginnings of the names of variables that the loader, the C library or NVIDIA's tools read.

@@ -11,6 +11,7 @@ use crate::cuda::FrontEnd;
 use crate::error::Result;
 use crate::plan::clang::{Setup, editor_flags};
 use crate::provision::View;
+use crate::system::files;
 use crate::toolchain::{Machine, Toolchain, Toolkit, Wants};
 
 /// How the host flags begin that would be false errors in clangd: gcc's own, and warnings made
@@ -97,7 +98,7 @@ impl<'a> Translator<'a> {
         };
         let machine = &self.machine;
         let choice = (
-            beside(directory, nvcc.compiler.into()),
+            files::program_from(directory, &nvcc.compiler),
             own.options.toolkit,
             Wants::of(&call).ccbin,
         );
@@ -129,14 +130,6 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// A path counts from the entry's directory; a bare name stays, to be looked up on `PATH`.
-fn beside(directory: &Path, program: OsString) -> PathBuf {
-    match Path::new(&program).components().nth(1) {
-        Some(_) => directory.join(program),
-        None => program.into(),
-    }
-}
-
 /// A database may come from a container, so what it names and this machine lacks gives way to the default.
 fn resolve(
     machine: &Machine,
@@ -155,8 +148,8 @@ fn resolve(
         (_, None) => toolkit_of(machine, compiler).map_or_else(|| machine.select(), Ok)?,
     };
     let ccbin = ccbin
-        .clone()
-        .map(|ccbin| beside(directory, ccbin).into_os_string());
+        .as_ref()
+        .map(|ccbin| files::program_from(directory, ccbin.as_ref()).into_os_string());
     let ccbin = ccbin.filter(|ccbin| machine.named_host(&toolkit, Some(ccbin)).is_ok());
     let toolchain = Toolchain::around(
         machine,

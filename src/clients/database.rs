@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::toolchain::{LAUNCHERS, files};
+use crate::system::files;
+use crate::toolchain::is_launcher;
 
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -58,8 +59,7 @@ impl NvccCall {
     pub fn of(entry: &Entry) -> Option<Self> {
         let fields = Fields::deserialize(entry).ok()?;
         let words = (fields.arguments).or_else(|| shlex::split(&fields.command?))?;
-        let mut words = (words.into_iter().map(PathBuf::from))
-            .skip_while(|word| LAUNCHERS.contains(&files::name(word)));
+        let mut words = (words.into_iter().map(PathBuf::from)).skip_while(|word| is_launcher(word));
         let compiler = words.next()?;
         let name = files::name(&compiler);
         (name == "cudrive" || name == "nvcc" || name.starts_with("nvcc-")).then(|| Self {

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use bstr::ByteSlice;
 
 use super::Variables;
+use crate::text::shell::single_quoted;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Shell {
@@ -29,9 +30,9 @@ impl Shell {
         let value = value.as_bytes();
         let (before, value, after) = match self {
             Self::Bash | Self::Zsh => (
-                format!("export {name}='"),
-                value.replace("'", r"'\''"),
-                "'\n".to_owned(),
+                format!("export {name}="),
+                single_quoted(value),
+                "\n".to_owned(),
             ),
             Self::Fish => (
                 format!("set -gx {name} '"),

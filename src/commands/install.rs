@@ -10,6 +10,7 @@ use crate::config::{Environment, Options, Settings};
 use crate::cuda::FrontEnd;
 use crate::error::Result;
 use crate::provision::{Installation, Order, Shelf};
+use crate::text::shell::pasteable;
 use crate::toolchain::{Machine, Request, Toolkit};
 
 /// The wheels that have nvcc.
@@ -134,7 +135,7 @@ fn describe(machine: &Machine, Installation { toolkit, is_new }: &Installation) 
     {
         text += &format!(
             "{other} comes first; select this one with --toolkit={}\n",
-            toolkit.root.display()
+            pasteable(&toolkit.root)
         );
     }
     text

@@ -13,9 +13,8 @@ use crate::diagnose::{Code, Finding};
 use crate::error::{Error, Result};
 use crate::report::text::{BOLD, printable, table};
 use crate::report::{Report, ReportOptions};
-use crate::toolchain::{
-    Component, Layout, Machine, Rejected, Request, Toolchain, Toolkit, Wants, lossy_path,
-};
+use crate::text::lossy_path;
+use crate::toolchain::{Component, Layout, Machine, Rejected, Request, Toolchain, Toolkit, Wants};
 
 /// List every toolkit found, and which one is selected
 #[derive(Debug, clap::Args)]

@@ -110,7 +110,7 @@ pub fn main() -> ExitCode {
 
 /// Writes to standard output. A reader that has gone away is no error.
 fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    crate::run::write_output(&mut io::stdout(), text.as_ref())
+    crate::system::write_output(&mut io::stdout(), text.as_ref())
 }
 
 /// Writes to standard error, where a failure has nowhere left to be reported.

@@ -9,7 +9,8 @@ use crate::args::CommandLine;
 use crate::cuda::{FrontEnd, HostFamily, Version};
 use crate::diagnose::{Code, Finding};
 use crate::error::Result;
-use crate::toolchain::{Layout, Machine, Request, Toolchain, Wants, lossy_path};
+use crate::text::lossy_path;
+use crate::toolchain::{Layout, Machine, Request, Toolchain, Wants};
 
 /// The toolchain that a compile would use, or the finding that says why there is none. Only a
 /// mistyped setting is an error of the call.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use crate::error::{Error, Result};
+use crate::system::files;
 
 const NAME: &str = "cudrive.toml";
 const MAX_BYTES: u64 = 1 << 20;
@@ -162,12 +163,7 @@ impl ConfigFile {
         self.path.with_file_name("").join(path)
     }
 
-    /// A program's bare name stays as it is, to be looked up on `PATH`.
     pub fn beside_if_path(&self, program: &Path) -> PathBuf {
-        if program.components().nth(1).is_some() {
-            self.beside(program)
-        } else {
-            program.to_owned()
-        }
+        files::program_from(&self.path.with_file_name(""), program)
     }
 }

@@ -4,8 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use super::{RELEASES, Release, ReleaseInfo, serde_as_text};
-use crate::error::{Error, nearest};
+use super::{RELEASES, Release, ReleaseInfo};
+use crate::error::Error;
+use crate::text::{nearest, serde_as_text};
 
 /// Drivers are numbered in hundreds, which tells them from CUDA releases and from slips.
 const BRANCHES: Range<u32> = 100..2000;

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Gpu, Target, gpu, known_targets};
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result};
+use crate::text::nearest;
 
 /// Capabilities above the table's and below this may be GPUs that are newer than cudrive.
 const FUTURE_LIMIT: u16 = 160;

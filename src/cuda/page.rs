@@ -2,6 +2,7 @@
 
 use super::quirk::When;
 use super::{Effect, Gpu, Quirk, RELEASES, ReleaseInfo, Span, driver_for_cubins};
+use crate::text::joined;
 
 const RELEASES_HEAD: &str = "\
 # Releases and quirks
@@ -48,13 +49,6 @@ fn row(cells: &[String]) -> String {
 
 fn known(value: Option<impl ToString>) -> String {
     value.map_or("?".to_owned(), |value| value.to_string())
-}
-
-fn joined(items: impl Iterator<Item = impl ToString>, separator: &str) -> String {
-    items
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(separator)
 }
 
 fn release_row(info: &ReleaseInfo) -> String {

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Release, serde_as_text};
+use super::Release;
 use crate::error::Error;
+use crate::text::serde_as_text;
 
 /// The number after `.version` in PTX.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

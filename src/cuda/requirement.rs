@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use semver::{Comparator, VersionReq};
 
-use super::{RELEASES, Release, Version, serde_as_text};
-use crate::error::{Error, nearest};
+use super::{RELEASES, Release, Version};
+use crate::error::Error;
+use crate::text::{nearest, serde_as_text};
 
 const OPERATOR_CHARS: [char; 6] = ['<', '>', '=', '~', '^', '!'];
 const OPERATORS: [&str; 5] = [">=", "<=", ">", "<", "="];

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::serde_as_text;
 use crate::error::Error;
+use crate::text::serde_as_text;
 
 /// `major.minor`: what the components of one toolkit must agree on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

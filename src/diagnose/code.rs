@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::cuda::serde_as_text;
-use crate::error::{Error, nearest};
+use crate::error::Error;
+use crate::text::{nearest, serde_as_text};
 
 macro_rules! codes {
     ($($variant:ident $name:literal $description:literal,)*) => {

@@ -1,8 +1,9 @@
 //! Rules about what the compilers are asked for: host compiler, standard and targets.
 
-use super::subject::{Subject, either, pasteable};
+use super::subject::Subject;
 use super::{Code, Finding, Severity};
 use crate::cuda::{ClangRelease, HostFamily, ReleaseInfo, Standard, Target};
+use crate::text::either;
 use crate::toolchain::HostCompiler;
 
 /// The first gcc and the first clang for which nvcc honours each standard.
@@ -73,10 +74,7 @@ impl Subject<'_> {
         let limits = self.toolkit().host_limits(self.machine);
         let mut hosts = self.machine.host_compilers().into_iter();
         let host = hosts.find(|host| host.fits(limits) && serves(host))?;
-        Some(format!(
-            "use -ccbin {}",
-            pasteable(host.spelling(self.machine))
-        ))
+        Some(format!("use -ccbin {}", host.spelling(self.machine)))
     }
 
     /// Binds nvcc only. What clang makes of a standard is for the probe to find out.

@@ -1,11 +1,12 @@
 //! Rules about where the toolkit's code will run.
 
-use super::subject::{Subject, either};
+use super::subject::Subject;
 use super::{Code, Finding, Severity};
 use crate::cuda::{
     ClangRelease, DriverVersion, ListEntry, PtxVersion, Target, driver_for_cubins, driver_for_gpu,
     driver_for_ptx,
 };
+use crate::text::either;
 use crate::toolchain::Driver;
 
 impl Subject<'_> {

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::subject::{Subject, either};
+use super::subject::Subject;
 use super::{Code, Finding, Severity};
 use crate::cuda::{Release, Version};
-use crate::toolchain::files;
+use crate::system::files;
+use crate::text::either;
 
 /// Variables through which builds put a launcher in front of nvcc.
 const LAUNCHER_VARIABLES: [&str; 5] = [

@@ -1,9 +1,8 @@
 //! The toolchain under judgement, and the cures that lead away from it.
 
-use std::path::Path;
-
 use crate::cuda::{FrontEnd, RELEASES, Release, ReleaseInfo};
 use crate::provision::FIRST_MAJOR_WITH_WHEELS;
+use crate::text::shell::pasteable;
 use crate::toolchain::{Machine, Toolchain, Toolkit};
 
 /// What rules are methods of. They change nothing, and ask the machine only what their verdict
@@ -86,21 +85,4 @@ fn name_of(wanted: &Toolkit, installed: &[Toolkit]) -> String {
     } else {
         pasteable(&wanted.root)
     }
-}
-
-/// A path as one word of a shell command.
-pub(super) fn pasteable(path: impl AsRef<Path>) -> String {
-    let text = path.as_ref().to_string_lossy();
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+".contains(c);
-    if text.chars().all(is_plain) {
-        text.into_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
-}
-
-/// The cures that apply, best first, one a line.
-pub(super) fn either<const N: usize>(cures: [Option<String>; N]) -> String {
-    let cures: Vec<String> = cures.into_iter().flatten().collect();
-    cures.join("\nor ")
 }

@@ -3,9 +3,10 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::subject::{Subject, pasteable};
+use super::subject::Subject;
 use super::{Code, Finding};
 use crate::config::Pin;
+use crate::text::shell::pasteable;
 use crate::toolchain::{Layout, Machine, ROOT_VARIABLES, Rejected, Source, Toolkit};
 
 /// What can be said with or without a toolkit.

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::subject::{Subject, pasteable};
+use super::subject::Subject;
 use super::{Code, Finding};
 use crate::cuda::{FrontEnd, Quirk, Requirement, Target};
+use crate::text::shell::pasteable;
 use crate::toolchain::{Component, Layout, Part};
 
 const REINSTALL: &str = "install this toolkit again, or a whole one with `cudrive install`";

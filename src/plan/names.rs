@@ -5,13 +5,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
+use crate::text::shell::is_plain;
+
 /// Leaves room for suffixes within a file name's 255 bytes.
 const MAX_STEM: usize = 120;
-
-/// Whether a byte means nothing to nvcc, a shell or a tool's option parser.
-pub fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_./+-".contains(&byte)
-}
 
 #[derive(Debug, Default)]
 pub struct ScratchNames {

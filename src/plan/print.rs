@@ -2,13 +2,13 @@
 
 use std::ffi::OsString;
 use std::fmt::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use bstr::ByteSlice;
 use serde_json::json;
 
-use super::{Action, File, Graph, Plan, Step, shell};
+use super::{Action, File, Graph, Plan, Step};
+use crate::text::joined;
+use crate::text::shell::pasteable;
 
 impl Plan {
     fn shown_scratch(&self) -> &Path {
@@ -27,14 +27,7 @@ impl Plan {
             let waits = match after.as_slice() {
                 _ if step.is_ordered() && index > 0 => "  (after all above)".to_owned(),
                 [] => String::new(),
-                edges => format!(
-                    "  (after {})",
-                    edges
-                        .iter()
-                        .map(usize::to_string)
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                ),
+                edges => format!("  (after {})", joined(edges, ", ")),
             };
             let line = match &step.action {
                 Action::Builtin(_) => {
@@ -42,13 +35,7 @@ impl Plan {
                         [&step.inputs, &step.outputs].map(|files| paths(files, scratch).join(" "));
                     format!("built in: {inputs} -> {outputs}")
                 }
-                _ => {
-                    let quoted: Vec<_> = words(step, scratch)
-                        .iter()
-                        .map(|word| shell::quote(word.as_bytes()))
-                        .collect();
-                    bstr::join(" ", quoted).to_str_lossy().into_owned()
-                }
+                _ => joined(words(step, scratch).iter().map(pasteable), " "),
             };
             let _ = writeln!(text, "{index}: {}{waits}\n    {line}", step.title());
         }

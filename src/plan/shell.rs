@@ -75,19 +75,6 @@ fn variable<'a>(text: &[u8], vars: &'a [(OsString, OsString)]) -> Option<&'a (Os
     vars.iter().rfind(|(known, _)| known.as_bytes() == name)
 }
 
-/// A word that `sh` reads back as it is.
-pub fn quote(word: &[u8]) -> Vec<u8> {
-    let is_bare = |&byte: &u8| super::names::is_plain(byte) || b"=,:".contains(&byte);
-    if !word.is_empty() && word.iter().all(is_bare) {
-        return word.to_vec();
-    }
-    shlex::bytes::Quoter::new()
-        .allow_nul(true)
-        .quote(word)
-        .unwrap_or_default()
-        .into_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -129,8 +116,9 @@ mod tests {
 
         #[test]
         fn a_quoted_word_reads_back(word in prop::collection::vec(1u8.., 0..12)) {
-            let expected = Split { words: vec![OsString::from_vec(word.clone())], needs_shell: false };
-            prop_assert_eq!(split(&quote(&word), &[]), expected);
+            let word = OsString::from_vec(word);
+            let line = crate::text::shell::quoted(&word);
+            prop_assert_eq!(split(line.as_bytes(), &[]), Split { words: vec![word], needs_shell: false });
         }
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arg, Builtin, File};
 use crate::cuda::Target;
+use crate::text::joined;
 
 /// What a step does. Scheduling, caching and diagnosis each match on it exhaustively.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -116,10 +117,11 @@ impl Step {
     pub fn title(&self) -> String {
         let source = self.source.iter().map(|path| path.display().to_string());
         let target = self.target.iter().map(Target::to_string);
-        std::iter::once(self.kind.to_string())
-            .chain(source)
-            .chain(target)
-            .collect::<Vec<_>>()
-            .join(" ")
+        joined(
+            std::iter::once(self.kind.to_string())
+                .chain(source)
+                .chain(target),
+            " ",
+        )
     }
 }

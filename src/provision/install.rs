@@ -4,10 +4,9 @@
 //! never looks installed.
 
 use std::collections::BTreeSet;
-use std::fs::TryLockError;
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use fs_err::os::unix::fs::OpenOptionsExt;
 use indicatif::ProgressBar;
 
 use super::View;
@@ -15,7 +14,8 @@ use super::installer::Installer;
 use super::offer::{Offer, exactly, wheel_range};
 use crate::cuda::{Release, Requirement};
 use crate::error::{Error, Result};
-use crate::toolchain::{INSTALL_DIR, Machine, Source, Toolkit, files};
+use crate::system::{files, open_private};
+use crate::toolchain::{INSTALL_DIR, Machine, Source, Toolkit};
 
 /// In an install: its extras, one per line.
 const RECORD: &str = "cudrive-extras.txt";
@@ -41,7 +41,7 @@ pub struct Shelf<'a> {
     machine: &'a Machine<'a>,
     progress: &'a ProgressBar,
     dir: PathBuf,
-    _lock: fs_err::File,
+    _lock: File,
 }
 
 impl<'a> Shelf<'a> {
@@ -49,19 +49,15 @@ impl<'a> Shelf<'a> {
     pub fn lock(machine: &'a Machine, progress: &'a ProgressBar) -> Result<Self> {
         let dir = machine.settings.data_dir.join(INSTALL_DIR);
         let lock = fs_err::create_dir_all(&dir)
-            .and_then(|()| {
-                fs_err::OpenOptions::new()
-                    .create(true)
-                    .append(true)
-                    .mode(0o600)
-                    .open(dir.join(".lock"))
-            })
+            .and_then(|()| open_private(&dir.join(".lock")))
             .map_err(|error| {
-                Error::new(error).fix("set XDG_DATA_HOME to a directory that you can write to")
+                Error::new(error)
+                    .within(dir.display())
+                    .fix("set XDG_DATA_HOME to a directory that you can write to")
             })?;
-        if matches!(lock.file().try_lock(), Err(TryLockError::WouldBlock)) {
+        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
             progress.set_message("waiting for another install");
-            lock.file().lock()?;
+            lock.lock()?;
         }
         for draft in files::children_where(&dir, |name| name.starts_with(DRAFT)) {
             // An installer that outlived its cudrive may still be writing there.

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::cuda::{Release, Requirement, Version};
-use crate::error::{Error, Result, nearest};
-use crate::toolchain::files;
+use crate::error::{Error, Result};
+use crate::system::files;
+use crate::text::nearest;
 
 /// The extras of `cuda-toolkit` that make a compiler. Not every release has all of them.
 const COMPILER: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];

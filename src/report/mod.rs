@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::diagnose::{Finding, Severity};
 use crate::error::{Error, Result};
-use crate::run::write_output;
+use crate::system::write_output;
 use options::Format;
 pub use options::ReportOptions;
 

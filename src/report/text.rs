@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::diagnose::{Finding, Severity};
 use crate::error::Error;
+use crate::text::counted;
 
 pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -113,8 +114,7 @@ fn style_of(severity: Severity) -> Style {
 pub(super) fn summary(findings: &[Finding]) -> String {
     let count = |severity| match findings.iter().filter(|f| f.severity == severity).count() {
         0 => None,
-        1 => Some(format!("1 {severity}")),
-        many => Some(format!("{many} {severity}s")),
+        many => Some(counted(many, &severity.to_string())),
     };
     let problems = [Severity::Error, Severity::Warning].map(count);
     let problems: Vec<String> = problems.into_iter().flatten().collect();

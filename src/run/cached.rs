@@ -8,8 +8,9 @@ use super::Context;
 use super::done::{Account, Done, Status};
 use super::executor::Executor;
 use super::schedule::{Execute, Priority};
-use crate::cache::{self, Cache, Lookup, Pending, Ran, Verdict, lock};
+use crate::cache::{self, Cache, Lookup, Pending, Ran, Verdict};
 use crate::plan::{Plan, Step, StepKind};
+use crate::system::lock;
 
 impl cache::Outcome for Done {
     fn exit_code(&self) -> Option<u8> {

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
@@ -10,7 +10,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
-use crate::toolchain::Stamp;
+use crate::system::{Stamp, lock};
 
 pub struct Registry {
     /// The process groups of running tools.
@@ -27,7 +27,7 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
 pub fn registry() -> MutexGuard<'static, Registry> {
     static WATCH: Once = Once::new();
     WATCH.call_once(watch);
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&REGISTRY)
 }
 
 #[derive(Clone, PartialEq)]
@@ -39,7 +39,7 @@ struct Unfinished {
 
 impl Unfinished {
     fn remove(&self) {
-        if Stamp::of(&self.path) != self.old {
+        if Stamp::at(&self.path) != self.old {
             let _ =
                 std::fs::remove_file(&self.path).or_else(|_| std::fs::remove_dir_all(&self.path));
         }
@@ -65,7 +65,7 @@ impl Pending {
     /// For a file that a tool is about to write.
     pub fn output(path: PathBuf) -> Self {
         let unfinished = Unfinished {
-            old: Stamp::of(&path),
+            old: Stamp::at(&path),
             path,
         };
         registry().paths.push(unfinished.clone());

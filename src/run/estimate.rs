@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::config::Settings;
 use crate::plan::{Step, StepKind};
-use crate::toolchain::{Memo, digest};
+use crate::system::fingerprint;
+use crate::toolchain::Memo;
 
 const MIB: u64 = 1 << 20;
 
@@ -51,7 +52,7 @@ impl Peak {
         let usual = usual_memory(step.kind);
         Self {
             memo: (usual > SMALL).then(|| Memo::new(settings)),
-            name: digest(&("peak", cwd, &step.source, step.kind, step.target)),
+            name: fingerprint(&("peak", cwd, &step.source, step.kind, step.target)),
             usual,
         }
     }

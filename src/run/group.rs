@@ -3,12 +3,13 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::cleanup::{await_end, registry};
+use crate::system::lock;
 
 #[derive(Default)]
 pub struct Group {
@@ -21,7 +22,7 @@ pub struct Group {
 
 impl Group {
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
-        let mut keeper = self.keeper.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut keeper = lock(&self.keeper);
         if self.is_cancelled() {
             return Err(io::ErrorKind::Interrupted.into());
         }
@@ -51,11 +52,7 @@ impl Group {
     }
 
     fn take_keeper(&self) -> Option<Child> {
-        let keeper = self
-            .keeper
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take()?;
+        let keeper = lock(&self.keeper).take()?;
         registry()
             .groups
             .retain(|&group| group != Pid::from_child(&keeper));

@@ -3,8 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::done::Account;
-use super::done::Done;
+use super::done::{Account, Done};
 use super::schedule::Event;
 use super::{Context, Streams};
 use crate::config::Size;

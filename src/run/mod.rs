@@ -20,7 +20,7 @@ pub use builtin::publish;
 pub use done::Status;
 pub use scratch::Scratch;
 pub use slots::Jobserver;
-pub use streams::{Streams, write_output};
+pub use streams::Streams;
 
 use crate::config::{Environment, Settings};
 use crate::error::Result;

@@ -7,6 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use jobserver::{Acquired, Client, FromEnvErrorKind, HelperThread};
 
 use super::schedule::Priority;
+use crate::system::lock;
 
 /// The most steps that wait for a jobserver's slots at once.
 const MAX_WORKERS: usize = 256;
@@ -72,7 +73,7 @@ struct State {
 
 impl Pool {
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Applies a change, and gives back at once the tokens that no step wants.

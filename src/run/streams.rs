@@ -1,8 +1,9 @@
 //! Standard output and standard error, as values.
 
-use std::io::{self, Write};
+use std::io::Write;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::system::write_output;
 
 /// Where the tools' messages go.
 pub struct Streams<'a> {
@@ -20,15 +21,5 @@ impl Streams<'_> {
     /// A failure to write a message has nowhere left to be reported.
     pub fn tell(&mut self, text: impl AsRef<[u8]>) {
         let _ = self.err.write_all(text.as_ref());
-    }
-}
-
-/// A reader that has gone away is no error; a full disk is.
-pub fn write_output(out: &mut dyn Write, text: &[u8]) -> Result<()> {
-    match out.write_all(text).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(format!(
-            "cannot write to standard output: {error}"
-        ))),
-        _ => Ok(()),
     }
 }

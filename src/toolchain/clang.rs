@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::path::PathBuf;
 
+use super::Machine;
 use super::machine::split_suffix;
-use super::{Machine, files};
 use crate::error::{Error, Result};
+use crate::system::files;
+use crate::text::shell::pasteable;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Clang {
@@ -35,7 +37,7 @@ impl Machine<'_> {
             let fix = match self.clangs().first() {
                 Some(other) => format!(
                     "name an installed one, such as --clang={}",
-                    other.program.display()
+                    pasteable(&other.program)
                 ),
                 None => "install clang (`apt install clang`)".to_owned(),
             };

@@ -2,15 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
-use std::io;
-use std::iter;
 use std::path::{Path, PathBuf};
+use std::{io, iter};
 
 use super::layout::{self, Shape, site_directories};
 use super::machine::PROBING;
-use super::memo::LAUNCHERS;
 use super::toolkit::beside_profile;
-use super::{Candidate, Machine, Rejected, Request, Source, Toolkit, Unusable, files};
+use super::wrapper::leads_to_launcher;
+use super::{Candidate, Machine, Rejected, Request, Source, Toolkit, Unusable};
+use crate::system::files;
 
 pub const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT"];
 
@@ -161,10 +161,10 @@ impl Machine<'_> {
 
     /// cudrive and compiler caches under nvcc's name belong to no toolkit.
     fn shapes_of_tool(&self, tool: &Path) -> Vec<Shape> {
-        let is_launcher = tool
-            .canonicalize()
-            .is_ok_and(|real| LAUNCHERS.contains(&files::name(&real)));
-        if is_launcher || self.is_cudrive(tool) || !matches!(files::name(tool), "nvcc" | "ptxas") {
+        if leads_to_launcher(tool)
+            || self.is_cudrive(tool)
+            || !matches!(files::name(tool), "nvcc" | "ptxas")
+        {
             return Vec::new();
         }
         let around = |tool: PathBuf| {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Machine, files};
+use super::Machine;
 use crate::cuda::{DriverVersion, Gpu, Target};
+use crate::system::files;
 
 /// Where distributions, container runtimes, WSL and NixOS put the driver's library.
 const LIBRARY_DIRS: [&str; 8] = [

@@ -12,9 +12,11 @@ use serde::{Deserialize, Serialize};
 use super::layout::Profile;
 use super::machine::split_suffix;
 use super::versions::defined_number;
-use super::{Machine, Part, Toolkit, files};
+use super::{Machine, Part, Toolkit};
 use crate::cuda::{HostFamily, HostLimits, Release, Version};
 use crate::error::{Error, Result};
+use crate::system::files;
+use crate::text::shell::pasteable;
 
 /// Variables that change which compiler proper and which headers a driver uses.
 const STEERING: [&str; 5] = [
@@ -96,13 +98,13 @@ impl HostCompiler {
             .unwrap_or_else(|| self.program.clone())
     }
 
-    /// What to write after `-ccbin`: the bare name where PATH leads to this program.
+    /// What to type after `-ccbin`: the bare name where PATH leads to this program.
     pub fn spelling(&self, machine: &Machine) -> String {
         let name = files::name(&self.program);
         if machine.which(name).as_ref() == Some(&self.program) {
-            name.to_owned()
+            pasteable(name)
         } else {
-            self.program.display().to_string()
+            pasteable(&self.program)
         }
     }
 }

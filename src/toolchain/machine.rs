@@ -8,8 +8,9 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use super::search_root::SearchRoot;
-use super::{Clang, Memo, Part, files, probe};
+use super::{Clang, Memo, Part, probe};
 use crate::config::{Environment, Settings};
+use crate::system::{files, lock};
 
 /// How long a tool may take to describe itself.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -98,10 +99,7 @@ impl<'a> Machine<'a> {
         program: &Path,
         args: &[&str],
     ) -> Option<String> {
-        if self
-            .hung
-            .lock()
-            .ok()?
+        if lock(&self.hung)
             .iter()
             .any(|hung| shares_fate(hung, program))
         {
@@ -113,7 +111,7 @@ impl<'a> Machine<'a> {
             }
             Err(error) => {
                 if error.kind() == io::ErrorKind::TimedOut {
-                    self.hung.lock().ok()?.insert(program.to_owned());
+                    lock(&self.hung).insert(program.to_owned());
                 }
                 None
             }
@@ -122,7 +120,7 @@ impl<'a> Machine<'a> {
 
     /// Whether `program` has been asked something, and did not answer in time.
     pub fn has_hung(&self, program: &Path) -> bool {
-        self.hung.lock().is_ok_and(|hung| hung.contains(program))
+        lock(&self.hung).contains(program)
     }
 }
 

@@ -1,60 +1,15 @@
 //! Answers of tools, remembered against the tool's identity.
 
-use std::fs::DirBuilder;
-use std::hash::{Hash, Hasher};
-use std::io::{Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::hash::Hash;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::files;
+use super::is_wrapper;
 use crate::config::Settings;
-
-/// Programs that stand in for a compiler under its name, and so identify nothing.
-pub const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
-
-/// What changes whenever a file or a directory's list of entries does.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Stamp {
-    inode: u64,
-    size: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    /// Follows links. `None` if nothing is there.
-    pub fn of(path: &Path) -> Option<Self> {
-        let meta = path.metadata().ok()?;
-        Some(Self {
-            inode: meta.ino(),
-            size: meta.size(),
-            modified: (meta.mtime(), meta.mtime_nsec()),
-            changed: (meta.ctime(), meta.ctime_nsec()),
-        })
-    }
-}
-
-/// 32 hexadecimal digits for a value. They may differ between builds of cudrive.
-pub fn digest(value: &impl Hash) -> String {
-    struct Blake3(blake3::Hasher);
-
-    impl Hasher for Blake3 {
-        fn write(&mut self, bytes: &[u8]) {
-            self.0.update(bytes);
-        }
-
-        fn finish(&self) -> u64 {
-            u64::from_le_bytes(self.0.finalize().as_bytes().as_chunks().0[0])
-        }
-    }
-
-    let mut hasher = Blake3(blake3::Hasher::new());
-    value.hash(&mut hasher);
-    hasher.0.finalize().to_hex()[..32].to_owned()
-}
+use crate::system::{Stamp, fingerprint, make_private_dir};
 
 /// A missing, damaged or unwritable entry only means that the tool is asked again.
 #[derive(Debug, Clone)]
@@ -110,7 +65,7 @@ impl Memo {
         let (answer, paths) = ask()?;
         let rests_on = paths
             .into_iter()
-            .map(|path| (path.clone(), Stamp::of(&path)))
+            .map(|path| (path.clone(), Stamp::at(&path)))
             .collect();
         let entry = Entry { answer, rests_on };
         if !is_wrapper(tool) {
@@ -139,10 +94,10 @@ impl Memo {
 
     fn file(&self, tool: &Path, question: &impl Hash) -> Option<PathBuf> {
         let dir = self.dir.as_ref()?;
-        Some(dir.join(digest(&(
+        Some(dir.join(fingerprint(&(
             env!("CARGO_PKG_VERSION"),
             tool,
-            Stamp::of(tool)?,
+            Stamp::at(tool)?,
             question,
         ))))
     }
@@ -153,38 +108,23 @@ fn recall<T: DeserializeOwned>(file: &Path) -> Option<T> {
     let (checksum, json) = text.split_once('\n')?;
     let entry: Entry<T> = serde_json::from_str(json)
         .ok()
-        .filter(|_| checksum == digest(&json))?;
+        .filter(|_| checksum == fingerprint(&json))?;
     entry
         .rests_on
         .iter()
-        .all(|(path, stamp)| Stamp::of(path) == *stamp)
+        .all(|(path, stamp)| Stamp::at(path) == *stamp)
         .then_some(entry.answer)
 }
 
 fn store<T: Serialize>(file: &Path, entry: &Entry<T>) -> Option<()> {
     let dir = file.parent()?;
     let json = serde_json::to_string(entry).ok()?;
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(dir)
-        .ok()?;
+    make_private_dir(dir).ok()?;
     let mut draft = tempfile::NamedTempFile::new_in(dir).ok()?;
     draft
-        .write_all(format!("{}\n{json}", digest(&json)).as_bytes())
+        .write_all(format!("{}\n{json}", fingerprint(&json)).as_bytes())
         .ok()?;
     draft.persist(file).ok().map(drop)
-}
-
-/// Whether `tool` is a script or a launcher: its answers can change while it does not.
-pub fn is_wrapper(tool: &Path) -> bool {
-    let mut magic = [0; 4];
-    let read = files::open(tool).is_some_and(|mut file| file.read_exact(&mut magic).is_ok());
-    !read
-        || magic != *b"\x7fELF"
-        || tool
-            .canonicalize()
-            .is_ok_and(|real| LAUNCHERS.contains(&files::name(&real)))
 }
 
 #[cfg(test)]

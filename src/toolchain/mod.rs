@@ -5,7 +5,6 @@ mod candidate;
 mod clang;
 mod discovery;
 mod driver;
-pub mod files;
 #[cfg(any(test, fuzzing))]
 mod fuzzing;
 mod host;
@@ -15,12 +14,13 @@ mod memo;
 mod native;
 mod nvcc;
 mod part;
-pub mod probe;
+mod probe;
 mod resolve;
 mod search_root;
 mod selection;
 mod toolkit;
 mod versions;
+mod wrapper;
 
 pub use candidate::{Candidate, Rejected, Source, Unusable};
 pub use clang::Clang;
@@ -31,17 +31,10 @@ pub use fuzzing::read_every_way;
 pub use host::{HostCompiler, HostOrigin};
 pub use layout::{Layout, Place};
 pub use machine::Machine;
-pub use memo::{LAUNCHERS, Memo, Stamp, digest, is_wrapper};
+pub use memo::Memo;
 pub use nvcc::{DryRun, Nvcc};
 pub use part::{Component, Part};
 pub use resolve::{Toolchain, Wants};
 pub use selection::Request;
 pub use toolkit::Toolkit;
-
-/// Serialises a path for a report, where one that is not UTF-8 must not fail the whole.
-pub fn lossy_path<S: serde::Serializer>(
-    path: &std::path::Path,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&path.display())
-}
+pub use wrapper::{is_launcher, is_wrapper};

@@ -7,10 +7,12 @@ use std::process::{Command, Output, Stdio};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Machine, Stamp, is_wrapper};
+use super::{Machine, is_wrapper};
 use crate::args::CommandLine;
 use crate::config::Environment;
 use crate::error::{Error, Result};
+use crate::system::Stamp;
+use crate::text::shell::double_quoted;
 
 /// The variables that nvcc, or the host compiler that it probes, reads: by how their names start
 /// and end. So a new terminal or CI job, which changes others, finds its dry run remembered.
@@ -71,17 +73,8 @@ impl Nvcc<'_> {
         }
         if let Some(dir) = &self.library_dir {
             // The profile adds its own value to this one, and the shell reads the result.
-            let mut libraries = b" \"-L".to_vec();
-            for &byte in dir.as_os_str().as_bytes() {
-                libraries.extend(
-                    b"\"\\$`"
-                        .contains(&byte)
-                        .then_some(b'\\')
-                        .into_iter()
-                        .chain([byte]),
-                );
-            }
-            libraries.push(b'"');
+            let flag = [b"-L", dir.as_os_str().as_bytes()].concat();
+            let mut libraries = [b" ", &double_quoted(&flag)[..]].concat();
             libraries.extend(
                 env.var("LIBRARIES")
                     .map(|more| [b" ", more.as_bytes()].concat())
@@ -133,7 +126,7 @@ impl Nvcc<'_> {
                     vars,
                     &self.library_dir,
                     host,
-                    Stamp::of(host),
+                    Stamp::at(host),
                     &profile,
                 );
                 machine

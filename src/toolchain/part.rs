@@ -89,7 +89,7 @@ impl fmt::Display for Part {
 pub struct Component {
     #[serde(skip)]
     pub part: Part,
-    #[serde(serialize_with = "super::lossy_path")]
+    #[serde(serialize_with = "crate::text::lossy_path")]
     pub path: PathBuf,
     /// `None` where nothing records it.
     pub version: Option<Version>,

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::files;
+use crate::system::files;
 
 /// As many links as Linux follows in one path.
 pub(super) const LINK_LIMIT: usize = 40;

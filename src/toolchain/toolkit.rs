@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use super::layout::Shape;
 use super::search_root::LINK_LIMIT;
 use super::versions::{self, Packages};
-use super::{Component, Layout, Machine, Part, Place, Source, Unusable, files};
+use super::{Component, Layout, Machine, Part, Place, Source, Unusable};
 use crate::cuda::{Release, ReleaseInfo, Requirement, Target, Version};
+use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Toolkit {

@@ -7,8 +7,9 @@ use std::path::Path;
 use bstr::ByteSlice;
 use serde::Deserialize;
 
-use super::{Machine, Part, files};
+use super::{Machine, Part};
 use crate::cuda::{RELEASES, Release, Version};
+use crate::system::files;
 
 /// What a tool's `--version` has before `12.9, V12.9.86`.
 const BANNER: &str = "Cuda compilation tools, release ";

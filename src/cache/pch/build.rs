@@ -12,15 +12,14 @@ use super::macros::{self, Macro, Vocabulary};
 use super::{Built, Job, Layer, Precompiled};
 use crate::cache::digest::Digest;
 use crate::cache::flags;
-use crate::cache::ledger::open_private;
 use crate::cache::manifest::{Manifest, Names, Recorder, Role};
 use crate::cache::observe::{Outcome, depfile_args};
 use crate::cache::record::Record;
 use crate::cache::scan::Scan;
-use crate::cache::stamp::Moment;
-use crate::cache::store::{make_private_dir, touch};
+use crate::cache::store::touch;
 use crate::cache::verdict::Uncacheable;
 use crate::plan::{self, Arg};
+use crate::system::{Moment, make_private_dir, open_private};
 
 /// In a smaller cache, precompiled headers would crowd out the results, and each other.
 const SMALLEST_CACHE: u64 = 256 << 20;

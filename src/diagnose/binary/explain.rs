@@ -9,6 +9,7 @@ use crate::cuda::{ListEntry, ReleaseInfo, Target, Variant, newest_release_for};
 use crate::diagnose::compiler::history;
 use crate::diagnose::driver::driver_knows;
 use crate::diagnose::{Code, Finding, Severity};
+use crate::text::{joined, shortened};
 
 /// How many of a file's failing fatbins one finding describes.
 const DESCRIBED: usize = 3;
@@ -179,16 +180,4 @@ fn describe(fatbin: &Fatbin) -> String {
     };
     let kinds = [ImageKind::Cubin, ImageKind::Ptx, ImageKind::LtoIr].map(of_kind);
     format!("{subject}: {}", joined(kinds.into_iter().flatten(), "; "))
-}
-
-pub fn shortened(text: &str, width: usize) -> String {
-    match text.char_indices().nth(width) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
-pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    texts.join(separator)
 }

@@ -6,7 +6,6 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
-pub use self::explain::{joined, shortened};
 pub use self::verdict::{Deployment, Verdict};
 use self::verdict::{Judge, Obstacle};
 use super::{Code, Finding};

@@ -2,12 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::joined;
 use crate::binary::{Binary, ModuleRole};
 use crate::diagnose::{Code, Finding};
-
-/// How many files or ids one finding names.
-const NAMED: usize = 5;
+use crate::text::some_of;
 
 pub fn collisions(binaries: &[Binary]) -> Vec<Finding> {
     // A linked file repeats the ids of the objects that went into it, so it is a group of its own.
@@ -86,12 +83,4 @@ pub fn not_device_linked(binaries: &[Binary]) -> Vec<Finding> {
         )
     };
     linked.filter_map(finding).collect()
-}
-
-fn some_of(items: &[impl std::fmt::Display]) -> String {
-    let named = joined(items.iter().take(NAMED), ", ");
-    match items.len().saturating_sub(NAMED) {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
 }

@@ -5,10 +5,11 @@ use std::path::Path;
 use super::Failure;
 use crate::args::{Opt, SPECS};
 use crate::cuda::{Target, known_targets};
-use crate::diagnose::subject::{Subject, either, pasteable};
+use crate::diagnose::subject::Subject;
 use crate::diagnose::{Code, Finding};
-use crate::error::nearest;
-use crate::toolchain::files;
+use crate::system::files;
+use crate::text::shell::pasteable;
+use crate::text::{either, nearest};
 
 /// A guess further from the word than this is no help.
 const MOST_TYPOS: usize = 2;

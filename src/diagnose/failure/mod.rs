@@ -5,11 +5,12 @@ mod libraries;
 
 use std::path::Path;
 
-use super::subject::{Subject, either};
+use super::subject::Subject;
 use super::surroundings::temp_dir;
 use super::{Code, Finding};
 use crate::args::{Invocation, Opt};
 use crate::plan::StepKind;
+use crate::text::either;
 
 /// The status of a tool that got SIGKILL, as a shell reports it.
 const KILLED: u8 = 128 + libc::SIGKILL as u8;

@@ -1,18 +1,15 @@
 //! What `-v` and `--dryrun` print. Build tools read that text as nvcc's, and sccache executes it.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::Setup;
 use super::options::glued;
 use super::tool::Tool;
 use crate::args::{CommandLine, Invocation, Item, Opt};
-use crate::plan::{Arg, Command, File, Piece, Plan, Step, StepKind, shell};
-
-fn quoted(word: &OsStr) -> OsString {
-    OsString::from_vec(shell::quote(word.as_bytes()))
-}
+use crate::plan::{Arg, Command, File, Piece, Plan, Step, StepKind};
+use crate::text::shell::quoted;
 
 /// The toolkit's part of a link line. CMake finds that line by this text.
 pub fn library_dirs(setup: &Setup) -> [OsString; 2] {
@@ -23,9 +20,7 @@ pub fn library_dirs(setup: &Setup) -> [OsString; 2] {
 /// The variables of nvcc's profile that build tools read. They name the view.
 pub fn preamble(setup: &Setup) -> Vec<u8> {
     let view = setup.view;
-    let line = |words: &[OsString]| {
-        Vec::from_iter(words.iter().map(|it| quoted(it))).join(OsStr::new(" "))
-    };
+    let line = |words: &[OsString]| Vec::from_iter(words.iter().map(quoted)).join(OsStr::new(" "));
     let cccl = setup
         .cccl
         .iter()
@@ -53,12 +48,12 @@ pub fn preamble(setup: &Setup) -> Vec<u8> {
 
 /// A command as a line for the shell.
 pub fn line(command: &Command) -> Arg {
-    let mut line = vec![Piece::Text(quoted(command.program.as_os_str()))];
+    let mut line = vec![Piece::Text(quoted(&command.program))];
     for arg in &command.args {
         line.push(Piece::Text(" ".into()));
         line.extend(arg.0.iter().map(|piece| match piece {
             Piece::Text(text) => Piece::Text(quoted(text)),
-            Piece::File(File::User(path)) => Piece::Text(quoted(path.as_os_str())),
+            Piece::File(File::User(path)) => Piece::Text(quoted(path)),
             other => other.clone(),
         }));
     }

@@ -7,8 +7,10 @@ use bstr::ByteSlice;
 
 use super::Setup;
 use crate::args::{Input, InputKind, Invocation, Item, Mode, OnClang, Opt, SPECS, Takes};
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result};
 use crate::plan::shell;
+use crate::text::nearest;
+use crate::text::shell::pasteable;
 
 const NUMERIC: &[Opt] = &[
     Opt::Optimize,
@@ -81,7 +83,8 @@ fn unknown(word: &OsStr) -> Error {
     let names = SPECS.iter().map(|spec| spec.opt.to_string());
     let guess = nearest(word.split('=').next().unwrap_or_default(), names);
     Error::new(format!("Unknown option '{word}'")).fix(format!(
-        "write -Xcompiler={word} if it is the host compiler's; the nearest of nvcc's is {}",
+        "write -Xcompiler={} if it is the host compiler's; the nearest of nvcc's is {}",
+        pasteable(&*word),
         guess.unwrap_or_default()
     ))
 }

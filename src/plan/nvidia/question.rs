@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use crate::args::{InputKind, Invocation, Item, Mode, Opt};
-use crate::plan::names::{ScratchNames, is_plain, stem_of};
+use crate::plan::names::{ScratchNames, stem_of};
 use crate::plan::{Arg, File, Piece};
+use crate::text::shell::is_plain;
 
 /// A stand-in is this, a number, `_` and the real name's extension.
 pub const MARK: &str = "CUDRIVE0FILE";

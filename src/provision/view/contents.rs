@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::tree::{Node, Tree};
 use crate::config::Pin;
 use crate::error::{Error, Result};
-use crate::toolchain::{Machine, Part, Place, Toolchain, Toolkit, files};
+use crate::system::files;
+use crate::text::shell::quoted;
+use crate::toolchain::{Machine, Part, Place, Toolchain, Toolkit};
 
 /// What is linked from the toolkit's `bin`, which in conda and Debian holds much else.
 const PROGRAMS: &[&str] = &[
@@ -58,10 +60,7 @@ pub fn of(root: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Tree>
     );
     view.add("version.txt", Node::File(version.into()));
     view.add(Pin::FILE, Node::File(pin(toolchain)?.into()));
-    view.add(
-        "bin/nvcc",
-        Node::Script(launcher(root, machine, toolchain)?),
-    );
+    view.add("bin/nvcc", Node::Script(launcher(root, machine, toolchain)));
     Ok(view.tree)
 }
 
@@ -164,7 +163,7 @@ fn pin(toolchain: &Toolchain) -> Result<String> {
 
 /// The comment changes with the compiler, for the caches that identify one by this file. Where an
 /// upgrade has moved cudrive, the one on PATH takes over, and repairs the view.
-fn launcher(view: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Vec<u8>> {
+fn launcher(view: &Path, machine: &Machine, toolchain: &Toolchain) -> Vec<u8> {
     let clang = toolchain
         .clang
         .as_ref()
@@ -176,15 +175,13 @@ fn launcher(view: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Vec
         toolchain.toolkit.version,
         toolchain.front_end
     );
-
-    let option = [Pin::OPTION.as_bytes(), view.as_os_str().as_bytes()].concat();
-    let quote = |word| shlex::bytes::try_quote(word).map_err(Error::new);
-    Ok([
+    [
         head.as_bytes(),
-        &quote(machine.env.exe.as_os_str().as_bytes())?,
+        quoted(&machine.env.exe).as_bytes(),
         b"\n[ -x \"$cudrive\" ] || cudrive=cudrive\nexec \"$cudrive\" ",
-        &quote(&option)?,
+        Pin::OPTION.as_bytes(),
+        quoted(view).as_bytes(),
         b" \"$@\"\n",
     ]
-    .concat())
+    .concat()
 }

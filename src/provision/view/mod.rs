@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use self::overlay::Overlay;
 use crate::config::Pin;
 use crate::error::Result;
-use crate::toolchain::{Machine, Stamp, Toolchain, files};
+use crate::system::{Stamp, files};
+use crate::toolchain::{Machine, Toolchain};
 
 /// Where views live, inside the data directory.
 const VIEW_DIR: &str = "views";
@@ -48,7 +49,7 @@ impl View {
     fn ensure_at(root: PathBuf, machine: &Machine, toolchain: &Toolchain) -> Result<Self> {
         let toolkit = &toolchain.toolkit;
         let sources: Vec<_> = contents::sources(toolkit)
-            .map(|dir| (dir, Stamp::of(dir)))
+            .map(|dir| (dir, Stamp::at(dir)))
             .collect();
         let compilers = (
             toolkit.version,

@@ -12,7 +12,8 @@ use super::FORMAT;
 use super::tree::{self, Node, Tree};
 use crate::cuda::{Effect, Quirk};
 use crate::error::Result;
-use crate::toolchain::{Part, Stamp, Toolkit, digest, files};
+use crate::system::{Stamp, files, fingerprint};
+use crate::toolchain::{Part, Toolkit};
 
 #[derive(Debug, Default, Hash)]
 pub struct Overlay {
@@ -62,10 +63,10 @@ impl Overlay {
         if self.headers.is_empty() && self.patches.is_empty() {
             return Ok(None);
         }
-        let dir = view.join("quirks").join(&digest(self)[..12]);
+        let dir = view.join("quirks").join(&fingerprint(self)[..12]);
         let originals: Vec<_> = self
             .originals(toolkit)
-            .map(|(_, path)| Stamp::of(&path))
+            .map(|(_, path)| Stamp::at(&path))
             .collect();
         tree::ensure(&dir, &(FORMAT, originals), || self.contents(toolkit))?;
         Ok(Some(dir))

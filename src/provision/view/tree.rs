@@ -10,7 +10,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::toolchain::{Stamp, digest, files};
+use crate::system::{Stamp, files, fingerprint};
 
 /// Written last. Its first line is a digest of the recipe and of the state of the paths on the other lines.
 const SEAL: &str = ".cudrive-seal";
@@ -82,9 +82,9 @@ fn is_sealed(root: &Path, recipe: &impl Hash) -> bool {
 fn state(root: &Path, recipe: &impl Hash, watched: &[&str]) -> String {
     let stamps: Vec<_> = watched
         .iter()
-        .map(|path| (path, Stamp::of(&root.join(path))))
+        .map(|path| (path, Stamp::at(&root.join(path))))
         .collect();
-    digest(&(recipe, stamps))
+    fingerprint(&(recipe, stamps))
 }
 
 /// Makes `dir` a real directory that holds only `wanted` entries.

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::binary::{Binary, Image, ImageKind, ImageTarget, demangle};
 use crate::config::Size;
-use crate::diagnose::binary::{Tally, joined, shortened};
+use crate::diagnose::binary::Tally;
 use crate::report::text::{BOLD, printable, table};
+use crate::text::{counted, joined, shortened};
 
 /// More files than this are summed up together.
 const FILES_APART: usize = 3;
@@ -264,8 +265,4 @@ fn rest(all: usize, shown: usize, hint: &str) -> String {
 
 fn size<'a>(images: impl Iterator<Item = &'a Image>) -> Size {
     Size(images.map(|image| image.size).sum())
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

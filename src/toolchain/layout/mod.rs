@@ -15,9 +15,10 @@ pub(super) use profile::Profile;
 pub use shared::Place;
 pub(super) use wheels::site_directories;
 
+use super::Machine;
 use super::versions::Packages;
-use super::{Machine, files};
 use crate::config::Pin;
+use crate::system::files;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Layout {

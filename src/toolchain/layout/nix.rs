@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Place, Shape};
+use crate::system::files;
 use crate::toolchain::versions::Packages;
-use crate::toolchain::{Machine, Part, files};
+use crate::toolchain::{Machine, Part};
 
 /// The packages that a compile needs beside nvcc's.
 const COMPONENTS: [&str; 4] = ["-cuda_cudart-", "-cuda_cccl-", "-cuda_crt-", "-libnvvm-"];

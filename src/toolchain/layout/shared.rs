@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::toolchain::files;
+use crate::system::files;
 
 /// How the names of a toolkit's headers and libraries start, `lib` aside.
 const CUDA_NAMES: &[&str] = &[

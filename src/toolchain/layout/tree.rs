@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Layout, Place, Profile, Shape, native_platforms, nix};
 use crate::cuda::Release;
+use crate::system::files;
+use crate::toolchain::Machine;
 use crate::toolchain::versions::Packages;
-use crate::toolchain::{Machine, files};
 
 const DEBIAN_PRIVATE: &str = "lib/nvidia-cuda-toolkit";
 

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Layout, Place, Shape};
+use crate::system::files;
+use crate::toolchain::Machine;
 use crate::toolchain::versions::Packages;
-use crate::toolchain::{Machine, files};
 
 /// The directories of CUDA 11's and 12's wheels that make up the compiler, the root first.
 const SPLIT_CORE: [&str; 3] = ["cuda_nvcc", "cuda_runtime", "cuda_cccl"];

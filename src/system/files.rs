@@ -16,6 +16,14 @@ pub fn name(path: &Path) -> &str {
         .unwrap_or_default()
 }
 
+/// A program as named from `dir`. A bare name stays as it is, to be looked up on `PATH`.
+pub fn program_from(dir: &Path, program: &Path) -> PathBuf {
+    match program.components().nth(1) {
+        Some(_) => dir.join(program),
+        None => program.to_owned(),
+    }
+}
+
 /// The entries of `dir` whose names pass `wanted`, sorted.
 pub fn children_where(dir: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let mut children: Vec<PathBuf> = std::fs::read_dir(dir)

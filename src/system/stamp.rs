@@ -2,6 +2,7 @@
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ const SECOND: i64 = 1_000_000_000;
 const COARSEST: i64 = 2 * SECOND;
 
 /// Nanoseconds since 1970.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Moment(i64);
 
 impl Moment {
@@ -53,7 +54,7 @@ impl Moment {
 
 /// What `stat` says of a file. It stands in for the content only if it was settled when the
 /// content was read; a different stamp proves nothing, and sends the reader to the content.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     inode: u64,
     pub size: u64,
@@ -69,6 +70,11 @@ impl Stamp {
             modified: Moment::new(meta.mtime(), meta.mtime_nsec()),
             changed: Moment::new(meta.ctime(), meta.ctime_nsec()),
         }
+    }
+
+    /// Follows links. `None` if nothing is there.
+    pub fn at(path: &Path) -> Option<Self> {
+        path.metadata().ok().as_ref().map(Self::of)
     }
 
     /// Whether the last change came before `moment`, so that any later one alters the stamp.

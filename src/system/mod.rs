@@ -1,0 +1,14 @@
+//! Files, clocks, locks and streams, as more than one module needs them. Nothing here knows CUDA.
+
+pub mod files;
+mod fingerprint;
+mod lock;
+mod output;
+mod private;
+mod stamp;
+
+pub use fingerprint::fingerprint;
+pub use lock::lock;
+pub use output::write_output;
+pub use private::{make_private_dir, open_private};
+pub use stamp::{Moment, Stamp};

@@ -1,0 +1,36 @@
+//! Values as text: in a message, in a report, or as a word for a shell.
+
+mod lists;
+mod nearest;
+pub mod shell;
+
+pub use lists::{counted, either, joined, shortened, some_of};
+pub use nearest::nearest;
+
+/// Serialises a path for a report, where one that is not UTF-8 must not fail the whole.
+pub fn lossy_path<S: serde::Serializer>(
+    path: &std::path::Path,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+/// Serialises a type as its `Display` text, and reads it back through `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?
+                    .parse()
+                    .map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use serde_as_text;
