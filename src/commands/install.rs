@@ -7,14 +7,11 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{print, warn};
 use crate::config::{Environment, Options, Settings};
-use crate::cuda::FrontEnd;
+use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEnd};
 use crate::error::Result;
 use crate::provision::{Installation, Order, Shelf};
 use crate::text::shell::pasteable;
 use crate::toolchain::{Machine, Request, Toolkit};
-
-/// The wheels that have nvcc.
-const WITH_NVCC: &str = ">=13";
 
 /// Install a coherent toolkit from NVIDIA's wheels
 #[derive(Debug, clap::Args)]
@@ -73,7 +70,7 @@ pub(super) fn on_demand(machine: &Machine) -> Result<()> {
     let version = match Request::of(machine)? {
         Request::Path(..) => return Ok(()),
         Request::Version(requirement, _) => requirement,
-        Request::Any => WITH_NVCC.parse()?,
+        Request::Any => format!(">={FIRST_MAJOR_WITH_NVCC_WHEELS}").parse()?,
     };
     let order = Order {
         version: Some(version),

@@ -14,7 +14,10 @@ use crate::error::{Error, Result};
 use crate::report::text::{BOLD, printable, table};
 use crate::report::{Report, ReportOptions};
 use crate::text::lossy_path;
-use crate::toolchain::{Component, Layout, Machine, Rejected, Request, Toolchain, Toolkit, Wants};
+use crate::toolchain::{
+    Component, Layout, Machine, Platform, Rejected, Request, Toolchain, Toolkit, VersionSource,
+    Wants,
+};
 
 /// List every toolkit found, and which one is selected
 #[derive(Debug, clap::Args)]
@@ -37,10 +40,10 @@ struct Listed {
     root: PathBuf,
     layout: Layout,
     version: Version,
-    version_source: &'static str,
+    version_source: VersionSource,
     selected: bool,
     origin: String,
-    platform: String,
+    platform: Platform,
     frontend: FrontEnd,
     has_nvcc: bool,
     targets: Vec<Target>,

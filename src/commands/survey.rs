@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::args::CommandLine;
-use crate::cuda::{FrontEnd, HostFamily, Version};
+use crate::cuda::{ClangRelease, FrontEnd, HostFamily, Version};
 use crate::diagnose::{Code, Finding};
 use crate::error::Result;
 use crate::text::lossy_path;
@@ -60,7 +60,7 @@ struct Toolkit {
 struct Clang {
     #[serde(serialize_with = "lossy_path")]
     program: PathBuf,
-    major: u32,
+    major: ClangRelease,
 }
 
 #[derive(Serialize)]
@@ -91,7 +91,7 @@ impl Description {
             frontend: Some(*front_end),
             clang: clang.as_ref().map(|clang| Clang {
                 program: clang.program.clone(),
-                major: clang.major,
+                major: clang.release,
             }),
             host_compiler: Some(Host {
                 program: host.program.clone(),

@@ -1,5 +1,6 @@
 //! cudrive's own settings, each with its origin.
 
+mod directories;
 mod environment;
 mod file;
 mod options;

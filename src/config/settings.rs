@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::file::{CheckTable, ConfigFile, Entry, Keys};
 use super::values::{self, FrontEndChoice, Handoff, Size};
 use super::{Environment, Options, Pin};
-use crate::cuda::FrontEnd;
+use crate::cuda::{FrontEnd, Requirement};
 use crate::error::{Error, Result};
 
 const DEFAULT_CACHE_SIZE: Size = Size(10 << 30);
@@ -170,14 +170,10 @@ fn setting<T>(value: Option<T>, origin: Origin) -> Option<Setting<T>> {
 
 /// `12.4` and `>=12` are requirements; `./12` and `cuda` are paths.
 fn toolkit_beside(file: &ConfigFile, value: &Path) -> PathBuf {
-    let requirement = value
-        .to_string_lossy()
-        .chars()
-        .all(|c| "0123456789.,<>=^~*xX ".contains(c));
-    if requirement {
-        value.to_owned()
-    } else {
-        file.beside(value)
+    let path = file.beside(value);
+    match Requirement::meant_by(value.as_os_str(), || path.exists()) {
+        Some(_) => value.to_owned(),
+        None => path,
     }
 }
 

@@ -1,5 +1,7 @@
 //! What each release of clang knows of CUDA. A new release is one new row.
 
+use std::fmt;
+
 use super::{PtxVersion, Release, ReleaseInfo, Target};
 
 struct Row {
@@ -40,8 +42,14 @@ static ROWS: &[Row] = &[
 ];
 
 /// A major release of clang, as a CUDA front end.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct ClangRelease(pub u32);
+
+impl fmt::Display for ClangRelease {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 impl ClangRelease {
     /// The first release that compiles for `target`.
@@ -50,6 +58,13 @@ impl ClangRelease {
         ROWS.iter()
             .find(|row| row.added.split(' ').any(|added| added == name))
             .map(|row| Self(row.major))
+    }
+
+    /// The first release that knows the runtime calls of `toolkit`.
+    #[cfg(test)]
+    pub(super) fn first_knowing(toolkit: Release) -> Option<Self> {
+        let row = ROWS.iter().find(|row| row.cuda >= toolkit)?;
+        Some(Self(row.major))
     }
 
     /// A clang newer than the table gets the benefit of the doubt, and answers for itself.
@@ -89,6 +104,14 @@ impl ClangRelease {
     /// `-cuid`.
     pub fn has_unit_id(self) -> bool {
         self.0 >= 13
+    }
+
+    /// The first release that keeps the internal kernels of two files apart in a device link.
+    pub const FIRST_WITH_RDC: Self = Self(14);
+
+    /// Whether, with `-rdc`, it registers internal kernels under the names that it gives them.
+    pub fn registers_internal_kernels(self) -> bool {
+        self.0 >= 15
     }
 
     /// `--cuda-feature`.

@@ -33,6 +33,14 @@ pub struct ListEntry {
 }
 
 impl ListEntry {
+    pub fn cubin_for(target: Target) -> Self {
+        Self {
+            target,
+            cubin: true,
+            ptx: false,
+        }
+    }
+
     /// The value of the `-gencode` option that makes this code.
     pub fn gencode(&self) -> String {
         let bare = self.target.bare();
@@ -133,11 +141,7 @@ fn named_gpus(names: &str) -> Option<Vec<ListEntry>> {
     while let Some(word) = rest.first() {
         let taken = match Gpu::leading(rest) {
             Some((gpu, count)) => {
-                entries.push(ListEntry {
-                    target: gpu.capability,
-                    cubin: true,
-                    ptx: false,
-                });
+                entries.push(ListEntry::cubin_for(gpu.capability));
                 count
             }
             None => gpu::is_trim(word).then_some(1)?,

@@ -49,12 +49,20 @@ pub fn driver_for_cubins(release: Release) -> Option<DriverVersion> {
     floor.into_iter().chain(own).min()
 }
 
+/// The first release that writes PTX of this version or, where the table has none, the one before it.
+pub fn release_of_ptx(ptx: PtxVersion) -> Option<&'static ReleaseInfo> {
+    let known = RELEASES.iter().rfind(|row| row.ptx <= ptx)?.ptx;
+    RELEASES.iter().find(|row| row.ptx == known)
+}
+
 /// The oldest driver that compiles PTX of this version. The floor for cubins is not enough.
 pub fn driver_for_ptx(ptx: PtxVersion) -> Option<DriverVersion> {
-    RELEASES
-        .iter()
-        .find(|row| row.ptx == ptx.min(ReleaseInfo::newest().ptx))
-        .map(|row| row.driver)
+    release_of_ptx(ptx).map(|row| row.driver)
+}
+
+/// The oldest driver that unpacks zstd images, as nvcc's manual says of `--compress-mode`.
+pub fn driver_for_zstd() -> Option<DriverVersion> {
+    ReleaseInfo::of(Release::new(12, 4)).map(|row| row.driver)
 }
 
 /// A lower bound on the drivers that know `gpu`. A GPU can ship before the first release with its

@@ -23,10 +23,15 @@ pub use front_end::FrontEnd;
 pub use gpu::Gpu;
 pub use host::{HostFamily, HostLimits};
 pub use list::{ListEntry, parse_list};
-pub use loading::{driver_for_cubins, driver_for_gpu, driver_for_ptx, newest_release_for};
+pub use loading::{
+    driver_for_cubins, driver_for_gpu, driver_for_ptx, driver_for_zstd, newest_release_for,
+    release_of_ptx,
+};
 pub use ptx::PtxVersion;
-pub use quirk::{Effect, Facts, Quirk, Span};
-pub use release::{RELEASES, ReleaseInfo, known_targets};
+pub use quirk::{Effect, Facts, Header, Quirk, Span};
+pub use release::{
+    FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, RELEASES, ReleaseInfo, known_targets,
+};
 pub use requirement::Requirement;
 pub use standard::Standard;
 pub use target::{Target, Variant};

@@ -1,7 +1,7 @@
 //! Generates `docs/releases.md` from the tables.
 
 use super::quirk::When;
-use super::{Effect, Gpu, Quirk, RELEASES, ReleaseInfo, Span, driver_for_cubins};
+use super::{ClangRelease, Effect, Gpu, Quirk, RELEASES, ReleaseInfo, Span, driver_for_cubins};
 use crate::text::joined;
 
 const RELEASES_HEAD: &str = "\
@@ -63,7 +63,7 @@ fn release_row(info: &ReleaseInfo) -> String {
         info.newest_standard.to_string(),
         known(driver_for_cubins(info.release)),
         info.driver.to_string(),
-        known(info.known_to_clang),
+        known(ClangRelease::first_knowing(info.release)),
     ])
 }
 
@@ -76,12 +76,9 @@ fn conditions(when: &When) -> String {
                 .map(|front_end| format!("{front_end} front end")),
             majors => Some(format!("clang {majors}")),
         },
-        when.host
-            .map(|(family, majors)| format!("host {family} {majors}")),
         (when.glibc != Span::ANY).then(|| format!("glibc {}", when.glibc)),
     ];
-    let targets = when.targets.iter().map(|number| format!("sm_{number}"));
-    joined(parts.into_iter().flatten().chain(targets), ", ")
+    joined(parts.into_iter().flatten(), ", ")
 }
 
 fn effect(effect: &Effect) -> &'static str {

@@ -1,5 +1,6 @@
 //! A requirement on the toolkit's version: `12.4`, `>=12.4,<13`.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::str::FromStr;
 
@@ -19,10 +20,13 @@ pub struct Requirement {
 }
 
 impl Requirement {
-    /// Whether `text` is meant as a requirement rather than as a path: `12` is, `./12` is not.
-    pub fn is_meant_by(text: &str) -> bool {
-        !text.contains('/')
-            && text.starts_with(|c: char| c.is_ascii_digit() || OPERATOR_CHARS.contains(&c))
+    /// `None` if `word` is meant as a path: `./12` is, and so is `12-custom` where that `exists`.
+    pub fn meant_by(word: &OsStr, exists: impl FnOnce() -> bool) -> Option<Result<Self, Error>> {
+        let text = word.to_str().filter(|text| {
+            !text.contains('/')
+                && text.starts_with(|c: char| c.is_ascii_digit() || OPERATOR_CHARS.contains(&c))
+        })?;
+        Some(text.parse()).filter(|parsed| parsed.is_ok() || !exists())
     }
 
     pub fn matches(&self, version: Version) -> bool {

@@ -147,13 +147,13 @@ impl Subject<'_> {
     /// A warning, since ptxas can still assemble older PTX for the target.
     pub(super) fn clang_target(&self, target: Target) -> Option<Finding> {
         let clang = self.toolchain.clang.as_ref()?;
-        let release = ClangRelease(clang.major);
+        let release = clang.release;
         if release.has(target) || !self.toolkit().targets(self.machine).contains(&target) {
             return None;
         }
         let fix = either([
             ClangRelease::first_with(target)
-                .map(|first| format!("name clang {} or later with --clang", first.0)),
+                .map(|first| format!("name clang {first} or later with --clang")),
             (release.stand_in(target))
                 .map(|older| format!("use -gencode arch=compute_{},code={target}", older.bare())),
             self.toolkit()

@@ -3,8 +3,7 @@
 use super::subject::Subject;
 use super::{Code, Finding, Severity};
 use crate::cuda::{
-    ClangRelease, DriverVersion, ListEntry, PtxVersion, Target, driver_for_cubins, driver_for_gpu,
-    driver_for_ptx,
+    DriverVersion, ListEntry, PtxVersion, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
 };
 use crate::text::either;
 use crate::toolchain::Driver;
@@ -86,8 +85,7 @@ impl Subject<'_> {
     /// clang writes the newest PTX that both it and the toolkit know.
     fn written_ptx(&self) -> Option<PtxVersion> {
         let clang = self.toolchain.clang.as_ref();
-        let clangs =
-            clang.and_then(|clang| ClangRelease(clang.major).ptx_for(self.toolkit().release()));
+        let clangs = clang.and_then(|clang| clang.release.ptx_for(self.toolkit().release()));
         clangs.or_else(|| self.toolkit().ptx(self.machine))
     }
 

@@ -9,6 +9,7 @@ mod finding;
 mod neighbours;
 mod subject;
 mod surroundings;
+mod switch;
 mod toolkit;
 mod verdict;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::subject::Subject;
 use super::{Code, Finding};
-use crate::cuda::{FrontEnd, Quirk, Requirement, Target};
+use crate::cuda::{FrontEnd, Quirk, Requirement};
 use crate::text::shell::pasteable;
 use crate::toolchain::{Component, Layout, Part};
 
@@ -20,6 +20,7 @@ impl Subject<'_> {
             Self::unknown_release,
             Self::clang_by_default,
             Self::host_compiler,
+            Self::refusal,
         ];
         rules.iter().filter_map(|rule| rule(self)).collect()
     }
@@ -39,8 +40,8 @@ impl Subject<'_> {
         })
     }
 
-    pub(super) fn refusal(&self, targets: &[Target]) -> Option<Finding> {
-        let error = self.toolchain.check_refusals(targets).err()?;
+    fn refusal(&self) -> Option<Finding> {
+        let error = self.toolchain.check_refusals().err()?;
         Some(Finding::from_error(Code::RefusedCombination, error))
     }
 

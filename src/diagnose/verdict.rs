@@ -27,7 +27,6 @@ impl Subject<'_> {
     pub fn check(&self, needs: &Needs) -> Vec<Finding> {
         let targets = needs.targets();
         let mut findings = self.soundness();
-        findings.extend(self.refusal(&targets));
         findings.extend(needs.cuda.as_ref().and_then(|cuda| self.requirement(cuda)));
         findings.extend(self.targets(&targets));
         findings.extend(
@@ -55,7 +54,6 @@ impl Subject<'_> {
         {
             finding.severity = Severity::Error;
         }
-        findings.extend(self.refusal(&driver.capabilities()));
         findings.extend(self.installed_driver(driver));
         findings.extend(self.surroundings());
         findings.extend(self.quirks());

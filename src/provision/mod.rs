@@ -6,5 +6,4 @@ mod offer;
 mod view;
 
 pub use install::{Installation, Order, Shelf};
-pub use offer::FIRST_MAJOR_WITH_WHEELS;
 pub use view::View;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::cuda::{Release, Requirement, Version};
+use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, Release, Requirement, Version};
 use crate::error::{Error, Result};
 use crate::system::files;
 use crate::text::nearest;
@@ -11,7 +11,6 @@ use crate::text::nearest;
 /// The extras of `cuda-toolkit` that make a compiler. Not every release has all of them.
 const COMPILER: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];
 
-pub const FIRST_MAJOR_WITH_WHEELS: u32 = 11;
 /// Beyond any release's major or minor number.
 const BEYOND: u32 = 100;
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use super::Machine;
 use super::machine::split_suffix;
+use crate::cuda::ClangRelease;
 use crate::error::{Error, Result};
 use crate::system::files;
 use crate::text::shell::pasteable;
@@ -14,13 +15,13 @@ use crate::text::shell::pasteable;
 pub struct Clang {
     /// Absolute, with links kept. It may be `clang` or `clang++`.
     pub program: PathBuf,
-    pub major: u32,
+    pub release: ClangRelease,
 }
 
 /// `clang 19 (/usr/bin/clang++-19)`.
 impl fmt::Display for Clang {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "clang {} ({})", self.major, self.program.display())
+        write!(f, "clang {} ({})", self.release, self.program.display())
     }
 }
 
@@ -68,8 +69,8 @@ impl Machine<'_> {
             .filter(|(program, _)| seen.insert(program.canonicalize().ok()))
             .filter_map(|(program, _)| self.clang_at(program))
             .collect();
-        clangs.sort_by_key(|clang| Reverse(clang.major));
-        clangs.dedup_by_key(|clang| clang.major);
+        clangs.sort_by_key(|clang| Reverse(clang.release));
+        clangs.dedup_by_key(|clang| clang.release);
         clangs
     }
 
@@ -96,6 +97,9 @@ impl Machine<'_> {
                     .ok()
             })?,
         };
-        Some(Clang { program, major })
+        Some(Clang {
+            program,
+            release: ClangRelease(major),
+        })
     }
 }

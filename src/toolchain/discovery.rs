@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::{io, iter};
 
 use super::layout::{self, Shape, site_directories};
+use super::locate::beside_profile;
 use super::machine::PROBING;
-use super::toolkit::beside_profile;
 use super::wrapper::leads_to_launcher;
 use super::{Candidate, Machine, Rejected, Request, Source, Toolkit, Unusable};
 use crate::system::files;

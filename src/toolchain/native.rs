@@ -66,7 +66,7 @@ impl Toolchain {
                 parse_list(&list.value, &self.toolkit.targets(machine))
                     .map_err(|error| error.within(&list.origin))
             }
-            _ if is_clang => Ok(gpus.into_iter().map(cubin_for).collect()),
+            _ if is_clang => Ok(gpus.into_iter().map(ListEntry::cubin_for).collect()),
             _ => Ok(Vec::new()),
         }
     }
@@ -81,14 +81,6 @@ fn visible_gpus(machine: &Machine) -> Vec<Target> {
         return Vec::new();
     }
     machine.driver().capabilities()
-}
-
-fn cubin_for(target: Target) -> ListEntry {
-    ListEntry {
-        target,
-        cubin: true,
-        ptx: false,
-    }
 }
 
 /// `invocation` with `added` in place of the options `replaced`.

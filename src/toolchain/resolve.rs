@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::{Clang, HostCompiler, HostOrigin, Machine, Toolkit};
 use crate::args::{Invocation, Opt};
-use crate::cuda::{Facts, FrontEnd, HostLimits, Quirk, Target};
+use crate::cuda::{Facts, FrontEnd, HostLimits, Quirk};
 use crate::error::{Error, Result};
 
 /// What the command line says about the toolchain.
@@ -60,8 +60,7 @@ impl Toolchain {
         let identity = host.identity.as_ref();
         let quirks = Quirk::active(&Facts {
             front_end,
-            clang: clang.as_ref().map(|clang| clang.major),
-            host: identity.map(|id| (id.family, id.version.release.major)),
+            clang: clang.as_ref().map(|clang| clang.release.0),
             glibc: identity.and_then(|id| id.glibc),
             ..toolkit.bare_facts()
         });
@@ -76,28 +75,16 @@ impl Toolchain {
         })
     }
 
-    /// Fails if a quirk refuses this toolchain, or one of `targets` on it.
-    pub fn check_refusals(&self, targets: &[Target]) -> Result<()> {
-        let applies = |quirk: &&&Quirk| {
-            quirk.when.targets.is_empty() || targets.iter().any(|&target| quirk.covers(target))
+    /// Fails if a quirk refuses this toolchain.
+    pub fn check_refusals(&self) -> Result<()> {
+        let mut quirks = self.quirks.iter();
+        let Some((quirk, fix)) = quirks.find_map(|quirk| Some((quirk, quirk.refusal()?))) else {
+            return Ok(());
         };
-        match self
-            .quirks
-            .iter()
-            .filter(applies)
-            .find_map(|quirk| Some((quirk, quirk.refusal()?)))
-        {
-            Some((quirk, fix)) => {
-                let with = self
-                    .clang
-                    .as_ref()
-                    .map_or(self.host.to_string(), Clang::to_string);
-                Err(Error::new(quirk.summary)
-                    .within(format!("{} with {with}", self.toolkit))
-                    .fix(fix))
-            }
-            None => Ok(()),
-        }
+        let with = (self.clang.as_ref()).map_or(self.host.to_string(), Clang::to_string);
+        Err(Error::new(quirk.summary)
+            .within(format!("{} with {with}", self.toolkit))
+            .fix(fix))
     }
 }
 
@@ -108,7 +95,6 @@ impl Toolkit {
             toolkit: self.release(),
             front_end: self.own_front_end(),
             clang: None,
-            host: None,
             glibc: None,
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Candidate, Machine, Source, Toolkit};
 use crate::config::Origin;
-use crate::cuda::{FrontEnd, RELEASES, Requirement};
+use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, FrontEnd, RELEASES, Requirement};
 use crate::error::{Error, Result};
 
 /// What the toolkit setting asks for.
@@ -22,14 +22,10 @@ impl Request {
             return Ok(Self::Any);
         };
         let (path, origin) = (machine.env.cwd.join(&setting.value), setting.origin.clone());
-        let text = setting
-            .value
-            .to_str()
-            .filter(|text| Requirement::is_meant_by(text));
-        match text.map(str::parse::<Requirement>) {
+        match Requirement::meant_by(&setting.value, || path.exists()) {
             Some(Ok(requirement)) => Ok(Self::Version(requirement, origin)),
-            Some(Err(error)) if !path.exists() => Err(error.within(origin)),
-            _ => Ok(Self::Path(path, origin)),
+            Some(Err(error)) => Err(error.within(origin)),
+            None => Ok(Self::Path(path, origin)),
         }
     }
 
@@ -120,7 +116,7 @@ fn none_fits(request: &Request, passed: &[Candidate]) -> Error {
 
 fn how_to_get(requirement: &Requirement) -> String {
     match RELEASES.iter().rfind(|row| requirement.admits(row.release)) {
-        Some(row) if row.release.major >= 11 => {
+        Some(row) if row.release.major >= FIRST_MAJOR_WITH_WHEELS => {
             format!(
                 "run `cudrive install {}`, or name a toolkit with --toolkit=PATH",
                 row.release

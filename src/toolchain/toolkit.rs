@@ -5,11 +5,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::layout::Shape;
-use super::search_root::LINK_LIMIT;
+use super::locate::{existing, locate};
 use super::versions::{self, Packages};
-use super::{Component, Layout, Machine, Part, Place, Source, Unusable};
+use super::{Component, Layout, Machine, Part, Place, Platform, Source, Unusable, VersionSource};
 use crate::cuda::{Release, ReleaseInfo, Requirement, Target, Version};
-use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Toolkit {
@@ -19,10 +18,8 @@ pub struct Toolkit {
     pub origin: Source,
     /// The compiler's.
     pub version: Version,
-    /// What gave the version: `version.txt`, `package metadata`.
-    pub version_source: &'static str,
-    /// The name under `targets/`: `x86_64-linux`, `sbsa-linux`.
-    pub platform: String,
+    pub version_source: VersionSource,
+    pub platform: Platform,
     pub bin_dirs: Vec<PathBuf>,
     pub include_dirs: Vec<Place>,
     pub library_dirs: Vec<Place>,
@@ -165,90 +162,6 @@ fn refine(own: Option<Version>, recorded: Option<Version>) -> Option<Version> {
         .or(own)
 }
 
-fn existing(machine: &Machine, places: &[Place]) -> Vec<Place> {
-    let mut found: Vec<Place> = Vec::new();
-    for place in places {
-        if let Some(dir) = machine
-            .root
-            .dir(&place.dir)
-            .filter(|dir| found.iter().all(|seen| seen.dir != *dir))
-        {
-            found.push(place.moved_to(dir));
-        }
-    }
-    found
-}
-
-fn locate(
-    machine: &Machine,
-    shape: &Shape,
-    include: &[Place],
-    lib: &[Place],
-) -> BTreeMap<Part, PathBuf> {
-    let root = &machine.root;
-    let has = |dir: &Path, name: &str| root.file(&dir.join(name)).is_some();
-    let includes = || include.iter().map(|place| place.dir.clone());
-    let libs = || lib.iter().map(|place| place.dir.clone());
-    let tool = |part: Part| match part {
-        Part::Nvcc => shape
-            .find_in_bin(machine, "nvcc")
-            .filter(|nvcc| !machine.is_cudrive(nvcc))
-            .map(|nvcc| beside_profile(machine, nvcc)),
-        _ => shape.find_in_bin(machine, part.name()),
-    };
-    let headers = ["cuda_runtime.h", "cuda.h"]
-        .into_iter()
-        .find_map(|name| includes().find(|dir| has(dir, name)));
-    let cccl = includes()
-        .flat_map(|dir| [dir.join("cccl"), dir])
-        .find(|dir| has(dir, "thrust/version.h"));
-    let libdevice = shape
-        .libdevice
-        .iter()
-        .filter_map(|dir| root.dir(dir))
-        .find(|dir| {
-            has(dir, "libdevice.10.bc") || !root.glob(dir, "libdevice.compute_*").is_empty()
-        });
-    let runtime = libs()
-        .find(|dir| has(dir, "libcudart_static.a"))
-        .or_else(|| libs().find(|dir| !root.glob(dir, "libcudart.so*").is_empty()));
-    let others = [
-        (Part::LinkStub, shape.find_in_bin(machine, "crt/link.stub")),
-        (Part::Headers, headers),
-        (
-            Part::Crt,
-            includes().find_map(|dir| root.dir(&dir.join("crt"))),
-        ),
-        (Part::Cccl, cccl),
-        (Part::Libdevice, libdevice),
-        (Part::Runtime, runtime),
-    ];
-    let tools = Part::TOOLS.map(|part| (part, tool(part)));
-    tools
-        .into_iter()
-        .chain(others)
-        .filter_map(|(part, path)| Some((part, path?)))
-        .collect()
-}
-
-/// Follows links from `tool` until `nvcc.profile` lies beside it: nvcc reads the profile beside the
-/// path that it is called by, so a tree of links with its own profile is a toolkit of its own.
-pub(super) fn beside_profile(machine: &Machine, mut tool: PathBuf) -> PathBuf {
-    for _ in 0..LINK_LIMIT {
-        let Some(dir) = tool.parent().and_then(|dir| machine.root.dir(dir)) else {
-            break;
-        };
-        tool = dir.join(files::name(&tool));
-        match tool.read_link() {
-            Ok(target) if machine.root.file(&dir.join("nvcc.profile")).is_none() => {
-                tool = machine.root.seen_from(&dir, &target);
-            }
-            _ => break,
-        }
-    }
-    tool
-}
-
 fn version_json(machine: &Machine, root: &Path) -> Packages {
     let text = machine.root.text(&root.join("version.json"));
     Packages::of_version_json(&text.unwrap_or_default())
@@ -259,26 +172,28 @@ fn version(
     machine: &Machine,
     shape: &Shape,
     paths: &BTreeMap<Part, PathBuf>,
-) -> Option<(Version, &'static str)> {
+) -> Option<(Version, VersionSource)> {
     let listed = || version_json(machine, &shape.root);
     let tool = |part| versions::of_tool(machine, part, paths.get(&part)?);
-    let sources: [(&str, &dyn Fn() -> Option<Version>); 7] = [
-        ("package metadata", &|| shape.packages.version(Part::Nvcc)),
-        ("version.json", &|| listed().version(Part::Nvcc)),
-        ("version.txt", &|| {
+    let sources: [(VersionSource, &dyn Fn() -> Option<Version>); 7] = [
+        (VersionSource::Package, &|| {
+            shape.packages.version(Part::Nvcc)
+        }),
+        (VersionSource::VersionJson, &|| listed().version(Part::Nvcc)),
+        (VersionSource::VersionTxt, &|| {
             versions::in_version_txt(&machine.root.text(&shape.root.join("version.txt"))?)
         }),
-        ("ptxas", &|| tool(Part::Ptxas)),
-        ("cuda.h", &|| {
+        (VersionSource::Ptxas, &|| tool(Part::Ptxas)),
+        (VersionSource::Headers, &|| {
             versions::of_headers(machine, paths.get(&Part::Headers)?)
         }),
-        ("version.json", &|| {
+        (VersionSource::VersionJson, &|| {
             Some(Version {
                 patch: None,
                 ..listed().bundle()?
             })
         }),
-        ("nvcc", &|| tool(Part::Nvcc)),
+        (VersionSource::Nvcc, &|| tool(Part::Nvcc)),
     ];
     sources
         .into_iter()

@@ -1,19 +1,43 @@
 //! Every place where a toolkit records a version.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Machine, Part};
-use crate::cuda::{RELEASES, Release, Version};
+use crate::cuda::{Release, ReleaseInfo, Version};
 use crate::system::files;
 
 /// What a tool's `--version` has before `12.9, V12.9.86`.
 const BANNER: &str = "Cuda compilation tools, release ";
 const BANNER_LENGTH: usize = BANNER.len() + 32;
+
+/// What gave a toolkit its version.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum VersionSource {
+    #[serde(rename = "package metadata")]
+    Package,
+    #[serde(rename = "version.json")]
+    VersionJson,
+    #[serde(rename = "version.txt")]
+    VersionTxt,
+    #[serde(rename = "ptxas")]
+    Ptxas,
+    #[serde(rename = "cuda.h")]
+    Headers,
+    #[serde(rename = "nvcc")]
+    Nvcc,
+}
+
+impl fmt::Display for VersionSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
 
 /// The installed packages of a Python environment or a conda prefix, or the entries of `version.json`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -133,7 +157,7 @@ pub(super) fn in_version_txt(text: &str) -> Option<Version> {
 }
 
 fn is_plausible(version: &Version) -> bool {
-    (1..RELEASES[RELEASES.len() - 1].release.major + 20).contains(&version.release.major)
+    (1..ReleaseInfo::newest().release.major + 20).contains(&version.release.major)
 }
 
 /// The number that `#define NAME` gives.

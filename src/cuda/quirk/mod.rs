@@ -6,7 +6,7 @@ mod when;
 
 pub use when::{Facts, Span, When};
 
-use super::{Release, Target};
+use super::Release;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Quirk {
@@ -55,7 +55,7 @@ impl Quirk {
         toolkit::QUIRKS.iter().chain(clang::QUIRKS)
     }
 
-    /// The rows that hold for a toolchain. Those bound to targets are among them: see [`Self::covers`].
+    /// The rows that hold for a toolchain.
     pub fn active(facts: &Facts) -> Vec<&'static Self> {
         Self::all()
             .filter(|quirk| quirk.when.holds(facts))
@@ -70,11 +70,6 @@ impl Quirk {
             span.first == Some(release)
                 || (span.contains(release) && span.first.and(span.last).is_some())
         })
-    }
-
-    /// Whether the row concerns code for `target`.
-    pub fn covers(&self, target: Target) -> bool {
-        self.when.targets.is_empty() || self.when.targets.contains(&target.number)
     }
 
     /// The cure, if this row refuses.

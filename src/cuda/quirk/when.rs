@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::cuda::{FrontEnd, HostFamily, Release};
+use crate::cuda::{FrontEnd, Release};
 
 /// An inclusive range, open where an end is missing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,11 +67,7 @@ pub struct When {
     pub front_end: Option<FrontEnd>,
     /// The major version of the clang front end.
     pub clang: Span<u32>,
-    /// The host compiler's family and major version.
-    pub host: Option<(HostFamily, Span<u32>)>,
     pub glibc: Span<Release>,
-    /// Capabilities; empty for all.
-    pub targets: &'static [u16],
 }
 
 /// What conditions are tested against.
@@ -80,7 +76,6 @@ pub struct Facts {
     pub toolkit: Release,
     pub front_end: FrontEnd,
     pub clang: Option<u32>,
-    pub host: Option<(HostFamily, u32)>,
     pub glibc: Option<Release>,
 }
 
@@ -89,9 +84,7 @@ impl When {
         toolkit: Span::ANY,
         front_end: None,
         clang: Span::ANY,
-        host: None,
         glibc: Span::ANY,
-        targets: &[],
     };
     pub const NVIDIA: Self = Self {
         front_end: Some(FrontEnd::Nvidia),
@@ -103,17 +96,11 @@ impl When {
     };
 
     pub fn holds(&self, facts: &Facts) -> bool {
-        let host_fits = |(family, majors): (HostFamily, Span<u32>)| {
-            facts
-                .host
-                .is_some_and(|host| host.0 == family && majors.contains(host.1))
-        };
         self.toolkit.contains(facts.toolkit)
             && self
                 .front_end
                 .is_none_or(|front_end| front_end == facts.front_end)
             && self.clang.admits(facts.clang)
-            && self.host.is_none_or(host_fits)
             && self.glibc.admits(facts.glibc)
     }
 }

@@ -124,10 +124,8 @@ impl Failure<'_> {
             [] => self.targets().collect(),
             gpus => gpus.iter().copied().collect(),
         };
-        let flag = |&target: &Target| {
-            let (cubin, ptx) = (true, false);
-            format!("-gencode {}", ListEntry { target, cubin, ptx }.gencode())
-        };
+        let flag =
+            |&target: &Target| format!("-gencode {}", ListEntry::cubin_for(target).gencode());
         let built_by = self.binary.images().filter_map(|image| image.toolkit).max();
         let built_by = built_by.and_then(ReleaseInfo::of);
         let lacking = |&target: &Target| {

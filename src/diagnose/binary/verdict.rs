@@ -7,12 +7,9 @@ use serde::Serialize;
 
 use crate::binary::{Binary, Codec, Fatbin, Image, ImageKind, ModuleRole, Place};
 use crate::cuda::{
-    DriverVersion, PtxVersion, RELEASES, Release, ReleaseInfo, Target, driver_for_cubins,
-    driver_for_gpu,
+    DriverVersion, PtxVersion, Release, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
+    driver_for_zstd, release_of_ptx,
 };
-
-/// The first release whose driver unpacks zstd images, as nvcc's manual says of `--compress-mode`.
-const FIRST_WITH_ZSTD: Release = Release::new(12, 4);
 
 /// Where the files are meant to run.
 #[derive(Debug, Clone, Default)]
@@ -197,11 +194,12 @@ impl<'a> Judge<'a> {
     }
 
     fn ptx(&self, image: &Image) -> Outcome {
-        let origin = image.ptx_version.and_then(release_of);
+        let origin = image.ptx_version.and_then(release_of_ptx);
         self.driver_reads(image, origin.map(|row| row.release))?;
         let verdict = self.jit()?;
         match (
-            self.deployment.shortfall(origin.map(|row| row.driver)),
+            self.deployment
+                .shortfall(image.ptx_version.and_then(driver_for_ptx)),
             image.ptx_version,
         ) {
             (Some(shortfall), Some(version)) => Err(Obstacle::NewPtx(shortfall, version)),
@@ -223,9 +221,8 @@ impl<'a> Judge<'a> {
         {
             return Err(Obstacle::NewToolkit(shortfall, release));
         }
-        let unpacker =
-            ReleaseInfo::of(FIRST_WITH_ZSTD).filter(|_| image.compression == Some(Codec::Zstd));
-        let shortfall = self.deployment.shortfall(unpacker.map(|row| row.driver));
+        let needed = driver_for_zstd().filter(|_| image.compression == Some(Codec::Zstd));
+        let shortfall = self.deployment.shortfall(needed);
         shortfall.map_or(Ok(()), |shortfall| Err(Obstacle::Zstd(shortfall)))
     }
 }
@@ -237,10 +234,4 @@ pub fn is_judged(binary: &Binary, fatbin: &Fatbin) -> bool {
         .iter()
         .any(|image| image.target.cuda().is_some());
     is_cuda && !fatbin.is_known_empty() && !(fatbin.relocatable && binary.kind.is_linked())
-}
-
-/// The first release with this PTX version or, where the table has none, with the one before it.
-fn release_of(version: PtxVersion) -> Option<&'static ReleaseInfo> {
-    let known = RELEASES.iter().rfind(|row| row.ptx <= version)?.ptx;
-    RELEASES.iter().find(|row| row.ptx == known)
 }

@@ -74,10 +74,7 @@ impl Planner<'_> {
     fn nvlink_for(&self, arch: &str, objects: &[File]) -> Result<Tool> {
         let call = self.call;
         let mut nvlink = Tool::new(StepKind::Nvlink, self.setup.tool(Part::Nvlink)?);
-        let cpu = match self.setup.toolchain.toolkit.platform.as_str() {
-            "x86_64-linux" => "X86_64",
-            _ => "AARCH64",
-        };
+        let cpu = self.setup.toolchain.toolkit.platform.nvlink_cpu();
         nvlink.words(options::shell_words(call, Opt::Xnvlink));
         nvlink.words([
             "-m64".into(),

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 
 use super::Setup;
 use crate::args::{Input, InputKind, Invocation, Item, Mode, OnClang, Opt, SPECS, Takes};
+use crate::cuda::ClangRelease;
 use crate::error::{Error, Result};
 use crate::plan::shell;
 use crate::text::nearest;
@@ -35,9 +36,6 @@ pub const WARNING_KINDS: &[(&str, Option<&str>)] = &[
     ("ext-lambda-captures-this", None),
     ("missing-launch-bounds", None),
 ];
-
-/// The first clang that keeps the internal kernels of two files apart in a device link.
-const FIRST_CLANG_WITH_RDC: u32 = 14;
 
 pub fn check(call: &Invocation, setup: &Setup) -> Result<()> {
     for item in call.items() {
@@ -174,12 +172,13 @@ fn check_device_link(call: &Invocation, setup: &Setup) -> Result<()> {
         ))
         .fix("compile whole programs (-rdc=false), or use a toolkit that has nvlink (`cudrive install 13`)"));
     }
-    if call.is_rdc() && clang.major < FIRST_CLANG_WITH_RDC {
+    if call.is_rdc() && clang.release < ClangRelease::FIRST_WITH_RDC {
         return Err(Error::new(format!(
             "with -rdc, {clang} cannot tell a static kernel from its namesake in another file"
         ))
         .fix(format!(
-            "name clang {FIRST_CLANG_WITH_RDC} or later with --clang"
+            "name clang {} or later with --clang",
+            ClangRelease::FIRST_WITH_RDC
         )));
     }
     Ok(())

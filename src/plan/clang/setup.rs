@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::args::{Invocation, Opt};
-use crate::cuda::{ClangRelease, Release, Target};
+use crate::cuda::{Release, Target};
 use crate::error::{Error, Result};
 use crate::provision::View;
 use crate::toolchain::{Clang, Machine, Part, Toolchain};
@@ -66,10 +66,6 @@ impl<'a> Setup<'a> {
 
     pub(super) fn release(&self) -> Release {
         self.toolchain.toolkit.release()
-    }
-
-    pub(super) fn clang_release(&self) -> ClangRelease {
-        ClangRelease(self.clang.major)
     }
 
     pub(super) fn part(&self, part: Part) -> Option<&'a Path> {

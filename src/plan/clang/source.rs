@@ -103,7 +103,7 @@ impl<'a> Planner<'a> {
         if self.call.is_rdc() && kind != StepKind::Preprocess {
             clang.arg(Arg::glued("-cuid=", Piece::Contents(unit.module_id())));
             clang.step.inputs.push(unit.module_id());
-        } else if self.setup.clang_release().has_unit_id() {
+        } else if self.setup.clang.release.has_unit_id() {
             // Nothing is named after it, and clang's own choice would follow the output's path.
             clang.words(["-cuid=0"]);
         }
@@ -264,7 +264,8 @@ impl<'a> Planner<'a> {
         self.builtin(
             StepKind::Rewrite,
             Builtin::FinishModule {
-                internal_kernels_work: !self.call.is_rdc() || self.setup.clang.major > 14,
+                internal_kernels_work: !self.call.is_rdc()
+                    || self.setup.clang.release.registers_internal_kernels(),
             },
             unit,
             inputs,

@@ -45,7 +45,7 @@ impl Images {
         for &target in &targets {
             check_toolkit(target, setup)?;
         }
-        setup.toolchain.check_refusals(&targets)?;
+        setup.toolchain.check_refusals()?;
         Ok(images)
     }
 
@@ -205,12 +205,12 @@ fn check_toolkit(target: Target, setup: &Setup) -> Result<()> {
 
 /// Fails if clang cannot write PTX for `arch`.
 pub fn check_clang(arch: Target, setup: &Setup) -> Result<()> {
-    if setup.clang_release().has(arch) {
+    if setup.clang.release.has(arch) {
         return Ok(());
     }
     let newer = ClangRelease::first_with(arch)
         .map(|ClangRelease(major)| format!("name clang {major} or later with --clang"));
-    let older = setup.clang_release().stand_in(arch);
+    let older = setup.clang.release.stand_in(arch);
     let older = older.filter(|it| setup.targets.contains(it)).map(|older| {
         let older = older.bare();
         format!("assemble older PTX for it with -gencode arch=compute_{older},code={arch}")

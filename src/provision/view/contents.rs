@@ -28,9 +28,6 @@ const PROGRAMS: &[&str] = &[
     "tileiras",
 ];
 
-/// Build tools disagree on the name of the directory for Arm.
-const ARM_PLATFORMS: [&str; 2] = ["sbsa-linux", "aarch64-linux"];
-
 /// The directories whose entries a view links to.
 pub fn sources(toolkit: &Toolkit) -> impl Iterator<Item = &Path> {
     let places = toolkit
@@ -106,7 +103,7 @@ impl Contents<'_> {
     }
 
     fn platform(&mut self, toolkit: &Toolkit) {
-        let platform = Path::new("targets").join(&toolkit.platform);
+        let platform = Path::new("targets").join(toolkit.platform.dir_name());
         let (include, lib) = (platform.join("include"), platform.join("lib"));
         for header in toolkit.include_dirs.iter().flat_map(Place::entries) {
             self.link(include.join(files::name(&header)), &header);
@@ -132,16 +129,11 @@ impl Contents<'_> {
         self.add("include", Node::Link(include));
         self.add("lib64", Node::Link(lib.clone()));
         self.add("lib", Node::Link(lib));
-        if ARM_PLATFORMS.contains(&toolkit.platform.as_str()) {
-            for alias in ARM_PLATFORMS
-                .into_iter()
-                .filter(|alias| *alias != toolkit.platform)
-            {
-                self.add(
-                    Path::new("targets").join(alias),
-                    Node::Link(toolkit.platform.clone().into()),
-                );
-            }
+        for alias in toolkit.platform.aliases() {
+            self.add(
+                Path::new("targets").join(alias),
+                Node::Link(toolkit.platform.dir_name().into()),
+            );
         }
     }
 }
@@ -167,7 +159,7 @@ fn launcher(view: &Path, machine: &Machine, toolchain: &Toolchain) -> Vec<u8> {
     let clang = toolchain
         .clang
         .as_ref()
-        .map(|clang| format!(" {}", clang.major))
+        .map(|clang| format!(" {}", clang.release))
         .unwrap_or_default();
     let head = format!(
         "#!/bin/sh\n# cudrive {}, CUDA {}, front end {}{clang}\ncudrive=",

@@ -53,7 +53,7 @@ impl View {
             .collect();
         let compilers = (
             toolkit.version,
-            toolchain.clang.as_ref().map(|clang| clang.major),
+            toolchain.clang.as_ref().map(|clang| clang.release),
         );
         let recipe = (
             FORMAT,

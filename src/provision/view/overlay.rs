@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::FORMAT;
 use super::tree::{self, Node, Tree};
-use crate::cuda::{Effect, Quirk};
+use crate::cuda::{Effect, Header, Quirk};
 use crate::error::Result;
 use crate::system::{Stamp, files, fingerprint};
 use crate::toolchain::{Part, Toolkit};
@@ -28,11 +28,7 @@ impl Overlay {
         let mut overlay = Self::default();
         for effect in quirks.iter().flat_map(|quirk| quirk.effects) {
             match effect {
-                Effect::HeaderFirst(header) => overlay
-                    .headers
-                    .entry(header.name)
-                    .or_default()
-                    .push_str(header.text),
+                Effect::HeaderFirst(header) => overlay.add(header),
                 Effect::Patch(patch) => overlay
                     .patches
                     .entry(patch.header)
@@ -48,14 +44,14 @@ impl Overlay {
         let mut overlay = Self::default();
         for effect in quirks.iter().flat_map(|quirk| quirk.effects) {
             if let Effect::HeaderLast(header) = effect {
-                overlay
-                    .headers
-                    .entry(header.name)
-                    .or_default()
-                    .push_str(header.text);
+                overlay.add(header);
             }
         }
         overlay
+    }
+
+    fn add(&mut self, header: &Header) {
+        *self.headers.entry(header.name).or_default() += header.text;
     }
 
     /// The overlay's directory, or `None` if it would be empty.

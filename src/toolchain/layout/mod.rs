@@ -1,6 +1,7 @@
 //! The shapes in which toolkits are installed: from a directory to the places of its components.
 
 mod nix;
+mod platform;
 mod profile;
 mod shared;
 mod tree;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub use platform::Platform;
 pub(super) use profile::Profile;
 pub use shared::Place;
 pub(super) use wheels::site_directories;
@@ -20,7 +22,8 @@ use super::versions::Packages;
 use crate::config::Pin;
 use crate::system::files;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Layout {
     /// NVIDIA's runfile, deb and rpm, with or without `targets/`.
     Nvidia,
@@ -44,23 +47,7 @@ impl Layout {
 
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Nvidia => "nvidia",
-            Self::Debian => "debian",
-            Self::Arch => "arch",
-            Self::Conda => "conda",
-            Self::Wheels => "wheels",
-            Self::SplitWheels => "split-wheels",
-            Self::HpcSdk => "hpc-sdk",
-            Self::Nix => "nix",
-            Self::Spack => "spack",
-        })
-    }
-}
-
-impl Serialize for Layout {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        self.serialize(f)
     }
 }
 
@@ -70,8 +57,7 @@ pub(super) struct Shape {
     /// A real path, which leads back to this shape and to no other.
     pub root: PathBuf,
     pub layout: Layout,
-    /// The name under `targets/`.
-    pub platform: String,
+    pub platform: Platform,
     pub bin: Vec<PathBuf>,
     pub libdevice: Vec<PathBuf>,
     pub include: Vec<Place>,
@@ -125,7 +111,7 @@ impl Shape {
         Self {
             root: root.to_owned(),
             layout,
-            platform: native_platforms()[0].to_owned(),
+            platform: Platform::native(),
             bin: vec![root.join("bin"), root.join("nvvm/bin")],
             libdevice: vec![root.join("nvvm/libdevice")],
             include: Vec::new(),
@@ -151,14 +137,5 @@ impl Shape {
     pub fn has_compiler(&self, machine: &Machine) -> bool {
         let has = |name| self.find_in_bin(machine, name).is_some();
         has("ptxas") || (has("nvcc") && (has("nvcc.profile") || self.root.join("nvvm").exists()))
-    }
-}
-
-/// The names under `targets/` that suit this processor. Arm servers and Jetson have one each.
-pub fn native_platforms() -> &'static [&'static str] {
-    if cfg!(target_arch = "aarch64") {
-        &["sbsa-linux", "aarch64-linux"]
-    } else {
-        &["x86_64-linux"]
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Place, Profile, Shape, native_platforms, nix};
+use super::{Layout, Place, Platform, Profile, Shape, nix};
 use crate::cuda::Release;
 use crate::system::files;
 use crate::toolchain::Machine;
@@ -14,8 +14,10 @@ const DEBIAN_PRIVATE: &str = "lib/nvidia-cuda-toolkit";
 /// `root` read as one tree.
 pub(super) fn plain(machine: &Machine, root: &Path) -> Shape {
     let mut shape = Shape::under(root, layout_of(machine, root));
-    if let Some(platform) = platform(machine, root) {
-        shape.add(&root.join("targets").join(&platform), Place::own);
+    let present = machine.root.glob(root, "targets/*");
+    let names: Vec<&str> = present.iter().map(|dir| files::name(dir)).collect();
+    if let Some(platform) = Platform::among(&names) {
+        shape.add(&root.join("targets").join(platform.dir_name()), Place::own);
         shape.platform = platform;
     }
     let shared =
@@ -55,17 +57,6 @@ fn layout_of(machine: &Machine, root: &Path) -> Layout {
     } else {
         Layout::Nvidia
     }
-}
-
-/// A cross install has several; an image of another machine has none that is native.
-fn platform(machine: &Machine, root: &Path) -> Option<String> {
-    let present = machine.root.glob(root, "targets/*");
-    let native = native_platforms()
-        .iter()
-        .find_map(|name| present.iter().find(|dir| dir.ends_with(name)));
-    native
-        .or(present.first())
-        .map(|dir| files::name(dir).to_owned())
 }
 
 /// The releases of an HPC SDK, given its `YY.M` directory or that one's `compilers` or `cuda`.

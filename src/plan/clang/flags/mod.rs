@@ -26,7 +26,7 @@ pub fn editor_flags(call: &Invocation, setup: &Setup, kind: InputKind) -> Result
     let asked = Images::asked(call, &setup.targets, setup.default_target);
     let images = asked
         .or_else(|_| Images::asked(&Invocation::default(), &setup.targets, setup.default_target))?;
-    let (clang, wanted) = (setup.clang_release(), images.first_arch());
+    let (clang, wanted) = (setup.clang.release, images.first_arch());
     let arch = Some(wanted).filter(|&arch| clang.has(arch));
     let arch = arch.or(clang.stand_in(wanted)).unwrap_or(wanted);
     let flags = Flags {
@@ -54,7 +54,7 @@ impl Flags<'_> {
     /// All that decides how clang reads a CUDA source on one side.
     pub fn language(&self, side: Side, arch: Target) -> Vec<OsString> {
         let mut flags = self.toolkit(side, arch);
-        flags.extend(self.quirks(side, arch));
+        flags.extend(self.quirks(side));
         flags.push(glued("-std=", self.standard()));
         flags.extend(self.cxx_library());
         flags.extend(self.warnings());
@@ -102,7 +102,7 @@ impl Flags<'_> {
 
     /// What clang would otherwise detect for itself, and get wrong on a toolkit newer than it is.
     fn toolkit(&self, side: Side, arch: Target) -> Vec<OsString> {
-        let (clang, release) = (self.setup.clang_release(), self.setup.release());
+        let (clang, release) = (self.setup.clang.release, self.setup.release());
         let mut flags = vec![
             "-x".into(),
             "cuda".into(),
@@ -131,10 +131,9 @@ impl Flags<'_> {
         flags
     }
 
-    fn quirks(&self, side: Side, arch: Target) -> impl Iterator<Item = OsString> {
+    fn quirks(&self, side: Side) -> impl Iterator<Item = OsString> {
         let quirks = self.setup.toolchain.quirks.iter();
-        let effects = quirks.filter(move |it| it.covers(arch));
-        let flags = effects
+        let flags = quirks
             .flat_map(|quirk| quirk.effects)
             .flat_map(move |it| match it {
                 Effect::Flags(flags) => *flags,
@@ -159,7 +158,7 @@ impl Flags<'_> {
         let words = options::host_words(self.call);
         let is_named = self.call.has(Opt::Stdlib)
             || (words.iter()).any(|word| word.as_bytes().starts_with(b"-stdlib"));
-        let can_choose = !is_named && self.setup.clang_release().has_library_option();
+        let can_choose = !is_named && self.setup.clang.release.has_library_option();
         let dirs = self.setup.toolchain.host.cxx_library_dirs();
         dirs.filter(|_| can_choose)
             .flat_map(|dir| ["-stdlib++-isystem".into(), dir.into()])

@@ -1,0 +1,53 @@
+//! The processor and system that a toolkit's headers and libraries are for.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+/// Build tools disagree on the name for Arm: servers have the first, and Jetson the second.
+const ARM: [&str; 2] = ["sbsa-linux", "aarch64-linux"];
+
+/// A name under `targets/`. Cross installs have names that are unknown here, such as `aarch64-qnx`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Platform(String);
+
+impl Platform {
+    /// Those that suit this processor, the usual one first.
+    const NATIVE: &[&str] = if cfg!(target_arch = "aarch64") {
+        &ARM
+    } else {
+        &["x86_64-linux"]
+    };
+
+    pub(super) fn native() -> Self {
+        Self(Self::NATIVE[0].to_owned())
+    }
+
+    /// A cross install has several; an image of another machine has none that is native.
+    pub(super) fn among(names: &[&str]) -> Option<Self> {
+        let native = Self::NATIVE.iter().find(|name| names.contains(name));
+        native
+            .or(names.first())
+            .map(|name| Self((*name).to_owned()))
+    }
+
+    pub fn dir_name(&self) -> &Path {
+        Path::new(&self.0)
+    }
+
+    /// The other names under which build tools look for it.
+    pub fn aliases(&self) -> impl Iterator<Item = &'static str> {
+        let is_arm = ARM.contains(&self.0.as_str());
+        ARM.into_iter()
+            .filter(move |name| is_arm && *name != self.0)
+    }
+
+    /// The value of nvlink's `-cpu-arch`.
+    pub fn nvlink_cpu(&self) -> &'static str {
+        match self.0.split('-').next() {
+            Some("sbsa" | "aarch64") => "AARCH64",
+            Some("ppc64le") => "PPC64LE",
+            _ => "X86_64",
+        }
+    }
+}
