@@ -28,6 +28,14 @@ impl Item {
             Self::Input(path) => vec![path.into()],
         }
     }
+
+    /// The items of its value if it is the list option `wanted`, and else none.
+    pub fn list(&self, wanted: Opt) -> Vec<OsString> {
+        match self {
+            Self::Option { opt, value, .. } if *opt == wanted => words::of_list(value.as_bytes()),
+            _ => Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -103,9 +111,7 @@ impl Invocation {
     /// The items of a list option, over all its mentions. Double quotes in them stay: nvcc
     /// leaves them to the shell, except in a macro, of which they are a part.
     pub fn list(&self, opt: Opt) -> Vec<OsString> {
-        self.values(opt)
-            .flat_map(|value| words::of_list(value.as_bytes()))
-            .collect()
+        self.items.iter().flat_map(|item| item.list(opt)).collect()
     }
 
     pub fn unknown(&self) -> impl Iterator<Item = &OsStr> {
@@ -145,6 +151,14 @@ impl Invocation {
             .parse()
             .ok()
             .filter(|&threads| threads > 1)
+    }
+}
+
+impl Input<'_> {
+    /// Whether its suffix says that the host compiler does not preprocess it.
+    pub fn is_preprocessed(self) -> bool {
+        let suffix = self.path.extension().unwrap_or_default();
+        matches!(suffix.as_bytes(), b"s" | b"i" | b"ii")
     }
 }
 

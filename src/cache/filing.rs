@@ -8,7 +8,7 @@ use super::digest::Key;
 use super::files::to_path;
 use super::headers::{self, Reading};
 use super::manifest::{Aspect, Manifest, Names, Part, Recorder, Role};
-use super::observe::Outcome;
+use super::observe::Executed;
 use super::pch::Precompiled;
 use super::record::Record;
 use super::scan::Scan;
@@ -37,7 +37,7 @@ pub struct Filing<'a> {
 }
 
 impl Cache<'_> {
-    pub(super) fn survey<O: Outcome>(
+    pub(super) fn survey<O: Executed>(
         &self,
         step: &Step,
         call: &Call,
@@ -111,7 +111,7 @@ impl Cache<'_> {
 
 impl Filing<'_> {
     /// Returns why the step had missed, if its result is now stored.
-    pub fn store<O: Outcome>(
+    pub fn store<O: Executed>(
         self,
         cache: &Cache,
         execute: &dyn Fn(&Step) -> O,
@@ -164,7 +164,7 @@ impl Filing<'_> {
     }
 
     /// The parts that are likeliest to change come first.
-    fn manifest<O: Outcome>(
+    fn manifest<O: Executed>(
         &self,
         cache: &Cache,
         execute: &dyn Fn(&Step) -> O,

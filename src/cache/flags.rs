@@ -8,52 +8,31 @@ use bstr::ByteSlice;
 
 use super::files::Files;
 use super::verdict::Uncacheable;
-use crate::plan::{Arg, Command, File, Piece};
+use crate::plan::{Arg, Command, File, Piece, writes_beside_the_output};
 
 /// Beginnings, without the dashes, of flags that make a tool write or read files that the plan
-/// does not know, print timings, or record the command line with its scratch names.
+/// does not know, print timings, or record the command line with its scratch names. Those that
+/// write beside the output are the plan's to name.
 const UNTRACKED: &[&str] = &[
-    "M",
     "aux-info",
-    "coverage",
     "dependency-file",
     "dump",
     "fauto-profile",
-    "fbranch-probabilities",
-    "fcallgraph-info",
     "fcs-profile-generate",
     "fcxx-modules",
-    "fdeps-",
     "fdevice-time-trace",
-    "fdiagnostics-add-output",
-    "fdiagnostics-format=json-file",
-    "fdiagnostics-format=sarif-file",
-    "fdiagnostics-set-output",
-    "fdump-",
     "fmem-report",
     "fmodule",
     "fopt-info",
     "foptimization-record",
     "fprebuilt-module",
     "fproc-stat-report",
-    "fprofile-arcs",
-    "fprofile-generate",
-    "fprofile-note",
     "frecord-command-line",
-    "fsave-optimization-record",
-    "fstack-usage",
-    "ftest-coverage",
     "ftime-report",
-    "ftime-trace",
     "grecord-command-line",
-    "gsplit-dwarf",
     "ivfsoverlay",
-    "save-stats",
-    "save-temps",
     "serialize-diagnostics",
     "time",
-    "write-dependencies",
-    "write-user-dependencies",
     "wrapper",
 ];
 
@@ -139,7 +118,8 @@ impl Flags {
             word.as_bytes().starts_with(b"-a") && word.as_bytes().contains(&b'=') && is_compiler
         };
         let untracked = |word: &&OsString| {
-            (begins_with_any(word, UNTRACKED) && !is_own(word)) || is_listing(word)
+            ((writes_beside_the_output(word) || begins_with_any(word, UNTRACKED)) && !is_own(word))
+                || is_listing(word)
         };
         if let Some(word) = flags.words.iter().find(untracked) {
             return Err(refusal(word));

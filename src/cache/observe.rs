@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::filing::{Evidence, Filing};
 use super::pch;
-use super::session::{Cache, Messages, Pending, Stored};
+use super::session::{Cache, Printed, Stored, ToRun};
 use super::subject::{Call, scratch_names};
 use super::tool::refuse_wrapper;
 use super::verdict::Uncacheable;
@@ -15,7 +15,7 @@ use crate::plan::{Action, Arg, Command, File, Step};
 use crate::system::Moment;
 
 /// What the cache needs to know of a step that has been executed.
-pub trait Outcome {
+pub trait Executed {
     /// `None` if a signal ended it.
     fn exit_code(&self) -> Option<u8>;
     fn stdout(&self) -> &[u8];
@@ -27,14 +27,14 @@ pub trait Outcome {
 }
 
 impl<'a> Cache<'a> {
-    pub(super) fn observe<O: Outcome>(
+    pub(super) fn observe<O: Executed>(
         &self,
-        pending: Pending<'a>,
+        to_run: ToRun<'a>,
         execute: &dyn Fn(&Step) -> O,
         notes: &mut Vec<String>,
     ) -> (O, Result<Filing<'a>, Uncacheable>) {
-        let step = pending.step;
-        let keyed = pending.keyed.and_then(|keyed| {
+        let step = to_run.step;
+        let keyed = to_run.keyed.and_then(|keyed| {
             keyed
                 .0
                 .call
@@ -64,7 +64,7 @@ impl<'a> Cache<'a> {
             .filter(|_| outcome.succeeded())
             .ok_or(Uncacheable::Failed)
             .map(|outputs| {
-                let messages = Messages {
+                let messages = Printed {
                     stdout: outcome.stdout().to_vec(),
                     stderr: outcome.stderr().to_vec(),
                 };
@@ -85,7 +85,7 @@ impl<'a> Cache<'a> {
         (outcome, filing)
     }
 
-    fn run_compiler<O: Outcome>(
+    fn run_compiler<O: Executed>(
         &self,
         step: &Step,
         call: &Call,

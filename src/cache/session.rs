@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::digest::{Digest, Key};
 use super::files::Files;
 use super::filing::Filing;
+use super::intermediates::Intermediates;
 use super::ledger::Counts;
-use super::observe::Outcome;
+use super::observe::Executed;
 use super::record::Record;
-use super::scratch::Scratch;
 use super::space;
 use super::store::{BLOCK, Store};
 use super::subject::Subject;
@@ -23,7 +23,7 @@ use crate::system::{Moment, lock};
 
 /// What a step printed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Messages {
+pub struct Printed {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
 }
@@ -32,23 +32,23 @@ pub struct Messages {
 #[derive(Serialize, Deserialize)]
 pub struct Stored {
     pub outputs: Vec<Digest>,
-    pub messages: Messages,
+    pub messages: Printed,
     /// What the messages were written for. Silence suits any.
     pub screen: Digest,
 }
 
 pub enum Lookup<'a> {
-    Hit(Messages),
-    Run(Box<Pending<'a>>),
+    Hit(Printed),
+    Run(Box<ToRun<'a>>),
 }
 
 /// A step that has to run.
-pub struct Pending<'a> {
+pub struct ToRun<'a> {
     pub(super) step: &'a Step,
     pub(super) keyed: Result<(Subject<'a>, Key, Miss), Uncacheable>,
 }
 
-impl Pending<'_> {
+impl ToRun<'_> {
     pub fn may_be_stored(&self) -> bool {
         self.keyed.is_ok()
     }
@@ -74,7 +74,7 @@ impl Ran<'_> {
 pub struct Cache<'a> {
     pub(super) env: &'a Environment,
     pub(super) files: Files,
-    pub(super) scratch: Scratch<'a>,
+    pub(super) scratch: Intermediates<'a>,
     /// Held while a tool is asked about itself, so that parallel passes ask once.
     pub(super) surveying: Mutex<()>,
     pub(super) screen: Digest,
@@ -103,7 +103,7 @@ impl<'a> Cache<'a> {
         Some(Self {
             env,
             files: Files::new(&env.cwd, Store::open(root)),
-            scratch: Scratch::new(scratch),
+            scratch: Intermediates::new(scratch),
             surveying: Mutex::default(),
             screen: screen(env, terminal),
             limit: settings.cache_size,
@@ -133,10 +133,10 @@ impl<'a> Cache<'a> {
             },
             Err(refusal) => Err(refusal),
         };
-        Lookup::Run(Box::new(Pending { step, keyed }))
+        Lookup::Run(Box::new(ToRun { step, keyed }))
     }
 
-    fn find(&self, step: &'a Step, key: &Key) -> Result<Messages, Miss> {
+    fn find(&self, step: &'a Step, key: &Key) -> Result<Printed, Miss> {
         let fits =
             |stored: &Stored| stored.messages.stderr.is_empty() || stored.screen == self.screen;
         let (record, slot) = Record::find(&self.files, key.digest(), fits)?;
@@ -157,20 +157,20 @@ impl<'a> Cache<'a> {
 
     /// Runs a step through `execute`, which may be called more than once: for a precompiled header,
     /// or for an earlier step whose stored result proves to be damaged.
-    pub fn run<O: Outcome>(
+    pub fn run<O: Executed>(
         &self,
-        pending: Pending<'a>,
+        to_run: ToRun<'a>,
         execute: &dyn Fn(&Step) -> O,
     ) -> (O, Ran<'a>) {
         let mut notes = Vec::new();
-        let (outcome, filing) = match self.unpack_inputs(pending.step, execute) {
+        let (outcome, filing) = match self.unpack_inputs(to_run.step, execute) {
             Err(failure) => (failure, Err(Uncacheable::Failed)),
-            Ok(()) => self.observe(pending, execute, &mut notes),
+            Ok(()) => self.observe(to_run, execute, &mut notes),
         };
         (outcome, Ran { filing, notes })
     }
 
-    fn unpack_inputs<O: Outcome>(
+    fn unpack_inputs<O: Executed>(
         &self,
         step: &Step,
         execute: &dyn Fn(&Step) -> O,
@@ -188,14 +188,14 @@ impl<'a> Cache<'a> {
     }
 
     /// Makes up for a hit whose files cannot be had. Its messages have been shown already.
-    fn run_again<O: Outcome>(
+    fn run_again<O: Executed>(
         &self,
         step: &'a Step,
         miss: Miss,
         execute: &dyn Fn(&Step) -> O,
     ) -> Result<(), O> {
         let keyed = self.key(step).map(|(subject, key)| (subject, key, miss));
-        let (outcome, ran) = self.run(Pending { step, keyed }, execute);
+        let (outcome, ran) = self.run(ToRun { step, keyed }, execute);
         lock(&self.counts).hits -= 1;
         self.file(ran, execute);
         if outcome.succeeded() {
@@ -206,7 +206,7 @@ impl<'a> Cache<'a> {
     }
 
     /// Gets to know a step's tool, so that filing its result will not have to.
-    pub fn prepare<O: Outcome>(&self, step: &'a Step, execute: &dyn Fn(&Step) -> O) {
+    pub fn prepare<O: Executed>(&self, step: &'a Step, execute: &dyn Fn(&Step) -> O) {
         let subject = Subject::of(step, self.env, &self.files).ok();
         if let Some(call) = subject
             .and_then(|subject| subject.call)
@@ -217,7 +217,7 @@ impl<'a> Cache<'a> {
     }
 
     /// Stores a step's result if that is safe, and says what became of the step.
-    pub fn file<O: Outcome>(&self, ran: Ran<'a>, execute: &dyn Fn(&Step) -> O) -> Verdict {
+    pub fn file<O: Executed>(&self, ran: Ran<'a>, execute: &dyn Fn(&Step) -> O) -> Verdict {
         let verdict = match ran.filing.and_then(|filing| filing.store(self, execute)) {
             Ok(miss) => Verdict::Miss(miss),
             Err(refusal) => Verdict::Uncacheable(refusal),

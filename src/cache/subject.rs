@@ -7,7 +7,7 @@ use std::path::Path;
 use super::digest::{Digest, Key};
 use super::files::Files;
 use super::flags::Flags;
-use super::scratch::Scratch;
+use super::intermediates::Intermediates;
 use super::tool::Tool;
 use super::verdict::Uncacheable;
 use crate::config::Environment;
@@ -88,7 +88,7 @@ impl<'a> Subject<'a> {
             .chain(named.map(|path| path.as_path()).filter(is_new))
     }
 
-    pub fn key(&self, files: &Files, scratch: &Scratch) -> Result<Key, Uncacheable> {
+    pub fn key(&self, files: &Files, scratch: &Intermediates) -> Result<Key, Uncacheable> {
         let mut key = Key::new("step");
         key.add("kind", self.step.kind.to_string());
         if let Action::Builtin(builtin) = &self.step.action {

@@ -14,31 +14,6 @@ use crate::provision::View;
 use crate::system::files;
 use crate::toolchain::{Machine, Toolchain, Toolkit, Wants};
 
-/// How the host flags begin that would be false errors in clangd: gcc's own, and warnings made
-/// errors for a compiler that warns of other things.
-const NOT_FOR_CLANGD: &[&str] = &[
-    "-Werror",
-    "-pedantic-errors",
-    "-fabi-version",
-    "-fconcepts",
-    "-fconstexpr-ops-limit",
-    "-fdeps-",
-    "-fipa-",
-    "-flifetime-dse",
-    "-fmodule-mapper",
-    "-fmodules-ts",
-    "-fno-canonical-system-headers",
-    "-fno-gnu-unique",
-    "-fno-ipa-",
-    "-fno-lifetime-dse",
-    "-fno-tree-",
-    "-fno-var-tracking",
-    "-ftree-",
-    "-fvar-tracking",
-    "-fvect-cost-model",
-    "-mno-avx256-split",
-];
-
 /// What decides an entry's toolchain: its compiler, its own `--toolkit`, and its host compiler.
 type Choice = (PathBuf, Option<OsString>, Option<OsString>);
 
@@ -110,12 +85,7 @@ impl<'a> Translator<'a> {
             }
         };
         let kind = kind_of(&call);
-        let mut flags = editor_flags(&call, &Setup::new(machine, toolchain, view, &call)?, kind)?;
-        flags.retain(|flag| {
-            !NOT_FOR_CLANGD
-                .iter()
-                .any(|start| flag.as_encoded_bytes().starts_with(start.as_bytes()))
-        });
+        let flags = editor_flags(&call, &Setup::new(machine, toolchain, view, &call)?, kind)?;
         let driver = if kind == InputKind::C {
             "clang"
         } else {

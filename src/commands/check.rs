@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::probe;
-use super::survey::{self, Description, row};
+use super::{probe, survey};
 use crate::config::{CheckTable, Environment, Options, Setting, Settings};
 use crate::cuda::{Target, parse_list};
 use crate::diagnose::{Finding, Needs, Severity, Subject};
 use crate::error::Result;
+use crate::report::toolchain::{Description, row};
 use crate::report::{Report, ReportOptions, text};
 use crate::toolchain::Machine;
 

@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::survey::{self, Description, row};
+use super::survey;
 use crate::config::{Environment, Options, Settings};
 use crate::diagnose::{Subject, machine_findings};
 use crate::error::Result;
+use crate::report::toolchain::{Description, row};
 use crate::report::{Report, ReportOptions, text};
 use crate::toolchain::{Driver, Machine};
 

@@ -1,23 +1,14 @@
 //! `cudrive list`.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde::Serialize;
-
 use crate::config::{Environment, Options, Settings};
-use crate::cuda::{FrontEnd, HostLimits, PtxVersion, Quirk, Span, Standard, Target, Version};
 use crate::diagnose::{Code, Finding};
 use crate::error::{Error, Result};
-use crate::report::text::{BOLD, printable, table};
+use crate::report::toolkits::Listing;
 use crate::report::{Report, ReportOptions};
-use crate::text::lossy_path;
-use crate::toolchain::{
-    Component, Layout, Machine, Platform, Rejected, Request, Toolchain, Toolkit, VersionSource,
-    Wants,
-};
+use crate::toolchain::{Machine, Request};
 
 /// List every toolkit found, and which one is selected
 #[derive(Debug, clap::Args)]
@@ -28,54 +19,6 @@ pub struct Args {
     report: ReportOptions,
 }
 
-#[derive(Default, Serialize)]
-struct Listing {
-    toolkits: Vec<Listed>,
-    skipped: Vec<Skipped>,
-}
-
-#[derive(Serialize)]
-struct Listed {
-    #[serde(serialize_with = "lossy_path")]
-    root: PathBuf,
-    layout: Layout,
-    version: Version,
-    version_source: VersionSource,
-    selected: bool,
-    origin: String,
-    platform: Platform,
-    frontend: FrontEnd,
-    has_nvcc: bool,
-    targets: Vec<Target>,
-    default_target: Option<Target>,
-    ptx: Option<PtxVersion>,
-    newest_standard: Option<Standard>,
-    host_limits: HostLimits,
-    quirks: Vec<ListedQuirk>,
-    components: BTreeMap<&'static str, Component>,
-    /// The keys of the components that are of another release.
-    mismatched: Vec<&'static str>,
-}
-
-#[derive(Serialize)]
-struct ListedQuirk {
-    id: &'static str,
-    /// Whether its conditions hold on this machine.
-    active: bool,
-    summary: &'static str,
-    /// A row that holds for every release would only crowd the text.
-    #[serde(skip)]
-    depends_on_release: bool,
-}
-
-#[derive(Serialize)]
-struct Skipped {
-    #[serde(serialize_with = "lossy_path")]
-    path: PathBuf,
-    origin: String,
-    reason: String,
-}
-
 impl Args {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
         let settings = Settings::resolve(&self.options, None, env)?;
@@ -83,20 +26,7 @@ impl Args {
         let request = Request::of(&machine)?;
         super::install::on_demand(&machine)?;
         let selected = machine.select();
-        let mut listing = Listing::default();
-        for candidate in machine.candidates() {
-            match candidate {
-                Ok(toolkit) => {
-                    let is_selected = selected
-                        .as_ref()
-                        .is_ok_and(|selected| selected.root == toolkit.root);
-                    listing
-                        .toolkits
-                        .push(Listed::new(&machine, toolkit, is_selected));
-                }
-                Err(rejected) => listing.skipped.push(rejected.into()),
-            }
-        }
+        let listing = Listing::new(&machine, selected.as_ref().ok());
         let findings: Vec<Finding> = selected
             .err()
             .map(|error| no_toolkit(error, &request))
@@ -129,154 +59,4 @@ fn no_toolkit(error: Error, request: &Request) -> Finding {
     // The lines after the first repeat the list.
     let cause = error.cause.lines().next().unwrap_or_default().to_owned();
     finding(Code::NoToolkit, cause).fix(error.fix.unwrap_or_default())
-}
-
-impl Listed {
-    fn new(machine: &Machine, toolkit: Toolkit, selected: bool) -> Self {
-        let components = toolkit.components(machine);
-        let mismatched = components
-            .iter()
-            .filter(|component| component.differs_from(toolkit.release()));
-        Self {
-            layout: toolkit.layout,
-            version: toolkit.version,
-            version_source: toolkit.version_source,
-            selected,
-            origin: toolkit.origin.to_string(),
-            frontend: machine
-                .front_end(&toolkit)
-                .unwrap_or(toolkit.own_front_end()),
-            has_nvcc: toolkit.has_nvcc(),
-            targets: toolkit.targets(machine),
-            default_target: toolkit.default_target(machine),
-            ptx: toolkit.ptx(machine),
-            newest_standard: toolkit.newest_standard(machine),
-            host_limits: toolkit.host_limits(machine),
-            quirks: quirks(machine, &toolkit),
-            mismatched: mismatched.map(|component| component.part.name()).collect(),
-            components: components
-                .into_iter()
-                .map(|component| (component.part.name(), component))
-                .collect(),
-            platform: toolkit.platform,
-            root: toolkit.root,
-        }
-    }
-
-    fn row(&self) -> [String; 8] {
-        let unknown = || "?".to_owned();
-        let ends = self.targets.first().zip(self.targets.last());
-        [
-            if self.selected { "*" } else { "" }.to_owned(),
-            self.version.to_string(),
-            self.layout.to_string(),
-            if self.has_nvcc {
-                self.frontend.to_string()
-            } else {
-                "clang (no nvcc)".to_owned()
-            },
-            ends.map_or_else(unknown, |(first, last)| {
-                format!("sm_{}..{}", first.number, last.number)
-            }),
-            self.ptx.map_or_else(unknown, |ptx| ptx.to_string()),
-            self.origin.clone(),
-            self.root.display().to_string(),
-        ]
-    }
-}
-
-/// The rows that hold here, and those that mark this release out whatever the machine.
-fn quirks(machine: &Machine, toolkit: &Toolkit) -> Vec<ListedQuirk> {
-    let active = match Toolchain::around(machine, toolkit.clone(), &Wants::default()) {
-        Ok(toolchain) => toolchain.quirks,
-        Err(_) => Quirk::active(&toolkit.bare_facts()),
-    };
-    let marking: Vec<&Quirk> = Quirk::marking(toolkit.release()).collect();
-    Quirk::all()
-        .filter(|quirk| active.contains(quirk) || marking.contains(quirk))
-        .map(|quirk| ListedQuirk {
-            id: quirk.id,
-            active: active.contains(&quirk),
-            summary: quirk.summary,
-            depends_on_release: quirk.when.toolkit != Span::ANY,
-        })
-        .collect()
-}
-
-impl From<Rejected> for Skipped {
-    fn from(rejected: Rejected) -> Self {
-        Self {
-            path: rejected.path,
-            origin: rejected.origin.to_string(),
-            reason: rejected.reason.to_string(),
-        }
-    }
-}
-
-impl Listing {
-    fn text(&self) -> String {
-        let heading = [
-            "",
-            "VERSION",
-            "LAYOUT",
-            "FRONT END",
-            "TARGETS",
-            "PTX",
-            "FROM",
-            "ROOT",
-        ]
-        .map(String::from);
-        let rows: Vec<_> = [heading]
-            .into_iter()
-            .chain(self.toolkits.iter().map(Listed::row))
-            .collect();
-        let mark_selected = |line: &str| {
-            if line.starts_with('*') {
-                format!("{BOLD}{line}{BOLD:#}\n")
-            } else {
-                format!("{line}\n")
-            }
-        };
-        let toolkits = (rows.len() > 1).then(|| table(&rows).lines().map(mark_selected).collect());
-        let quirks = self.toolkits.iter().filter_map(|toolkit| {
-            let own = toolkit
-                .quirks
-                .iter()
-                .filter(|quirk| quirk.depends_on_release);
-            let ids: Vec<&str> = own.map(|quirk| quirk.id).collect();
-            (!ids.is_empty()).then(|| format!("{}: {}", toolkit.version, ids.join(" ")))
-        });
-        let mixed = self
-            .toolkits
-            .iter()
-            .filter(|toolkit| !toolkit.mismatched.is_empty());
-        let mixed =
-            mixed.map(|toolkit| format!("{}: {}", toolkit.version, toolkit.mismatched.join(" ")));
-        let skipped = self.skipped.iter().map(|skipped| {
-            format!(
-                "{} (from {}) {}",
-                skipped.path.display(),
-                skipped.origin,
-                skipped.reason
-            )
-        });
-        let sections = [
-            toolkits,
-            section("Quirks (`cudrive doctor` explains them)", quirks),
-            section("Components of another release", mixed),
-            section("Skipped", skipped),
-        ];
-        sections
-            .into_iter()
-            .flatten()
-            .collect::<Vec<String>>()
-            .join("\n")
-    }
-}
-
-fn section(title: &str, lines: impl Iterator<Item = String>) -> Option<String> {
-    let lines: String = lines
-        .map(|line| format!("   {}\n", printable(&line)))
-        .collect();
-    (!lines.is_empty()).then(|| format!("{BOLD}{title}{BOLD:#}\n{lines}"))
 }

@@ -1,8 +1,8 @@
-//! Rules about what the compilers are asked for: host compiler, standard and targets.
+//! Rules about what the compilers are asked for: the host compiler and the standard.
 
 use super::subject::Subject;
 use super::{Code, Finding, Severity};
-use crate::cuda::{ClangRelease, HostFamily, ReleaseInfo, Standard, Target};
+use crate::cuda::{HostFamily, Standard};
 use crate::text::either;
 use crate::toolchain::HostCompiler;
 
@@ -118,76 +118,5 @@ impl Subject<'_> {
             Finding::warning(Code::StandardIgnored, message)
                 .fix(self.use_host(honours).unwrap_or_else(install))
         })
-    }
-
-    /// One finding for each target that ptxas lacks. The cure keeps all of `wanted` where it can.
-    pub(super) fn targets(&self, wanted: &[Target]) -> Vec<Finding> {
-        let supported = self.toolkit().targets(self.machine);
-        let lacks = |target: &&Target| !supported.is_empty() && !supported.contains(target);
-        let finding = |&target: &Target| {
-            let apart = || {
-                let switch = self.switch_for_targets(&[target])?;
-                Some(format!(
-                    "no release has all the targets; for {target}, {switch}"
-                ))
-            };
-            let fix = self.switch_for_targets(wanted).or_else(apart);
-            let message = format!(
-                "{} cannot build for {target}: {}",
-                self.toolkit(),
-                history(target)
-            );
-            Finding::error(Code::UnsupportedTarget, message).fix(fix.unwrap_or_else(|| {
-                "install a newer toolkit, or choose among the targets in `cudrive list`".to_owned()
-            }))
-        };
-        wanted.iter().filter(lacks).map(finding).collect()
-    }
-
-    /// A warning, since ptxas can still assemble older PTX for the target.
-    pub(super) fn clang_target(&self, target: Target) -> Option<Finding> {
-        let clang = self.toolchain.clang.as_ref()?;
-        let release = clang.release;
-        if release.has(target) || !self.toolkit().targets(self.machine).contains(&target) {
-            return None;
-        }
-        let fix = either([
-            ClangRelease::first_with(target)
-                .map(|first| format!("name clang {first} or later with --clang")),
-            (release.stand_in(target))
-                .map(|older| format!("use -gencode arch=compute_{},code={target}", older.bare())),
-            self.toolkit()
-                .has_nvcc()
-                .then(|| "use --frontend=nvidia".to_owned()),
-        ]);
-        Some(
-            Finding::warning(
-                Code::ClangLacksTarget,
-                format!("{clang} cannot write PTX for {target}"),
-            )
-            .fix(fix),
-        )
-    }
-
-    pub(super) fn switch_for_targets(&self, wanted: &[Target]) -> Option<String> {
-        self.switch_to(
-            |other| {
-                let supported = other.targets(self.machine);
-                wanted.iter().all(|target| supported.contains(target))
-            },
-            |row| wanted.iter().all(|&target| row.has(target)),
-        )
-    }
-}
-
-/// The releases that have `target`.
-pub(super) fn history(target: Target) -> String {
-    let mut having = ReleaseInfo::having(target).map(|row| row.release);
-    match (having.clone().next(), having.next_back()) {
-        (Some(first), Some(last)) if last == ReleaseInfo::newest().release => {
-            format!("CUDA {first} is the first release with it")
-        }
-        (Some(first), Some(last)) => format!("only CUDA {first} to {last} have it"),
-        _ => "no release that cudrive knows has it".to_owned(),
     }
 }

@@ -10,6 +10,7 @@ mod neighbours;
 mod subject;
 mod surroundings;
 mod switch;
+mod targets;
 mod toolkit;
 mod verdict;
 

@@ -10,6 +10,7 @@ pub mod nvidia;
 mod print;
 mod shared;
 mod shell;
+mod side_files;
 mod step;
 
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ pub use arg::{Arg, File, Piece};
 pub use builtin::{Builtin, DepfileSpec};
 pub use escapes::{escape_for_make, prerequisites, unescape_c};
 pub use graph::Graph;
+pub use side_files::writes_beside_the_output;
 pub use step::{Action, Command, Step, StepKind, Vars};
 
 /// Steps in an order in which they could run one by one. Edges follow from their files.

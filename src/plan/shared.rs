@@ -31,35 +31,7 @@ const NOT_IN_MODULE_ID: &[Opt] = &[
     Opt::Objtemp,
 ];
 
-/// Host flags that write a second file named after the output, or record the output's name, and
-/// those that bring in flags from a file.
-const NEED_THE_REAL_OUTPUT: &[&str] = &[
-    "@",
-    "-specs",
-    "--config",
-    "--coverage",
-    "-coverage",
-    "-ftest-coverage",
-    "-fprofile-",
-    "-fbranch-probabilities",
-    "-gsplit-dwarf",
-    "-save-temps",
-    "--save-temps",
-    "-fstack-usage",
-    "-fcallgraph-info",
-    "-fdump-",
-    "-ftime-trace",
-    "-fsave-optimization-record",
-    "-M",
-    "-Wp,-M",
-    "-Wl,-M",
-    "--Map",
-    "-Wl,--Map",
-    "--dependency-file",
-    "-Wl,--dependency-file",
-];
-
-fn builtin(
+pub fn builtin(
     kind: StepKind,
     builtin: Builtin,
     source: &Path,
@@ -91,13 +63,6 @@ pub fn publish(staged: File, destination: PathBuf) -> Step {
         outputs: vec![File::User(destination)],
         ..Step::new(StepKind::Publish, Action::Builtin(Builtin::Publish))
     }
-}
-
-/// Whether a host tool given this word must write its output in place, not into scratch space.
-pub fn needs_real_output(word: &OsStr) -> bool {
-    NEED_THE_REAL_OUTPUT
-        .iter()
-        .any(|flag| word.as_bytes().starts_with(flag.as_bytes()))
 }
 
 /// The id is made of the paths, the flags and `content`. With names alone, the anonymous

@@ -46,6 +46,29 @@ pub enum StepKind {
     Unknown,
 }
 
+impl StepKind {
+    /// What does the work, as a message names it.
+    pub fn tool(self) -> &'static str {
+        match self {
+            Self::Preprocess => "the preprocessor",
+            Self::Cudafe => "cudafe++",
+            Self::Cicc => "cicc",
+            Self::ClangDevice | Self::ClangHost => "clang",
+            Self::Ptxas => "ptxas",
+            Self::Fatbinary => "fatbinary",
+            Self::HostCompile => "the host compiler",
+            Self::Nvlink => "nvlink",
+            Self::Link => "the linker",
+            Self::Archive => "ar",
+            Self::Stdin | Self::ModuleId | Self::Depfile | Self::Rewrite | Self::Publish => {
+                "cudrive"
+            }
+            Self::Run => "the program",
+            Self::Unknown => "a tool",
+        }
+    }
+}
+
 impl fmt::Display for StepKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

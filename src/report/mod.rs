@@ -5,6 +5,8 @@ mod github;
 mod junit;
 mod options;
 pub mod text;
+pub mod toolchain;
+pub mod toolkits;
 
 use std::io::Write;
 

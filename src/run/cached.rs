@@ -8,11 +8,11 @@ use super::Context;
 use super::done::{Account, Done, Status};
 use super::executor::Executor;
 use super::schedule::{Execute, Priority};
-use crate::cache::{self, Cache, Lookup, Pending, Ran, Verdict};
+use crate::cache::{Cache, Executed, Lookup, Printed, Ran, ToRun, Verdict};
 use crate::plan::{Plan, Step, StepKind};
 use crate::system::lock;
 
-impl cache::Outcome for Done {
+impl Executed for Done {
     fn exit_code(&self) -> Option<u8> {
         match self.status {
             Status::Exited(code) => Some(code),
@@ -44,7 +44,7 @@ pub struct Cached<'a> {
     cache: Option<Cache<'a>>,
     explains: bool,
     /// Steps that have been looked up in vain, and wait for a worker.
-    missed: Mutex<HashMap<usize, Box<Pending<'a>>>>,
+    missed: Mutex<HashMap<usize, Box<ToRun<'a>>>>,
     chores: Mutex<VecDeque<(Priority, Chore<'a>)>>,
 }
 
@@ -94,7 +94,7 @@ impl Execute for Cached<'_> {
             .as_ref()
             .map(|cache| cache.lookup(&self.plan.steps[step]))
         {
-            Some(Lookup::Hit(cache::Messages { stdout, stderr })) => {
+            Some(Lookup::Hit(Printed { stdout, stderr })) => {
                 let cache = self.account(step, Verdict::Hit, Vec::new());
                 return Some(Done {
                     stdout,
@@ -103,13 +103,10 @@ impl Execute for Cached<'_> {
                     ..Done::since(start)
                 });
             }
-            Some(Lookup::Run(pending)) => {
-                lock(&self.chores).extend(
-                    pending
-                        .may_be_stored()
-                        .then_some((priority, Chore::Prepare)),
-                );
-                lock(&self.missed).insert(step, pending);
+            Some(Lookup::Run(to_run)) => {
+                lock(&self.chores)
+                    .extend(to_run.may_be_stored().then_some((priority, Chore::Prepare)));
+                lock(&self.missed).insert(step, to_run);
             }
             None => {}
         }
@@ -119,12 +116,12 @@ impl Execute for Cached<'_> {
 
     fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {
         let step = priority.step();
-        let pending = lock(&self.missed).remove(&step);
-        let Some((cache, pending)) = self.cache.as_ref().zip(pending) else {
+        let to_run = lock(&self.missed).remove(&step);
+        let Some((cache, to_run)) = self.cache.as_ref().zip(to_run) else {
             return report(self.executor.perform(&self.plan.steps[step], priority));
         };
         let perform = |step: &Step| self.executor.perform(step, priority);
-        let (done, mut ran) = cache.run(*pending, &perform);
+        let (done, mut ran) = cache.run(*to_run, &perform);
         let notes = std::mem::take(&mut ran.notes);
         let mut verdict = ran.verdict();
         // `--explain` says whether the result could be stored, which only filing shows.

@@ -17,7 +17,7 @@ mod streams;
 mod trace;
 
 pub use builtin::publish;
-pub use done::Status;
+use done::Done;
 pub use scratch::Scratch;
 pub use slots::Jobserver;
 pub use streams::Streams;
@@ -42,15 +42,14 @@ pub enum Outcome<'a> {
     Finished,
     /// All is built, and the program of `-run` is for the caller to start.
     Start(std::process::Command),
-    Failed(Failure<'a>),
+    Failed(Box<Failure<'a>>),
 }
 
 /// The first step in plan order that failed: the one at which nvcc would have stopped.
 pub struct Failure<'a> {
     pub step: &'a Step,
-    pub status: Status,
-    /// What the tool wrote to standard error, which has been shown.
-    pub stderr: Vec<u8>,
+    /// Its messages have been shown.
+    pub done: Done,
 }
 
 pub fn run<'a>(plan: &'a Plan, context: &Context, streams: &mut Streams) -> Result<Outcome<'a>> {
@@ -86,11 +85,7 @@ pub fn run<'a>(plan: &'a Plan, context: &Context, streams: &mut Streams) -> Resu
         .zip(done)
         .find_map(|(step, done)| Some((step, done.filter(|done| !done.status.is_success())?)));
     Ok(match (failed, plan.steps.last()) {
-        (Some((step, done)), _) => Outcome::Failed(Failure {
-            step,
-            status: done.status,
-            stderr: done.stderr,
-        }),
+        (Some((step, done)), _) => Outcome::Failed(Box::new(Failure { step, done })),
         (None, Some(step)) if step.kind == StepKind::Run => {
             Outcome::Start(process::command(step, executor.dir(), context.env)?)
         }

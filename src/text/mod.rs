@@ -7,6 +7,11 @@ pub mod shell;
 pub use lists::{counted, either, joined, shortened, some_of};
 pub use nearest::nearest;
 
+/// Whether a word of a command line has one of these beginnings.
+pub fn starts_with_any(word: &std::ffi::OsStr, beginnings: &[&str]) -> bool {
+    (beginnings.iter()).any(|start| word.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
 /// Serialises a path for a report, where one that is not UTF-8 must not fail the whole.
 pub fn lossy_path<S: serde::Serializer>(
     path: &std::path::Path,

@@ -85,6 +85,15 @@ impl Toolkit {
             FrontEnd::Clang
         }
     }
+
+    /// The way out of whatever the clang front end cannot do.
+    pub fn way_to_nvcc(&self) -> &'static str {
+        if self.has_nvcc() {
+            "use --frontend=nvidia"
+        } else {
+            "use a toolkit that has nvcc (`cudrive install 13`)"
+        }
+    }
 }
 
 fn named(found: Vec<Candidate>) -> Result<Toolkit> {

@@ -13,7 +13,7 @@ use super::{Built, Job, Layer, Precompiled};
 use crate::cache::digest::Digest;
 use crate::cache::flags;
 use crate::cache::manifest::{Manifest, Names, Recorder, Role};
-use crate::cache::observe::{Outcome, depfile_args};
+use crate::cache::observe::{Executed, depfile_args};
 use crate::cache::record::Record;
 use crate::cache::scan::Scan;
 use crate::cache::store::touch;
@@ -46,7 +46,7 @@ fn prefix_text(names: &[PathBuf]) -> Vec<u8> {
         .collect()
 }
 
-impl<O: Outcome> Job<'_, '_, O> {
+impl<O: Executed> Job<'_, '_, O> {
     /// The file that a layer is compiled from. clang wants to find it whenever the layer is used.
     pub(super) fn prefix_header(&self, names: &[PathBuf]) -> io::Result<PathBuf> {
         let text = prefix_text(names);

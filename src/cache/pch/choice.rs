@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use super::{Built, Job, Layer, Precompiled, leading, macros};
 use crate::cache::digest::Digest;
-use crate::cache::observe::Outcome;
+use crate::cache::observe::Executed;
 use crate::cache::record::Record;
 use crate::cache::store::touch;
 
 /// How much of a source is searched for leading includes.
 const HEAD: u64 = 64 * 1024;
 
-impl<O: Outcome> Job<'_, '_, O> {
+impl<O: Executed> Job<'_, '_, O> {
     pub(super) fn layers(&self, source: &Path) -> Option<Precompiled> {
         let mut layers = Precompiled::default();
         let prelude = self.find(&layers, &[]).or_else(|| self.build(&layers, &[]));

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::manifest::Part;
-use super::observe::{Outcome, with_args};
+use super::observe::{Executed, with_args};
 use super::record::Record;
 use super::session::Cache;
 use super::space::PCH_DIR;
@@ -124,7 +124,7 @@ struct Job<'a, 'c, O> {
 
 /// Runs `step`, which writes `depfile`, on top of precompiled headers. `None` means that the step
 /// has yet to run without them.
-pub fn compile<O: Outcome>(
+pub fn compile<O: Executed>(
     cache: &Cache,
     step: &Step,
     call: &Call,
@@ -175,7 +175,7 @@ pub fn compile<O: Outcome>(
     Some((outcome, layers))
 }
 
-impl<O: Outcome> Job<'_, '_, O> {
+impl<O: Executed> Job<'_, '_, O> {
     fn path(&self, file: Digest) -> PathBuf {
         self.dir.join(format!("{file}.pch"))
     }

@@ -2,9 +2,11 @@
 
 use super::{Ending, Job, Planned};
 use crate::args::{Invocation, Opt};
+use crate::commands::NVCC_ERROR;
 use crate::cuda::{Target, Variant};
 use crate::error::Result;
-use crate::plan::clang::{self, Setup};
+use crate::plan::clang::{self, Refusal, Setup};
+use crate::report::text;
 use crate::run::Streams;
 use crate::toolchain::{Machine, Part, Toolkit};
 
@@ -44,15 +46,35 @@ fn banner(machine: &Machine, toolkit: &Toolkit) -> String {
 pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned> {
     let call = job.call;
     let setup = Setup::new(job.machine, &job.toolchain, &job.view, call)?;
-    let plan = clang::plan(call, &setup).inspect_err(|_| {
-        // CMake reads the `#$` lines of a call that fails.
-        if call.has(Opt::Verbose) || call.has(Opt::Dryrun) {
-            streams.tell(clang::preamble(&setup));
+    let plan = match clang::plan(call, &setup) {
+        Ok(plan) => plan,
+        Err(refusal) => {
+            // CMake reads the `#$` lines of a call that fails.
+            if call.has(Opt::Verbose) || call.has(Opt::Dryrun) {
+                streams.tell(clang::preamble(&setup));
+            }
+            return refuse(job, refusal, streams);
         }
-    })?;
+    };
     if call.has(Opt::Dryrun) && !must_plan {
         streams.tell(clang::dry_run(&plan, job.scratch.path()));
         return Ok(Planned::Over(Ending::Exit(0)));
     }
     Ok(Planned::Steps(plan))
+}
+
+fn refuse(job: &Job, refusal: Refusal, streams: &mut Streams) -> Result<Planned> {
+    let finding = match refusal {
+        Refusal::Other(error) => return Err(error),
+        Refusal::ClangLacks(target) => job.subject().clang_lacks(target),
+        Refusal::ToolkitLacks { target, wanted } => {
+            // Build scripts that try targets out look for these words of nvcc's.
+            streams.tell(format!(
+                "nvcc fatal   : Unsupported gpu architecture '{target}'\n"
+            ));
+            Some(job.subject().toolkit_lacks(target, &wanted))
+        }
+    };
+    streams.tell(text::cures(finding.as_slice()));
+    Ok(Planned::Over(Ending::Exit(NVCC_ERROR)))
 }

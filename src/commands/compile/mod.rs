@@ -100,8 +100,8 @@ pub fn compile(
     streams: &mut Streams,
 ) -> Result<Ending> {
     let toolkit = machine.select()?;
-    if let Some(command) = nvidia::question_for_nvcc(machine, &toolkit, call) {
-        return Ok(Ending::Become(command));
+    if let Some(output) = nvidia::answer(machine, &toolkit, call).transpose()? {
+        return nvidia::relay(&output, &output.stderr, streams);
     }
     if let Some(text) = clang::answer(machine, &toolkit, call) {
         return print(text).map(|()| Ending::Exit(0));
@@ -148,7 +148,7 @@ impl Job<'_> {
             Outcome::Start(program) => Ending::Become(program),
             Outcome::Failed(failure) => {
                 self.explain_failure(&failure, streams);
-                Ending::Exit(failure.status.code())
+                Ending::Exit(failure.done.status.code())
             }
         })
     }

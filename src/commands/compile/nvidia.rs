@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 
 use super::{Ending, Job, Planned};
 use crate::args::{CommandLine, Invocation, Opt};
+use crate::commands::NVCC_ERROR;
 use crate::config::Handoff;
 use crate::error::{Error, Result};
 use crate::plan::nvidia::{self, NotUnderstood, Question, Setup, long_link};
@@ -18,20 +19,14 @@ use crate::toolchain::{DryRun, HostOrigin, Machine, Nvcc, Part, Toolkit, is_wrap
 /// nvcc answers these from what it knows, whatever else the line holds.
 const QUESTIONS: [Opt; 4] = [Opt::Version, Opt::Help, Opt::ListGpuCode, Opt::ListGpuArch];
 
-/// The command that answers `--version` and its kin, if that is what the call asks.
-pub fn question_for_nvcc(
-    machine: &Machine,
-    toolkit: &Toolkit,
-    call: &Invocation,
-) -> Option<Command> {
+/// What nvcc says to `--version` and its kin, if that is what the call asks.
+pub fn answer(machine: &Machine, toolkit: &Toolkit, call: &Invocation) -> Option<Result<Output>> {
     let nvcc = Nvcc {
         program: toolkit.path(Part::Nvcc)?,
         library_dir: None,
     };
-    QUESTIONS
-        .iter()
-        .any(|&opt| call.has(opt))
-        .then(|| nvcc.command(&call.words(), machine.env))
+    let is_asked = QUESTIONS.iter().any(|&opt| call.has(opt));
+    is_asked.then(|| nvcc.output(&mut nvcc.command(&call.words(), machine.env)))
 }
 
 pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned> {
@@ -52,7 +47,7 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
     };
     if call.has(Opt::Dryrun) && !must_plan {
         let output = nvcc.output(whole_command().stdin(Stdio::inherit()))?;
-        return relay(&output, &as_ours(job, &output.stderr), streams);
+        return relay(&output, &as_ours(job, &output.stderr), streams).map(Planned::Over);
     }
     if handoff == Handoff::Always {
         return Ok(Planned::Over(Ending::Become(whole_command())));
@@ -185,15 +180,16 @@ fn refuse(
         .lines_with_terminator()
         .filter(|line| job.call.has(Opt::Verbose) || !line.starts_with(b"#$ "));
     let shown = bstr::concat(shown);
-    let planned = relay(refusal, &shown, streams);
+    let planned = relay(refusal, &shown, streams).map(Planned::Over);
     job.explain(None, &shown, streams);
     planned
 }
 
-fn relay(output: &Output, stderr: &[u8], streams: &mut Streams) -> Result<Planned> {
+/// Passes on what nvcc wrote, with `stderr` in place of its messages, and ends as it did.
+pub fn relay(output: &Output, stderr: &[u8], streams: &mut Streams) -> Result<Ending> {
     streams.tell(stderr);
     streams.print(&output.stdout)?;
-    Ok(Planned::Over(Ending::Exit(
-        output.status.code().map_or(1, |code| code as u8),
-    )))
+    Ok(Ending::Exit(
+        output.status.code().map_or(NVCC_ERROR, |code| code as u8),
+    ))
 }

@@ -6,8 +6,8 @@ use std::fmt::Display;
 use super::verdict::{Deployment, Obstacle, Shortfall, is_judged};
 use crate::binary::{Binary, Fatbin, ImageKind, demangle};
 use crate::cuda::{ListEntry, ReleaseInfo, Target, Variant, newest_release_for};
-use crate::diagnose::compiler::history;
 use crate::diagnose::driver::driver_knows;
+use crate::diagnose::targets::history;
 use crate::diagnose::{Code, Finding, Severity};
 use crate::text::{joined, shortened};
 

@@ -7,9 +7,10 @@ use crate::args::{Opt, SPECS};
 use crate::cuda::{Target, known_targets};
 use crate::diagnose::subject::Subject;
 use crate::diagnose::{Code, Finding};
+use crate::plan::StepKind;
 use crate::system::files;
 use crate::text::shell::pasteable;
-use crate::text::{either, nearest};
+use crate::text::{either, nearest, some_of};
 
 /// A guess further from the word than this is no help.
 const MOST_TYPOS: usize = 2;
@@ -51,6 +52,26 @@ pub fn unwritable_output(subject: &Subject, failure: &Failure) -> Option<Finding
     )
 }
 
+/// Host flags are written for gcc, and a user of wheels with no nvcc never asked for clang.
+pub fn not_for_clang(subject: &Subject, failure: &Failure) -> Option<Finding> {
+    let clang = subject.toolchain.clang.as_ref()?;
+    let step = failure.step.as_ref()?;
+    let flag = format!("-{}", failure.between("'-", "'")?);
+    let has_the_host_side = matches!(
+        step.kind,
+        StepKind::ClangDevice | StepKind::ClangHost | StepKind::Preprocess
+    );
+    has_the_host_side.then(|| {
+        wrong(format!(
+            "{clang} also compiles the host side of CUDA sources, and does not take {flag}"
+        ))
+        .fix(format!(
+            "drop it for those sources\nor {}",
+            subject.toolkit().way_to_nvcc()
+        ))
+    })
+}
+
 /// nvcc's own refusals. Those that already say what to write get no comment.
 pub fn bad_argument(subject: &Subject, failure: &Failure) -> Option<Finding> {
     if let Some(word) = failure.between("Unsupported gpu architecture '", "'") {
@@ -75,12 +96,29 @@ pub fn bad_argument(subject: &Subject, failure: &Failure) -> Option<Finding> {
     if let Some(value) = failure.between("nvcc fatal   : '", "': expected") {
         return bad_value(failure, value);
     }
+    if failure.says(&["A single input file is required"]) {
+        return Some(several_for_one_output(failure));
+    }
     failure
         .between("Don't know what to do with '", "'")
         .map(|file| {
             wrong(format!("the suffix of `{file}` names no language"))
                 .fix("add -x cu for a CUDA source\nor pass a versioned library as -Xlinker FILE")
         })
+}
+
+/// A stray word, such as the rest of an unquoted flag, counts as a second input.
+fn several_for_one_output(failure: &Failure) -> Finding {
+    let inputs: Vec<_> = failure
+        .invocation
+        .inputs()
+        .map(|input| input.path.display())
+        .collect();
+    wrong(format!(
+        "-o names one output, but these are all inputs: {}",
+        some_of(&inputs)
+    ))
+    .fix("make one call for each, or name a directory with -odir")
 }
 
 fn bad_target(subject: &Subject, failure: &Failure, word: &str) -> Option<Finding> {

@@ -12,9 +12,6 @@ use crate::args::{Invocation, Opt};
 use crate::plan::StepKind;
 use crate::text::either;
 
-/// The status of a tool that got SIGKILL, as a shell reports it.
-const KILLED: u8 = 128 + libc::SIGKILL as u8;
-
 pub struct Failure<'a> {
     pub invocation: &'a Invocation,
     /// `None` where nvcc refused the command before any step.
@@ -26,8 +23,8 @@ pub struct Failure<'a> {
 pub struct FailedStep<'a> {
     pub kind: StepKind,
     pub source: Option<&'a Path>,
-    /// The exit status, or 128 plus the signal.
-    pub status: u8,
+    /// It got SIGKILL, or the compiler that it started did.
+    pub was_killed: bool,
 }
 
 type Rule = fn(&Subject, &Failure) -> Option<Finding>;
@@ -58,6 +55,7 @@ const SYMPTOMS: &[(&[&str], Rule)] = &[
     (&["No such file", "no such file", "Could not open input file"], arguments::missing_input),
     (&["No such file", "file not found"], libraries::missing_header),
     (&["cannot find -l", "unable to find library -l"], libraries::missing_library),
+    (&["error: unknown argument", "error: unsupported option", "error: unsupported argument"], arguments::not_for_clang),
     (&["nvcc fatal", "ptxas fatal"], arguments::bad_argument),
 ];
 
@@ -83,11 +81,6 @@ impl Failure<'_> {
 
 fn out_of_memory(failure: &Failure) -> Option<Finding> {
     let step = failure.step.as_ref()?;
-    let was_killed = step.status == KILLED
-        || failure.says(&[
-            "Killed signal terminated program",
-            "unable to execute command: Killed",
-        ]);
     let gave_up = failure.says(&[
         "virtual memory exhausted",
         ": out of memory allocating",
@@ -96,7 +89,7 @@ fn out_of_memory(failure: &Failure) -> Option<Finding> {
         "Memory allocation failure",
         "throwing an instance of 'std::bad_alloc'",
     ]);
-    let what = match (was_killed, gave_up) {
+    let what = match (step.was_killed, gave_up) {
         (true, _) => "was killed, most likely for lack of memory,",
         (false, true) => "ran out of memory",
         (false, false) => return None,
@@ -104,26 +97,10 @@ fn out_of_memory(failure: &Failure) -> Option<Finding> {
     let work = (step.source).map_or("linking".to_owned(), |source| {
         format!("compiling {}", source.display())
     });
-    let message = format!("{} {what} while {work}", tool(step.kind));
+    let message = format!("{} {what} while {work}", step.kind.tool());
     let fix = "set CUDRIVE_MEMORY to less than is free, such as CUDRIVE_MEMORY=8G, so that fewer steps run at once\n\
                or, if this step alone is too large, split the source";
     Some(Finding::error(Code::OutOfMemory, message).fix(fix))
-}
-
-fn tool(kind: StepKind) -> &'static str {
-    match kind {
-        StepKind::Preprocess => "the preprocessor",
-        StepKind::Cudafe => "cudafe++",
-        StepKind::Cicc => "cicc",
-        StepKind::ClangDevice | StepKind::ClangHost => "clang",
-        StepKind::Ptxas => "ptxas",
-        StepKind::Fatbinary => "fatbinary",
-        StepKind::HostCompile => "the host compiler",
-        StepKind::Nvlink => "nvlink",
-        StepKind::Link => "the linker",
-        StepKind::Archive => "ar",
-        _ => "a step",
-    }
 }
 
 /// The clashes that have a quirk do not get here, so this one is new, or comes from a header of the user's.
@@ -145,9 +122,7 @@ fn clang_too_old(subject: &Subject, _: &Failure) -> Option<Finding> {
     let toolkit = subject.toolkit();
     let message = format!("{clang} or the source expects something that {toolkit} does not have");
     let fix = either([
-        toolkit
-            .has_nvcc()
-            .then(|| "use --frontend=nvidia".to_owned()),
+        Some(toolkit.way_to_nvcc().to_owned()),
         Some("name a newer clang with --clang".to_owned()),
         Some("replace texture references, which CUDA 12 removed, with texture objects".to_owned()),
     ]);

@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 
+use super::debug::DeviceDebug;
 use super::flags::Side;
-use super::options::{self, DeviceDebug, glued, those_that_hold};
 use super::targets::Image;
 use super::tool::Tool;
+use super::words::{glued, shell_words, those_that_hold, warnings_are_errors};
 use super::{Planner, Unit};
 use crate::args::{InputKind, Invocation, Opt};
 use crate::binary::ImageKind;
@@ -80,7 +81,7 @@ impl Planner<'_> {
         let infix = self.arch_infix(arch);
         let ptx = unit.scratch(&format!("{infix}.ptx"));
         let draft = (self.call.is_rdc()).then(|| unit.scratch(&format!("{infix}.clang.ptx")));
-        let mut clang = self.clang(StepKind::ClangDevice, unit, Side::Device, arch)?;
+        let mut clang = self.clang(StepKind::ClangDevice, unit, Side::Device, arch);
         clang.words(self.flags().device_code());
         clang.words(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]);
         clang.reads("", &self.libdevice(arch)?);
@@ -133,10 +134,10 @@ impl Planner<'_> {
     fn ptxas(&self, ptx: &File, target: Target, prefix: &str) -> Result<Tool> {
         let call = self.call;
         let mut ptxas = Tool::new(StepKind::Ptxas, self.setup.tool(Part::Ptxas)?);
-        ptxas.step.target = Some(target);
+        ptxas.target = Some(target);
         ptxas.words(those_that_hold([
             (call.has(Opt::NoWarnings), "-w"),
-            (options::warnings_are_errors(call), "--warning-as-error"),
+            (warnings_are_errors(call), "--warning-as-error"),
         ]));
         ptxas.words(
             call.list(Opt::Entries)
@@ -156,7 +157,7 @@ impl Planner<'_> {
 
 /// The options of ptxas that the fatbin records too, for the driver that compiles its PTX.
 pub fn assembly_options(call: &Invocation) -> Vec<OsString> {
-    let mut words = options::shell_words(call, Opt::Xptxas);
+    let mut words = shell_words(call, Opt::Xptxas);
     words.extend(those_that_hold([(call.is_rdc(), "--compile-only")]));
     words.extend(
         call.value(Opt::MaxRegCount)

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::Setup;
-use super::options::glued;
 use super::tool::Tool;
+use super::words::glued;
 use crate::args::{CommandLine, Invocation, Item, Opt};
 use crate::plan::{Arg, Command, File, Piece, Plan, Step, StepKind};
 use crate::text::shell::quoted;

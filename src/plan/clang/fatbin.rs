@@ -4,10 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
+use super::debug::DeviceDebug;
 use super::device::assembly_options;
-use super::options::{self, DeviceDebug, glued, those_that_hold};
 use super::targets::Image;
 use super::tool::Tool;
+use super::words::{glued, shell_words, those_that_hold};
 use super::{Planner, Unit};
 use crate::args::{InputKind, Opt};
 use crate::binary::{Compression, FatbinSpec, ImageKind};
@@ -83,7 +84,7 @@ impl Planner<'_> {
     fn packing_options(&self) -> Vec<OsString> {
         let call = self.call;
         let mode = call.value(Opt::CompressMode);
-        let mut words = options::shell_words(call, Opt::Xfatbin);
+        let mut words = shell_words(call, Opt::Xfatbin);
         words.extend(mode.map(|mode| glued("--compress-mode=", mode)));
         words.extend(those_that_hold([(
             call.has(Opt::NoCompress),
@@ -107,7 +108,7 @@ impl Planner<'_> {
                     return Err(Error::new(format!(
                         "-Xfatbin {word} needs fatbinary, and {toolkit} has none"
                     ))
-                    .fix(format!("drop it, or {}", options::use_nvcc(self.setup))));
+                    .fix(format!("drop it, or {}", toolkit.way_to_nvcc())));
                 }
             }
         }

@@ -3,13 +3,17 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::options::{self, DeviceDebug, glued, host_words, those_that_hold};
+use super::debug::DeviceDebug;
 use super::targets::Image;
 use super::tool::Tool;
+use super::words::{
+    forwarded, glued, host_words, shell_words, those_that_hold, unquoted, warnings_are_errors,
+};
 use super::{Planner, suffixed};
 use crate::args::{InputKind, Mode, Opt};
 use crate::error::{Error, Result};
-use crate::plan::{Arg, File, Piece, StepKind, shared};
+use crate::plan::side_files::needs_real_output;
+use crate::plan::{Arg, File, Piece, StepKind};
 use crate::toolchain::Part;
 
 /// The files of one device link.
@@ -18,6 +22,14 @@ struct Linked {
     /// The list of the modules that it holds, as C.
     modules: File,
     cubins: Vec<(Image, File)>,
+}
+
+/// A value of `-cudart` or `-cudadevrt`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Linkage {
+    None,
+    Shared,
+    Static,
 }
 
 impl Planner<'_> {
@@ -49,7 +61,7 @@ impl Planner<'_> {
             }
             let cubin = File::Scratch(suffixed(&stem, &format!(".{target}.cubin")));
             let mut nvlink = self.nvlink_for(&target.to_string(), objects)?;
-            nvlink.step.target = Some(target);
+            nvlink.target = Some(target);
             if cubins.is_empty() {
                 nvlink.writes("--register-link-binaries=", &modules);
             }
@@ -75,7 +87,7 @@ impl Planner<'_> {
         let call = self.call;
         let mut nvlink = Tool::new(StepKind::Nvlink, self.setup.tool(Part::Nvlink)?);
         let cpu = self.setup.toolchain.toolkit.platform.nvlink_cpu();
-        nvlink.words(options::shell_words(call, Opt::Xnvlink));
+        nvlink.words(shell_words(call, Opt::Xnvlink));
         nvlink.words([
             "-m64".into(),
             format!("--arch={arch}"),
@@ -85,7 +97,7 @@ impl Planner<'_> {
             (call.has(Opt::Shared), "--shared"),
             (call.has(Opt::NoWarnings), "-w"),
             (call.has(Opt::ResourceUsage) && call.is_rdc(), "-v"),
-            (options::warnings_are_errors(call), "--warning-as-error"),
+            (warnings_are_errors(call), "--warning-as-error"),
             (DeviceDebug::of(call) == DeviceDebug::Full, "-g"),
         ]));
         nvlink.words(self.libraries());
@@ -110,7 +122,7 @@ impl Planner<'_> {
         let object = File::Scratch(suffixed(&linked.stem, ".o"));
         let mut compiler = Tool::new(StepKind::HostCompile, &self.setup.toolchain.host.program);
         let mut flags = host_words(self.call);
-        flags.retain(|word| !shared::needs_real_output(word));
+        flags.retain(|word| !needs_real_output(word));
         compiler.words(["-x", "c++"]).words(flags).words([
             "-fPIC",
             "-w",
@@ -126,7 +138,7 @@ impl Planner<'_> {
         ] {
             let base_name = file.path(Path::new(""));
             compiler.words([format!("-D{name}=\"{}\"", base_name.display())]);
-            compiler.step.inputs.push(file.clone());
+            compiler.inputs.push(file.clone());
         }
         compiler.arg(Arg::glued("-I", Piece::ScratchDir));
         compiler.words([glued("-I", self.setup.view.include()), "-c".into()]);
@@ -141,7 +153,8 @@ impl Planner<'_> {
         let call = self.call;
         let takes_foreign_code =
             call.has(Opt::Library) || call.inputs().any(|input| input.kind == InputKind::Linkable);
-        let is_declined = call.has(Opt::NoDeviceLink) || self.asks(Opt::Cudart, "none");
+        let is_declined =
+            call.has(Opt::NoDeviceLink) || self.linkage(Opt::Cudart) == Some(Linkage::None);
         (call.is_rdc() || takes_foreign_code)
             && !is_declined
             && self.setup.device_linker().is_some()
@@ -157,7 +170,7 @@ impl Planner<'_> {
         let (driver_words, linker_words) = (host_words(call), self.linker_words());
         let destination = self.destination("a.out");
         let in_place =
-            (driver_words.iter().chain(&linker_words)).any(|word| shared::needs_real_output(word));
+            (driver_words.iter().chain(&linker_words)).any(|word| needs_real_output(word));
         let program = if in_place {
             File::User(destination.clone())
         } else {
@@ -190,8 +203,8 @@ impl Planner<'_> {
 
     fn run(&mut self, program: PathBuf) {
         let mut run = Tool::new(StepKind::Run, &Path::new(".").join(&program));
-        run.words(options::shell_words(self.call, Opt::RunArgs));
-        run.step.inputs.push(File::User(program));
+        run.words(shell_words(self.call, Opt::RunArgs));
+        run.inputs.push(File::User(program));
         self.steps.push(run.finish(None));
     }
 
@@ -200,7 +213,7 @@ impl Planner<'_> {
         let mut archiver = Tool::new(StepKind::Archive, program);
         archiver
             .words(["cr"])
-            .words(options::shell_words(self.call, Opt::Xarchive));
+            .words(shell_words(self.call, Opt::Xarchive));
         // Members are added to an archive that exists, so it is written in place.
         archiver.writes("", &File::User(self.destination("a.a")));
         for object in &objects {
@@ -210,15 +223,15 @@ impl Planner<'_> {
     }
 
     fn linker_words(&self) -> Vec<OsString> {
-        let mut words = options::shell_words(self.call, Opt::Xlinker);
-        words.extend(options::forwarded(self.call, Opt::ForwardToLinker));
+        let mut words = shell_words(self.call, Opt::Xlinker);
+        words.extend(forwarded(self.call, Opt::ForwardToLinker));
         words
     }
 
     /// The user's `-L` and `-l`, then the toolkit's directories.
     fn libraries(&self) -> Vec<OsString> {
         let named = |opt, flag| {
-            let items = options::unquoted(self.call, opt).into_iter();
+            let items = unquoted(self.call, opt).into_iter();
             items.map(move |item| glued(flag, item))
         };
         named(Opt::LibraryPath, "-L")
@@ -227,31 +240,39 @@ impl Planner<'_> {
             .collect()
     }
 
-    fn asks(&self, opt: Opt, wanted: &str) -> bool {
-        self.call.value(opt).is_some_and(|value| value == wanted)
+    /// `None` where the call does not say.
+    fn linkage(&self, library: Opt) -> Option<Linkage> {
+        self.call.value(library).map(|value| match value.to_str() {
+            Some("none") => Linkage::None,
+            Some("shared") => Linkage::Shared,
+            _ => Linkage::Static,
+        })
     }
 
     fn device_runtime(&self) -> Option<OsString> {
-        let is_wanted = self.setup.has_device_runtime && !self.asks(Opt::Cudadevrt, "none");
+        let is_wanted =
+            self.setup.has_device_runtime && self.linkage(Opt::Cudadevrt) != Some(Linkage::None);
         is_wanted.then(|| "-lcudadevrt".into())
     }
 
     fn runtime(&self) -> Result<Vec<OsString>> {
         let mut words = Vec::from_iter(self.device_runtime());
-        if self.asks(Opt::Cudart, "none") {
-            words.clear();
-        } else if self.asks(Opt::Cudart, "shared") {
-            words.push("-lcudart".into());
-        } else if self.setup.has_static_runtime {
-            words.extend(["-lcudart_static", "-lrt", "-lpthread", "-ldl"].map(Into::into));
-        } else if self.asks(Opt::Cudart, "static") {
-            let toolkit = &self.setup.toolchain.toolkit;
-            return Err(Error::new(format!("{toolkit} has no static runtime"))
-                .fix("drop -cudart static, and the shared one is linked"));
-        } else {
-            // Nobody asked for a shared runtime, so nobody will have told the loader where it is.
-            words.extend(["-lcudart", "-Xlinker", "-rpath", "-Xlinker"].map(Into::into));
-            words.push(self.setup.tool(Part::Runtime)?.into());
+        match self.linkage(Opt::Cudart) {
+            Some(Linkage::None) => words.clear(),
+            Some(Linkage::Shared) => words.push("-lcudart".into()),
+            Some(Linkage::Static) | None if self.setup.has_static_runtime => {
+                words.extend(["-lcudart_static", "-lrt", "-lpthread", "-ldl"].map(Into::into));
+            }
+            Some(Linkage::Static) => {
+                let toolkit = &self.setup.toolchain.toolkit;
+                return Err(Error::new(format!("{toolkit} has no static runtime"))
+                    .fix("drop -cudart static, and the shared one is linked"));
+            }
+            None => {
+                // Nobody asked for a shared runtime, so nobody will have told the loader where it is.
+                words.extend(["-lcudart", "-Xlinker", "-rpath", "-Xlinker"].map(Into::into));
+                words.push(self.setup.tool(Part::Runtime)?.into());
+            }
         }
         Ok(words)
     }

@@ -1,16 +1,18 @@
 //! The clang front end. cudrive plans every step itself, with no help from nvcc: per target, clang
 //! to PTX and then ptxas; the fatbin; beside them the host side, into which the fatbin then goes.
 
+mod check;
+mod debug;
 mod device;
 mod echo;
 mod fatbin;
 mod flags;
 mod link;
-mod options;
 mod setup;
 mod source;
 mod targets;
 mod tool;
+mod words;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -21,16 +23,36 @@ pub use setup::Setup;
 
 use self::targets::Images;
 use super::names::{ScratchNames, stem_of};
-use super::{File, Plan, Step, shared};
+use super::{File, Plan, Step, StepKind, shared};
 use crate::args::{Invocation, Mode, Opt};
-use crate::error::Result;
+use crate::cuda::Target;
+use crate::error::{Error, Result};
 
-pub fn plan(call: &Invocation, setup: &Setup) -> Result<Plan> {
-    options::check(call, setup)?;
+/// Why there is no plan. The cure for a target takes a look at the machine, which is not for a planner.
+pub enum Refusal {
+    ToolkitLacks { target: Target, wanted: Vec<Target> },
+    ClangLacks(Target),
+    Other(Error),
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+pub fn plan(call: &Invocation, setup: &Setup) -> Result<Plan, Refusal> {
+    check::check(call, setup)?;
+    let images = Images::asked(call, &setup.targets, setup.default_target)?;
+    let wanted = images.targets();
+    if let Some(&target) = wanted.iter().find(|it| !setup.targets.contains(it)) {
+        return Err(Refusal::ToolkitLacks { target, wanted });
+    }
+    setup.toolchain.check_refusals()?;
     let mut planner = Planner {
         call,
         setup,
-        images: Images::of(call, setup)?,
+        images,
         names: ScratchNames::default(),
         steps: Vec::new(),
     };
@@ -39,8 +61,19 @@ pub fn plan(call: &Invocation, setup: &Setup) -> Result<Plan> {
     } else {
         planner.all()?;
     }
+    // A link, or PTX as the input, needs no clang that knows the target.
+    let passes = planner
+        .steps
+        .iter()
+        .filter(|step| matches!(step.kind, StepKind::ClangDevice | StepKind::Preprocess));
+    if let Some(arch) = passes
+        .filter_map(|step| step.target)
+        .find(|&arch| !setup.clang.release.has(arch))
+    {
+        return Err(Refusal::ClangLacks(arch));
+    }
     Ok(Plan {
-        warnings: options::warnings(call).into(),
+        warnings: check::warnings(call).into(),
         preamble: preamble(setup),
         steps: planner.steps,
         keep_dir: call.keep_dir().map(Path::to_owned),
@@ -61,6 +94,7 @@ struct Unit<'a> {
     path: &'a Path,
     /// What tools read: the same, or the copy of standard input.
     file: File,
+    is_preprocessed: bool,
     stem: OsString,
     /// The Make rules of its passes so far.
     rules: Vec<File>,

@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::flags::{Flags, Side};
-use super::options::{self, host_words};
 use super::tool::Tool;
-use super::{Planner, Unit, targets};
+use super::words::{host_words, unquoted};
+use super::{Planner, Unit};
 use crate::args::{Input, InputKind, Mode, Opt};
 use crate::binary::FatbinSpec;
 use crate::cuda::Target;
 use crate::error::Result;
-use crate::plan::{Action, Arg, Builtin, File, Piece, Step, StepKind, shared};
+use crate::plan::side_files::needs_real_output;
+use crate::plan::{Action, Arg, Builtin, File, Piece, StepKind, shared};
+use crate::text::starts_with_any;
 
 /// The source by which CMake identifies a compiler. It must see `__NVCC__`, or CMake would pass
 /// clang's options. No other does: code that sees it goes on to use what only nvcc has.
@@ -18,16 +20,17 @@ const CMAKE_PROBE: &str = "CMakeCUDACompilerId.cu";
 
 impl<'a> Planner<'a> {
     /// Plans one input, and gives what a later link or archive takes from it.
-    pub(super) fn input(&mut self, Input { path, kind }: Input) -> Result<Option<File>> {
+    pub(super) fn input(&mut self, input: Input) -> Result<Option<File>> {
+        let Input { path, kind } = input;
         let mode = self.call.mode();
         let is_linked = mode.links();
         if kind == InputKind::Linkable || (kind == InputKind::DeviceImage && is_linked) {
             return Ok(Some(File::User(path.to_owned())));
         }
-        let unit = &mut self.unit(path);
+        let unit = &mut self.unit(input);
         let made = match (mode, kind) {
-            (Mode::Preprocess, _) => self.preprocess(unit, kind)?,
-            (Mode::Dependencies, _) => self.dependencies(unit, kind)?,
+            (Mode::Preprocess, _) => self.preprocess(unit, kind),
+            (Mode::Dependencies, _) => self.dependencies(unit, kind),
             (Mode::Ptx, InputKind::Cuda) => Some((self.only_ptx(unit)?, ".ptx")),
             (Mode::Cubin, InputKind::Cuda | InputKind::Ptx) => {
                 Some((self.only_cubin(unit, kind)?, ".cubin"))
@@ -51,10 +54,12 @@ impl<'a> Planner<'a> {
         Ok(None)
     }
 
-    fn unit<'p>(&mut self, path: &'p Path) -> Unit<'p> {
+    fn unit<'p>(&mut self, input: Input<'p>) -> Unit<'p> {
+        let path = input.path;
         let mut unit = Unit {
             path,
             file: File::User(path.to_owned()),
+            is_preprocessed: input.is_preprocessed(),
             stem: self.names.stem(path),
             rules: Vec::new(),
         };
@@ -87,14 +92,7 @@ impl<'a> Planner<'a> {
     }
 
     /// clang, with all but what it is to make of the source.
-    pub(super) fn clang(
-        &self,
-        kind: StepKind,
-        unit: &Unit,
-        side: Side,
-        arch: Target,
-    ) -> Result<Tool> {
-        targets::check_clang(arch, self.setup)?;
+    pub(super) fn clang(&self, kind: StepKind, unit: &Unit, side: Side, arch: Target) -> Tool {
         let mut clang = Tool::new(kind, &self.setup.clang.program);
         clang.words(self.flags().language(side, arch));
         if unit.path.ends_with(CMAKE_PROBE) {
@@ -102,25 +100,24 @@ impl<'a> Planner<'a> {
         }
         if self.call.is_rdc() && kind != StepKind::Preprocess {
             clang.arg(Arg::glued("-cuid=", Piece::Contents(unit.module_id())));
-            clang.step.inputs.push(unit.module_id());
+            clang.inputs.push(unit.module_id());
         } else if self.setup.clang.release.has_unit_id() {
             // Nothing is named after it, and clang's own choice would follow the output's path.
             clang.words(["-cuid=0"]);
         }
-        clang.step.target = (side == Side::Device).then_some(arch);
-        Ok(clang)
+        clang.target = (side == Side::Device).then_some(arch);
+        clang
     }
 
     fn host_compiler(&self, step: StepKind, kind: InputKind, unit: &Unit) -> Tool {
         let mut compiler = Tool::new(step, &self.setup.toolchain.host.program);
-        match kind {
-            InputKind::C if unit.path.extension().is_none_or(|it| it != "i") => {
-                compiler.words(["-x", "c"]);
-            }
-            InputKind::Cxx if unit.path.extension().is_none_or(|it| it != "ii") => {
-                compiler.words(["-x", "c++"]);
-            }
-            _ => {}
+        let language = match kind {
+            InputKind::C => Some("c"),
+            InputKind::Cxx => Some("c++"),
+            _ => None,
+        };
+        if let Some(language) = language.filter(|_| !unit.is_preprocessed) {
+            compiler.words(["-x", language]);
         }
         compiler.words(self.flags().plain(kind == InputKind::Cxx));
         compiler
@@ -130,11 +127,9 @@ impl<'a> Planner<'a> {
     pub(super) fn compile(&mut self, mut compiler: Tool, unit: &mut Unit) {
         let with_compile = [Opt::DepsWithCompile, Opt::UserDepsWithCompile];
         let lists_only = self.call.mode() == Mode::Dependencies;
-        let is_read_by_cpp = unit
-            .path
-            .extension()
-            .is_none_or(|suffix| !["s", "i", "ii"].iter().any(|done| suffix == *done));
-        if is_read_by_cpp && (lists_only || with_compile.iter().any(|&opt| self.call.has(opt))) {
+        if !unit.is_preprocessed
+            && (lists_only || with_compile.iter().any(|&opt| self.call.has(opt)))
+        {
             let rule = unit.scratch(&format!(".{}.d", unit.rules.len()));
             compiler.words([if lists_only { "-M" } else { "-MD" }, "-MF"]);
             compiler.writes("", &rule);
@@ -150,10 +145,10 @@ impl<'a> Planner<'a> {
     }
 
     /// `-E` shows the first target's device pass, as nvcc's does.
-    fn preprocess(&mut self, unit: &mut Unit, kind: InputKind) -> Result<Made> {
+    fn preprocess(&mut self, unit: &mut Unit, kind: InputKind) -> Made {
         let (step, arch) = (StepKind::Preprocess, self.images.first_arch());
         let mut compiler = match kind {
-            InputKind::Cuda => self.clang(step, unit, Side::Device, arch)?,
+            InputKind::Cuda => self.clang(step, unit, Side::Device, arch),
             _ => self.host_compiler(step, kind, unit),
         };
         compiler.words(["-E"]);
@@ -163,20 +158,20 @@ impl<'a> Planner<'a> {
             None => compiler.words(["-o", "-"]),
         };
         self.compile(compiler, unit);
-        Ok(text.map(|text| (text, ".ii")))
+        text.map(|text| (text, ".ii"))
     }
 
-    fn dependencies(&mut self, unit: &mut Unit, kind: InputKind) -> Result<Made> {
+    fn dependencies(&mut self, unit: &mut Unit, kind: InputKind) -> Made {
         let step = StepKind::Preprocess;
         if kind == InputKind::Cuda {
             let devices = self.images.archs().into_iter().map(|it| (Side::Device, it));
             for (side, arch) in devices.chain([(Side::Host, self.images.first_arch())]) {
-                self.compile(self.clang(step, unit, side, arch)?, unit);
+                self.compile(self.clang(step, unit, side, arch), unit);
             }
         } else {
             self.compile(self.host_compiler(step, kind, unit), unit);
         }
-        Ok(None)
+        None
     }
 
     /// Merges the rules of all passes. `-M` alone prints the result.
@@ -205,7 +200,7 @@ impl<'a> Planner<'a> {
 
     fn system_dirs(&self) -> Vec<PathBuf> {
         let host = self.setup.toolchain.host.identity.iter();
-        let named = options::unquoted(self.call, Opt::SystemInclude);
+        let named = unquoted(self.call, Opt::SystemInclude);
         host.flat_map(|host| host.include_dirs.clone())
             .chain(self.setup.resource_dir.clone())
             .chain([self.setup.view.root.clone()])
@@ -217,7 +212,7 @@ impl<'a> Planner<'a> {
     fn object_of(&self, unit: &Unit, suffix: &str) -> File {
         let has_siblings = host_words(self.call)
             .iter()
-            .any(|word| shared::needs_real_output(word));
+            .any(|word| needs_real_output(word));
         if has_siblings && self.call.mode() == Mode::Compile {
             File::User(self.destination_for(unit.path, ".o"))
         } else {
@@ -240,7 +235,7 @@ impl<'a> Planner<'a> {
         // A sanitizer records the size of the fatbin, and an object in place must never lack its own.
         let sanitizes = host_words(self.call)
             .iter()
-            .any(|word| word.as_encoded_bytes().starts_with(b"-fsanitize"));
+            .any(|word| starts_with_any(word, &["-fsanitize"]));
         let embedded = if sanitizes || matches!(host_object, File::User(_)) {
             fatbin.clone()
         } else {
@@ -250,7 +245,7 @@ impl<'a> Planner<'a> {
             placeholder
         };
         let arch = self.images.first_arch();
-        let mut clang = self.clang(StepKind::ClangHost, unit, Side::Host, arch)?;
+        let mut clang = self.clang(StepKind::ClangHost, unit, Side::Host, arch);
         clang.words(self.flags().host_code());
         // The rewrite needs machine code, and gcc's linker could not read LLVM's bitcode.
         clang.words(["-fno-lto", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"]);
@@ -282,12 +277,9 @@ impl<'a> Planner<'a> {
         inputs: impl IntoIterator<Item = File>,
         output: &File,
     ) {
-        self.steps.push(Step {
-            inputs: inputs.into_iter().collect(),
-            outputs: vec![output.clone()],
-            source: Some(unit.path.to_owned()),
-            ..Step::new(kind, Action::Builtin(builtin))
-        });
+        let (inputs, output) = (inputs.into_iter().collect(), Some(output.clone()));
+        self.steps
+            .push(shared::builtin(kind, builtin, unit.path, inputs, output));
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Setup, options};
 use crate::args::{Invocation, Mode, Opt};
 use crate::binary::ImageKind;
-use crate::cuda::{ClangRelease, ReleaseInfo, Target, Variant};
+use crate::cuda::{Target, Variant};
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,17 +37,6 @@ impl Image {
 pub struct Images(Vec<Image>);
 
 impl Images {
-    /// The images asked for, if the toolkit and clang can make them.
-    pub fn of(call: &Invocation, setup: &Setup) -> Result<Self> {
-        let images = Self::asked(call, &setup.targets, setup.default_target)?;
-        let targets: Vec<_> = images.iter().flat_map(|it| [it.target, it.arch]).collect();
-        for &target in &targets {
-            check_toolkit(target, setup)?;
-        }
-        setup.toolchain.check_refusals()?;
-        Ok(images)
-    }
-
     pub fn asked(call: &Invocation, known: &[Target], default: Target) -> Result<Self> {
         let mut all = Vec::new();
         for spec in call.values(Opt::Gencode) {
@@ -81,6 +69,11 @@ impl Images {
 
     pub fn iter(&self) -> impl Iterator<Item = Image> {
         self.0.iter().copied()
+    }
+
+    /// Every target that an image is for, or is made from.
+    pub fn targets(&self) -> Vec<Target> {
+        self.iter().flat_map(|it| [it.target, it.arch]).collect()
     }
 
     pub fn cubins(&self) -> impl Iterator<Item = Image> {
@@ -181,51 +174,12 @@ fn coded(arch: &str, codes: &str) -> Result<Vec<Image>> {
     codes.split(',').map(bare).map(image).collect()
 }
 
-fn check_toolkit(target: Target, setup: &Setup) -> Result<()> {
-    if setup.targets.contains(&target) {
-        return Ok(());
-    }
-    let toolkit = &setup.toolchain.toolkit;
-    let range = match setup.targets.as_slice() {
-        [oldest, .., newest] => format!("{oldest} to {}", Target::plain(newest.number)),
-        _ => "no targets".to_owned(),
-    };
-    let cause = format!("Unsupported gpu architecture '{target}': {toolkit} has {range}");
-    let mut having = ReleaseInfo::having(target).map(|row| row.release);
-    Err(match having.clone().next().zip(having.next_back()) {
-        Some((first, last)) => Error::new(format!(
-            "{cause}; {target} is in CUDA {first} to {last}"
-        ))
-        .fix(format!(
-            "choose another target, or a toolkit of those releases: --toolkit='>={first},<={last}'"
-        )),
-        None => Error::new(cause).fix("choose one that `cudrive --list-gpu-code` prints"),
-    })
-}
-
-/// Fails if clang cannot write PTX for `arch`.
-pub fn check_clang(arch: Target, setup: &Setup) -> Result<()> {
-    if setup.clang.release.has(arch) {
-        return Ok(());
-    }
-    let newer = ClangRelease::first_with(arch)
-        .map(|ClangRelease(major)| format!("name clang {major} or later with --clang"));
-    let older = setup.clang.release.stand_in(arch);
-    let older = older.filter(|it| setup.targets.contains(it)).map(|older| {
-        let older = older.bare();
-        format!("assemble older PTX for it with -gencode arch=compute_{older},code={arch}")
-    });
-    let nvcc = options::use_nvcc(setup).to_owned();
-    let ways = Vec::from_iter(newer.into_iter().chain(older).chain([nvcc]));
-    Err(Error::new(format!("{} cannot compile for {arch}", setup.clang)).fix(ways.join(", or ")))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::args::CommandLine;
     use crate::config::Environment;
-    use crate::cuda::Release;
+    use crate::cuda::{Release, ReleaseInfo};
 
     fn images(line: &str) -> Result<String> {
         let words = line.split(' ').map(Into::into);

@@ -4,23 +4,30 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::echo;
+use crate::cuda::Target;
 use crate::plan::{Action, Arg, Command, File, Piece, Step, StepKind};
 
 /// A command under construction, which notes each file as it is named.
 pub struct Tool {
-    pub step: Step,
+    kind: StepKind,
+    pub target: Option<Target>,
+    /// Public for the files that no word names as a path.
+    pub inputs: Vec<File>,
+    outputs: Vec<File>,
     command: Command,
 }
 
 impl Tool {
     pub fn new(kind: StepKind, program: &Path) -> Self {
-        let command = Command {
-            program: program.to_owned(),
-            args: Vec::new(),
-        };
         Self {
-            step: Step::new(kind, Action::Spawn(command.clone())),
-            command,
+            kind,
+            target: None,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            command: Command {
+                program: program.to_owned(),
+                args: Vec::new(),
+            },
         }
     }
 
@@ -36,13 +43,13 @@ impl Tool {
 
     /// A word that is `prefix` and then a file that the tool reads.
     pub fn reads(&mut self, prefix: &str, file: &File) -> &mut Self {
-        self.step.inputs.push(file.clone());
+        self.inputs.push(file.clone());
         self.arg(Self::naming(prefix, file))
     }
 
     /// A word that is `prefix` and then a file that the tool writes.
     pub fn writes(&mut self, prefix: &str, file: &File) -> &mut Self {
-        self.step.outputs.push(file.clone());
+        self.outputs.push(file.clone());
         self.arg(Self::naming(prefix, file))
     }
 
@@ -60,9 +67,11 @@ impl Tool {
     pub fn finish(self, source: Option<&Path>) -> Step {
         Step {
             echo: vec![echo::line(&self.command)],
-            action: Action::Spawn(self.command),
+            inputs: self.inputs,
+            outputs: self.outputs,
+            target: self.target,
             source: source.map(Path::to_owned),
-            ..self.step
+            ..Step::new(self.kind, Action::Spawn(self.command))
         }
     }
 }

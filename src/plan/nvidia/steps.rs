@@ -13,6 +13,7 @@ use super::{NotUnderstood, Question, overlap};
 use crate::args::{Invocation, Mode, Opt};
 use crate::cuda::Release;
 use crate::plan::shell::{self, Quote};
+use crate::plan::side_files::needs_real_output;
 use crate::plan::{Action, Arg, Command, File, Piece, Plan, Step, StepKind, Vars, shared};
 
 /// Where cudafe++ and cicc are known to take a module id that they did not make, and the fatbin
@@ -306,10 +307,7 @@ impl Planner<'_> {
             || matches!(step.kind, StepKind::Archive | StepKind::Unknown)
             || (self.setup.wrapped_host
                 && matches!(step.kind, StepKind::HostCompile | StepKind::Link))
-            || words
-                .iter()
-                .filter_map(Arg::as_text)
-                .any(shared::needs_real_output);
+            || words.iter().filter_map(Arg::as_text).any(needs_real_output);
         let mut publishes = Vec::new();
         for output in step.outputs.iter_mut().filter(|_| !in_place) {
             let File::User(destination) = output.clone() else {

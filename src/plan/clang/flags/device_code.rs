@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::Flags;
 use crate::args::{Invocation, Opt};
-use crate::plan::clang::options::DeviceDebug;
+use crate::plan::clang::debug::DeviceDebug;
 
 /// What `--use_fast_math` and the four options under it come to.
 pub struct Math {

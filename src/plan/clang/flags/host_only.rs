@@ -1,7 +1,8 @@
 //! Which of the user's flags for the host compiler reach the device passes.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
+
+use crate::text::starts_with_any;
 
 /// Host flags that the device passes do not get: nvcc gives them only to the preprocessor there.
 /// All others reach both sides, since a flag such as `-fshort-enums` changes shared layouts.
@@ -65,9 +66,8 @@ pub fn shared_with_device(words: Vec<OsString>) -> Vec<OsString> {
 
 /// The host pass reads the device's code too, so it alone gets the host's extra warnings.
 fn is_shared(word: &OsString) -> bool {
-    let starts = |prefix: &&str| word.as_bytes().starts_with(prefix.as_bytes());
-    let warns = starts(&"-W") && !["-Wno-", "-Wp,"].iter().any(starts);
-    !warns && !HOST_ONLY.iter().any(starts)
+    let warns = starts_with_any(word, &["-W"]) && !starts_with_any(word, &["-Wno-", "-Wp,"]);
+    !warns && !starts_with_any(word, HOST_ONLY)
 }
 
 #[cfg(test)]

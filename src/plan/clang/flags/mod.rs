@@ -1,47 +1,26 @@
 //! nvcc's options as the flags of clang and of the host compiler.
 
 mod device_code;
+mod editor;
+mod gcc_only;
 mod host_only;
 mod preprocessor;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
+pub use self::editor::editor_flags;
 use self::host_only::shared_with_device;
-use super::options::{self, WARNING_KINDS, glued, those_that_hold};
+use super::check::WARNING_KINDS;
+use super::words::{glued, host_words, those_that_hold};
 use super::{Images, Setup};
-use crate::args::{InputKind, Invocation, Opt};
+use crate::args::{Invocation, Opt};
 use crate::cuda::{Effect, Target};
-use crate::error::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
     Host,
     Device,
-}
-
-/// The flags with which an editor's clang reads a source: CUDA as the host's pass does, which sees
-/// the device's code too. What a compile would refuse is no obstacle to reading.
-pub fn editor_flags(call: &Invocation, setup: &Setup, kind: InputKind) -> Result<Vec<OsString>> {
-    let asked = Images::asked(call, &setup.targets, setup.default_target);
-    let images = asked
-        .or_else(|_| Images::asked(&Invocation::default(), &setup.targets, setup.default_target))?;
-    let (clang, wanted) = (setup.clang.release, images.first_arch());
-    let arch = Some(wanted).filter(|&arch| clang.has(arch));
-    let arch = arch.or(clang.stand_in(wanted)).unwrap_or(wanted);
-    let flags = Flags {
-        call,
-        setup,
-        images: &images,
-    };
-    Ok(match kind {
-        InputKind::Cuda => [
-            flags.language(Side::Host, arch),
-            vec!["-D__CUDRIVE_EDITOR__".into()],
-        ]
-        .concat(),
-        _ => [flags.plain(kind == InputKind::Cxx), flags.warnings()].concat(),
-    })
 }
 
 pub struct Flags<'a> {
@@ -59,11 +38,12 @@ impl Flags<'_> {
         flags.extend(self.cxx_library());
         flags.extend(self.warnings());
         flags.extend(self.cuda_macros(side, arch));
-        let mut host_words = options::host_words(self.call);
+        let mut words = host_words(self.call);
+        words.retain(|word| !gcc_only::is_idle(word));
         if side == Side::Device {
-            host_words = shared_with_device(host_words);
+            words = shared_with_device(words);
         }
-        flags.extend(host_words);
+        flags.extend(words);
         flags.extend(self.dialect());
         flags.extend(self.preprocessor(true));
         flags
@@ -73,7 +53,7 @@ impl Flags<'_> {
     pub fn plain(&self, is_cxx: bool) -> Vec<OsString> {
         let mut flags = vec!["-D__NVCC__".into()];
         flags.extend(self.version_macros());
-        flags.extend(options::host_words(self.call));
+        flags.extend(host_words(self.call));
         flags.extend(self.host_code());
         if is_cxx {
             flags.extend(self.call.value(Opt::Std).map(|std| glued("-std=", std)));
@@ -155,7 +135,7 @@ impl Flags<'_> {
 
     /// The library that the linker will link. clang would take the newest that is installed.
     fn cxx_library(&self) -> Vec<OsString> {
-        let words = options::host_words(self.call);
+        let words = host_words(self.call);
         let is_named = self.call.has(Opt::Stdlib)
             || (words.iter()).any(|word| word.as_bytes().starts_with(b"-stdlib"));
         let can_choose = !is_named && self.setup.clang.release.has_library_option();

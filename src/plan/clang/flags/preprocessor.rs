@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::device_code::Math;
 use super::{Flags, Side};
-use crate::args::{Invocation, Item, Opt};
-use crate::cuda::{Target, Variant};
-use crate::plan::clang::options::{self, glued, those_that_hold};
+use crate::args::{Invocation, Opt};
+use crate::cuda::{Release, Target, Variant};
+use crate::plan::clang::words::{glued, those_that_hold, unquoted};
 
 impl Flags<'_> {
     pub(super) fn version_macros(&self) -> Vec<OsString> {
@@ -57,7 +57,7 @@ impl Flags<'_> {
             ),
         ]));
         let variants: &[&str] = match arch.variant {
-            _ if !on_device || (release.major, release.minor) < (12, 9) => &[],
+            _ if !on_device || release < Release::new(12, 9) => &[],
             Variant::Plain => &[],
             Variant::Family => &["FAMILY_SPECIFIC"],
             Variant::Specific => &["SPECIFIC", "FAMILY_SPECIFIC"],
@@ -76,13 +76,13 @@ impl Flags<'_> {
         };
         let quirks =
             |dir: Option<&Path>| Vec::from_iter(dir.filter(|_| with_quirks).map(OsString::from));
-        add("-I", options::unquoted(call, Opt::Include));
+        add("-I", unquoted(call, Opt::Include));
         add("-isystem", quirks(view.include_first()));
         add("-isystem", vec![view.include().into()]);
-        add("-isystem", options::unquoted(call, Opt::SystemInclude));
+        add("-isystem", unquoted(call, Opt::SystemInclude));
         add("-isystem", self.setup.cccl.iter().map(Into::into).collect());
         add("-idirafter", quirks(view.include_last()));
-        add("-include", options::unquoted(call, Opt::PreInclude));
+        add("-include", unquoted(call, Opt::PreInclude));
         flags.extend(user_macros(call));
         flags
     }
@@ -91,16 +91,13 @@ impl Flags<'_> {
 /// `-D` and `-U`, whose order matters.
 fn user_macros(call: &Invocation) -> impl Iterator<Item = OsString> {
     call.items().iter().flat_map(|item| {
-        let (opt, flag) = match item {
-            Item::Option {
-                opt: Opt::Define, ..
-            } => (Opt::Define, "-D"),
-            Item::Option {
-                opt: Opt::Undefine, ..
-            } => (Opt::Undefine, "-U"),
-            _ => return Vec::new(),
+        let named = move |(opt, flag)| {
+            item.list(opt)
+                .into_iter()
+                .map(move |name| glued(flag, name))
         };
-        let names = Invocation::new(vec![item.clone()]).list(opt);
-        names.iter().map(|name| glued(flag, name)).collect()
+        [(Opt::Define, "-D"), (Opt::Undefine, "-U")]
+            .into_iter()
+            .flat_map(named)
     })
 }

@@ -40,12 +40,12 @@ struct Known<'a> {
     packed: Option<Arc<Packed<'a>>>,
 }
 
-pub struct Scratch<'a> {
+pub struct Intermediates<'a> {
     dir: &'a Path,
     known: Mutex<HashMap<OsString, Known<'a>>>,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> Intermediates<'a> {
     pub fn new(dir: &'a Path) -> Self {
         Self {
             dir,

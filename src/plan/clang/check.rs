@@ -1,15 +1,13 @@
-//! Judges a call as nvcc would, and reads the values that nvcc leaves to the shell.
+//! Judges a call as nvcc would, and refuses what clang cannot do.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-
-use bstr::ByteSlice;
+use std::os::unix::ffi::OsStrExt;
 
 use super::Setup;
+use super::words::shell_words;
 use crate::args::{Input, InputKind, Invocation, Item, Mode, OnClang, Opt, SPECS, Takes};
 use crate::cuda::ClangRelease;
 use crate::error::{Error, Result};
-use crate::plan::shell;
 use crate::text::nearest;
 use crate::text::shell::pasteable;
 
@@ -50,20 +48,14 @@ pub fn check(call: &Invocation, setup: &Setup) -> Result<()> {
             && !asks_for_nothing(call, spec.opt)
         {
             let cause = format!("the clang front end cannot do {}: {reason}", spec.opt);
-            return Err(Error::new(cause).fix(format!("drop it, or {}", use_nvcc(setup))));
+            return Err(Error::new(cause).fix(format!(
+                "drop it, or {}",
+                setup.toolchain.toolkit.way_to_nvcc()
+            )));
         }
     }
     check_inputs(call)?;
     check_device_link(call, setup)
-}
-
-/// The way out of every refusal.
-pub fn use_nvcc(setup: &Setup) -> &'static str {
-    if setup.toolchain.toolkit.has_nvcc() {
-        "use --frontend=nvidia"
-    } else {
-        "use a toolkit that has nvcc (`cudrive install 13`)"
-    }
 }
 
 fn forwards(call: &Invocation) -> bool {
@@ -126,11 +118,10 @@ fn check_inputs(call: &Invocation) -> Result<()> {
     let mode = call.mode();
     call.inputs()
         .try_for_each(|input| check_input(input, mode))?;
-    let makes_one_each = !mode.links();
     let sources = call.inputs().filter(|it| it.kind != InputKind::Linkable);
     if call.inputs().next().is_none() {
         Err(Error::new("No input files specified").fix("see `cudrive --help`"))
-    } else if makes_one_each && call.has(Opt::Output) && sources.count() > 1 {
+    } else if !mode.links() && call.has(Opt::Output) && sources.count() > 1 {
         Err(Error::new(
             "A single input file is required for a non-link phase when an outputfile is specified",
         )
@@ -191,64 +182,5 @@ pub fn warnings(call: &Invocation) -> &'static str {
             "nvcc warning : Cannot find valid GPU for '-arch=native', default arch is used\n"
         }
         _ => "",
-    }
-}
-
-/// The words of an option such as `-Xcompiler`. Quotes group as in a shell; nothing is expanded.
-pub fn shell_words(call: &Invocation, opt: Opt) -> Vec<OsString> {
-    let line = call.list(opt).join(OsStr::new(" "));
-    shell::split(line.as_bytes(), &[]).words
-}
-
-/// The items of a list of paths or names, in which quotes only protect commas.
-pub fn unquoted(call: &Invocation, opt: Opt) -> Vec<OsString> {
-    let unquote = |item: OsString| OsString::from_vec(item.as_bytes().replace("\"", ""));
-    call.list(opt).into_iter().map(unquote).collect()
-}
-
-/// The unknown options, if `opt` or `-forward-unknown-opts` sends them on.
-pub fn forwarded(call: &Invocation, opt: Opt) -> impl Iterator<Item = OsString> {
-    let sent = call.has(opt) || call.has(Opt::ForwardUnknown);
-    call.unknown().filter(move |_| sent).map(OsStr::to_owned)
-}
-
-/// What the user has for the host compiler.
-pub fn host_words(call: &Invocation) -> Vec<OsString> {
-    let mut words = shell_words(call, Opt::Xcompiler);
-    words.extend(forwarded(call, Opt::ForwardToCompiler));
-    words
-}
-
-pub fn warnings_are_errors(call: &Invocation) -> bool {
-    call.list(Opt::Werror).iter().any(|it| it == "all-warnings")
-}
-
-/// `prefix` and `value` as one word.
-pub fn glued(prefix: &str, value: impl AsRef<OsStr>) -> OsString {
-    OsString::from_iter([prefix.as_ref(), value.as_ref()])
-}
-
-/// The flag of each row whose condition holds.
-pub fn those_that_hold<const N: usize>(rows: [(bool, &str); N]) -> impl Iterator<Item = OsString> {
-    let holding = rows.into_iter().filter(|(holds, _)| *holds);
-    holding.map(|(_, flag)| flag.into())
-}
-
-/// What `-G`, `-dopt` and `-lineinfo` come to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DeviceDebug {
-    None,
-    Lines,
-    Full,
-}
-
-impl DeviceDebug {
-    pub fn of(call: &Invocation) -> Self {
-        match (call.has(Opt::DeviceDebug), call.has(Opt::Dopt)) {
-            (true, false) => Self::Full,
-            (true, true) => Self::Lines,
-            (false, _) if call.has(Opt::LineInfo) => Self::Lines,
-            (false, _) => Self::None,
-        }
     }
 }
