@@ -24,6 +24,8 @@ pub mod section {
     pub const FATBIN: &str = ".nv_fatbin";
     /// Fatbins of `-rdc` objects, which load nowhere until they are device-linked.
     pub const RELOCATABLE_FATBIN: &str = "__nv_relfatbin";
+    /// The wrappers by which fatbins are registered.
+    pub const WRAPPERS: &str = ".nvFatBinSegment";
     /// Module ids, each ended by NUL.
     pub const MODULE_ID: &str = "__nv_module_id";
     pub const HIP_FATBIN: &str = ".hip_fatbin";

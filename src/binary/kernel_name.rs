@@ -2,7 +2,7 @@
 
 const STUB_PREFIX: &str = "__device_stub__";
 
-/// A symbol that stands for a kernel in an object from clang.
+/// A host symbol that stands for a kernel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum KernelSymbol<'a> {
     /// The device-side name. nvcc's host code calls the kernel by it too.
@@ -37,9 +37,7 @@ impl<'a> KernelSymbol<'a> {
         let nested = rest.starts_with('N');
         loop {
             rest = rest.trim_start_matches(['N', 'L']);
-            let digits = rest.find(|c: char| !c.is_ascii_digit())?;
-            let length = rest[..digits].parse().ok()?;
-            let (name, signature) = rest[digits..].split_at_checked(length)?;
+            let (name, signature) = split_name(rest)?;
             if let Some(identifier) = name.strip_prefix(STUB_PREFIX) {
                 return Some(Self::Stub {
                     scope: &symbol[..symbol.len() - rest.len()],
@@ -51,7 +49,7 @@ impl<'a> KernelSymbol<'a> {
         }
     }
 
-    /// For a stub, the name of the kernel that it launches.
+    /// For a stub of clang's, the name of the kernel that it launches.
     pub fn launches(self) -> Option<String> {
         match self {
             Self::Kernel(_) => None,
@@ -70,6 +68,44 @@ impl<'a> KernelSymbol<'a> {
             )),
         }
     }
+
+    /// The symbols that the kernel behind this host function may have, from either compiler. The likeliest is first.
+    pub(super) fn possible_kernels(self) -> Vec<String> {
+        let by_nvcc = match self {
+            // nvcc's stubs hold the kernel's mangled name, or what that would be without `extern "C"`.
+            Self::Stub { identifier, .. } => {
+                let plain = identifier.strip_prefix('Z').and_then(split_name);
+                [
+                    Some(format!("_{identifier}")),
+                    plain.map(|(name, _)| name.to_owned()),
+                ]
+            }
+            // Where a stub was inlined, the host function of the kernel's own name does its work.
+            Self::Kernel(name) => [
+                Some(name.to_owned()),
+                name.strip_prefix("_ZL").map(|rest| format!("_Z{rest}")),
+            ],
+        };
+        self.launches()
+            .into_iter()
+            .chain(by_nvcc.into_iter().flatten())
+            .collect()
+    }
+}
+
+/// The symbol up to its template arguments: `_ZN2ns5apply` for `_ZN2ns5applyIiEEvT_`.
+pub(super) fn template_of(symbol: &str) -> Option<&str> {
+    let mut rest = symbol.strip_prefix("_Z")?;
+    while !rest.starts_with('I') {
+        (_, rest) = split_name(rest.trim_start_matches(['N', 'L']))?;
+    }
+    symbol.strip_suffix(rest)
+}
+
+/// A mangled identifier is its length and its text: `2ckPi` is `ck`, and then `Pi`.
+fn split_name(mangled: &str) -> Option<(&str, &str)> {
+    let (length, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
+    rest.split_at_checked(length.parse().ok()?)
 }
 
 #[cfg(test)]

@@ -130,6 +130,10 @@ impl Binary {
         modules.map(|module| module.id.as_str())
     }
 
+    pub fn relocatable_fatbins(&self) -> impl Iterator<Item = &Fatbin> {
+        self.fatbins.iter().filter(|fatbin| fatbin.relocatable)
+    }
+
     pub fn images(&self) -> impl Iterator<Item = &Image> + Clone {
         self.fatbins.iter().flat_map(|fatbin| &fatbin.images)
     }
@@ -156,9 +160,7 @@ pub struct HostSide {
     pub modules: Vec<Module>,
     /// The symbol of the function that launches a kernel, by the kernel's symbol.
     pub stubs: BTreeMap<String, String>,
-    /// Of an object with relocatable code: equal in its copies, and only there.
-    pub digest: Option<blake3::Hash>,
-    /// The file has the kernel table of clang's new offload driver, and no section of device code.
+    /// The file has the kernel table of clang's new offload driver, and lacks the code of kernels in it.
     pub orphan_kernels: bool,
 }
 
@@ -191,6 +193,10 @@ impl fmt::Display for ModuleRole {
 pub struct Fatbin {
     /// It is input for a device link.
     pub relocatable: bool,
+    /// A device link made it.
+    pub is_link_output: bool,
+    /// Of relocatable code in an object: equal in its copies, stripped or merged by `ld -r`.
+    pub digest: Option<Box<blake3::Hash>>,
     pub images: Vec<Image>,
     /// `None` if no image was opened, or none can be.
     pub contents: Option<Box<Contents>>,
@@ -207,6 +213,11 @@ impl Fatbin {
         self.contents
             .iter()
             .flat_map(|contents| contents.kernels.keys())
+    }
+
+    /// The target of each image for an NVIDIA GPU.
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        self.images.iter().filter_map(|image| image.target.cuda())
     }
 
     /// Adds an image, and what it defines if it was opened.

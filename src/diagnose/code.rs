@@ -86,7 +86,7 @@ codes! {
     // Binaries.
     NoKernelImage "no-kernel-image" "A binary holds neither a cubin nor usable PTX for a GPU.",
     JitNeeded "jit-needed" "A binary has only PTX for a GPU, and `--no-jit` asks for a cubin.",
-    NothingToLoad "no-device-code" "`inspect` was asked where files load, and they hold no CUDA kernels or variables.",
+    NothingToLoad "no-device-code" "`inspect` was asked where files load, and all or some of them hold no CUDA kernels or variables.",
     NotDeviceLinked "not-device-linked" "A program or shared library holds `-rdc` code that was never device-linked.",
     ModuleIdCollision "module-id-collision" "Two `-rdc` units have one module id, so they cannot be linked together.",
 }

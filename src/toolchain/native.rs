@@ -43,7 +43,7 @@ impl Toolchain {
             }
             _ if replaced.contains(&Opt::Dlto) => entries
                 .iter()
-                .map(|entry| format!("arch=compute_{0},code=lto_{0}", entry.target.bare()))
+                .map(|entry| entry.target.lto_gencode())
                 .collect(),
             _ => entries.iter().map(ListEntry::gencode).collect::<Vec<_>>(),
         };

@@ -30,7 +30,13 @@ pub fn each_member<'a>(
         }
     }
     for member in archive.members() {
-        let member = member.map_err(unreadable)?;
+        let member = member.map_err(|error| {
+            if archive.is_thin() {
+                nested(error)
+            } else {
+                unreadable(error)
+            }
+        })?;
         let name = PathBuf::from(OsStr::from_bytes(member.name()));
         let (offset, size) = member.file_range();
         let what = format!("member {}", name.display());
@@ -45,4 +51,12 @@ pub fn each_member<'a>(
 
 fn unreadable(error: object::Error) -> Error {
     damaged(format!("it is cut short, or no valid archive ({error})"))
+}
+
+/// GNU ar names such a member by two offsets, which `object` does not read.
+fn nested(error: object::Error) -> Error {
+    Error::new(format!(
+        "the thin archive takes members from another archive, or is damaged ({error})"
+    ))
+    .fix("inspect the archives and objects that it was made from")
 }

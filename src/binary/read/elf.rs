@@ -4,7 +4,7 @@
 //! demand, which kernel templates exceed. Only its record types are used here.
 
 use object::LittleEndian as LE;
-use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64, Sym64};
+use object::elf::{self, FileHeader64, ProgramHeader64, Rela64, SectionHeader64, Sym64};
 
 use super::damaged;
 use super::region::Region;
@@ -26,6 +26,13 @@ pub struct Elf<'a> {
     region: Region<'a>,
     sections: Vec<SectionHeader64<LE>>,
     section_names: Vec<u8>,
+}
+
+/// A section, and where it is loaded. In an object, every section starts at 0.
+pub struct Mapped<'a> {
+    index: usize,
+    pub address: u64,
+    pub data: Region<'a>,
 }
 
 impl<'a> Elf<'a> {
@@ -75,6 +82,54 @@ impl<'a> Elf<'a> {
     pub fn sections_named(&self, name: &str) -> Result<Vec<Region<'a>>> {
         let found = self.sections(|other| other == name.as_bytes())?;
         Ok(found.into_iter().map(|(_, data)| data).collect())
+    }
+
+    /// The first section called `name`.
+    pub fn mapped(&self, name: &str) -> Result<Option<Mapped<'a>>> {
+        let mut sections = self.sections.iter().enumerate();
+        let found = sections.find(|(_, section)| self.name(section) == name.as_bytes());
+        let mapped = |(index, section): (usize, &SectionHeader64<LE>)| {
+            Ok(Mapped {
+                index,
+                address: section.sh_addr.get(LE),
+                data: self.data(section)?,
+            })
+        };
+        found.map(mapped).transpose()
+    }
+
+    /// Visits the address and the addend of each relocation that may apply to `section`.
+    pub fn each_relocation(&self, section: &Mapped, mut visit: impl FnMut(u64, u64)) -> Result<()> {
+        let applies = |table: &&SectionHeader64<LE>| {
+            let is_its_own = table.sh_info.get(LE) as usize == section.index;
+            let is_the_loaders = table.sh_addr.get(LE) != 0;
+            table.sh_type.get(LE) == elf::SHT_RELA
+                && if self.is_relocatable() {
+                    is_its_own
+                } else {
+                    is_the_loaders
+                }
+        };
+        let tables = self
+            .sections
+            .iter()
+            .filter(applies)
+            .map(|table| self.data(table));
+        let tables: Vec<Region> = tables.collect::<Result<_>>()?;
+        super::limits::check_disjoint(
+            "sections",
+            tables.iter().map(|table| table.len()),
+            self.region.len(),
+        )?;
+        tables.into_iter().try_for_each(|table| {
+            table.each_record(|relocation: &Rela64<LE>| {
+                visit(
+                    relocation.r_offset.get(LE),
+                    relocation.r_addend.get(LE).cast_unsigned(),
+                );
+                Ok(())
+            })
+        })
     }
 
     pub fn has_section(&self, name: &str) -> bool {

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::elf::Elf;
 use super::region::Region;
-use super::{Scan, fatbin, hip, offloading, stubs};
+use super::{Scan, entries, fatbin, hip, offloading, stubs, wrappers};
 use crate::binary::format::section;
 use crate::binary::{Binary, Fatbin, FileKind, Module, ModuleRole};
 use crate::error::Result;
@@ -13,43 +13,68 @@ use crate::error::Result;
 const PLACEHOLDER_ID: &[u8] = b"__NV_MODULE_ID";
 /// What a device link puts before the id of each unit that it linked.
 const LINKED_ID_PREFIX: &[u8] = b"def ";
-/// The kernel table of clang's new offload driver, under its names in clang 20 on and before.
-const OFFLOAD_ENTRIES: [&[u8]; 2] = [b"llvm_offload_entries", b"cuda_offloading_entries"];
 
 pub fn read(binary: &mut Binary, region: Region, scan: &mut Scan) -> Result<()> {
     let elf = Elf::parse(region)?;
     if binary.kind == FileKind::SharedLibrary && elf.has_section(".interp") {
         binary.kind = FileKind::Program;
     }
-    binary.fatbins = fatbins(&elf, scan)?;
     binary.host.modules = modules(&elf)?;
-    binary.host.orphan_kernels = has_orphan_kernels(&elf)?;
-    if elf.is_relocatable() && !binary.host.modules.is_empty() {
-        binary.host.digest = Some(
-            blake3::Hasher::new()
-                .update_reader(region.cursor())?
-                .finalize(),
-        );
-    }
+    let has_link = binary.ids(ModuleRole::DeviceLinked).next().is_some();
+    binary.fatbins = [
+        loadable(&elf, has_link, scan)?,
+        relocatable(&elf, scan)?,
+        of_clang(&elf, scan)?,
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    binary.host.orphan_kernels = entries::has_orphan_kernels(&elf, binary)?;
     let kernels: Vec<&str> = binary.kernels().into_keys().collect();
     binary.host.stubs = stubs::find(&elf, &kernels)?;
     Ok(())
 }
 
-fn fatbins(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+fn loadable(elf: &Elf, has_link: bool, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+    let outputs = has_link
+        .then(|| wrappers::link_outputs(elf))
+        .transpose()?
+        .unwrap_or_default();
     let mut found = Vec::new();
-    for (name, relocatable) in [
-        (section::FATBIN, false),
-        (section::RELOCATABLE_FATBIN, true),
-    ] {
-        for data in elf.sections_named(name)? {
-            let row = fatbin::read_all(data, scan)?.into_iter();
-            found.extend(row.map(|fatbin| Fatbin {
-                relocatable,
-                ..fatbin
-            }));
-        }
+    for row in elf.sections_named(section::FATBIN)? {
+        row.each_in_row(|rest| {
+            let fatbin = found.push_mut(Fatbin::default());
+            let size = fatbin::add(fatbin, rest, scan)?;
+            fatbin.relocatable = false;
+            fatbin.is_link_output = outputs.contains(&(row.len() - rest.len()));
+            Ok(size)
+        })?;
     }
+    Ok(found)
+}
+
+fn relocatable(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+    let mut found = Vec::new();
+    for row in elf.sections_named(section::RELOCATABLE_FATBIN)? {
+        row.each_in_row(|rest| {
+            let fatbin = found.push_mut(Fatbin::default());
+            let size = fatbin::add(fatbin, rest, scan)?;
+            fatbin.relocatable = true;
+            if elf.is_relocatable() {
+                let digest = blake3::Hasher::new()
+                    .update_reader(rest.head(size).cursor())?
+                    .finalize();
+                fatbin.digest = Some(digest.into());
+            }
+            Ok(size)
+        })?;
+    }
+    Ok(found)
+}
+
+/// What only clang writes: HIP bundles, and the images of its new offload driver.
+fn of_clang(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+    let mut found = Vec::new();
     for data in elf.sections_named(section::HIP_FATBIN)? {
         found.extend(hip::read_all(data, scan)?);
     }
@@ -73,17 +98,6 @@ fn fatbins(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
     }
     found.push(bundled);
     Ok(found)
-}
-
-fn has_orphan_kernels(elf: &Elf) -> Result<bool> {
-    let tables = elf.sections(|name| OFFLOAD_ENTRIES.contains(&name))?;
-    let code = [
-        section::FATBIN,
-        section::HIP_FATBIN,
-        section::LLVM_OFFLOADING,
-    ];
-    Ok(tables.iter().any(|(_, table)| !table.is_empty())
-        && !code.iter().any(|name| elf.has_section(name)))
 }
 
 fn modules(elf: &Elf) -> Result<Vec<Module>> {

@@ -3,6 +3,7 @@
 mod archive;
 mod cubin;
 mod elf;
+mod entries;
 mod fatbin;
 mod hip;
 mod host;
@@ -15,6 +16,7 @@ mod stubs;
 mod unpack;
 mod walk;
 mod wheel;
+mod wrappers;
 
 use std::fmt::Display;
 
@@ -23,6 +25,8 @@ pub use self::walk::{Detail, Reader};
 use super::{Binary, Fatbin, FileKind, Place};
 use crate::cuda::{Target, Variant};
 use crate::error::{Error, Result};
+
+const REBUILD: &str = "build or download the file again";
 
 /// What the readers of one file share.
 #[derive(Default)]
@@ -54,7 +58,7 @@ fn target_of(number: u32, variant: Variant) -> Result<Target> {
 }
 
 fn damaged(why: impl Display) -> Error {
-    Error::new(format!("damaged: {why}")).fix("build or download the file again")
+    Error::new(format!("damaged: {why}")).fix(REBUILD)
 }
 
 fn unknown_version(what: &str, version: u32) -> Error {

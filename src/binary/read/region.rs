@@ -8,7 +8,7 @@ use object::LittleEndian as LE;
 use object::endian::U64;
 use object::pod::{self, Pod};
 
-use super::{damaged, limits};
+use super::{REBUILD, damaged, limits};
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy)]
@@ -159,7 +159,7 @@ impl<'a> Region<'a> {
 }
 
 pub fn truncated(what: &str) -> Error {
-    Error::new(format!("truncated: {what} is cut short")).fix("build or download the file again")
+    Error::new(format!("truncated: {what} is cut short")).fix(REBUILD)
 }
 
 #[derive(Debug)]

@@ -8,6 +8,7 @@ use object::elf::STT_FUNC;
 use super::elf::Elf;
 use crate::binary::KernelSymbol;
 use crate::binary::demangle::without_unit;
+use crate::binary::kernel_name::template_of;
 use crate::error::Result;
 
 /// The stub's symbol for each of `kernels` that still has one.
@@ -49,7 +50,7 @@ impl Pairing<'_> {
         }
         let symbol = KernelSymbol::parse(function);
         let is_stub = matches!(symbol, KernelSymbol::Stub { .. });
-        let candidates = launched(symbol);
+        let candidates = symbol.possible_kernels();
         for kernel in &candidates {
             if let Some(stub) = self.stubs.get_mut(kernel.as_str()) {
                 if is_stub || stub.is_none() {
@@ -86,43 +87,4 @@ impl Pairing<'_> {
             }
         }
     }
-}
-
-/// The symbols that the kernel behind a host function may have, the likeliest first.
-fn launched(symbol: KernelSymbol) -> Vec<String> {
-    let by_nvcc = match symbol {
-        // nvcc's stubs hold the kernel's mangled name, or what that would be without `extern "C"`.
-        KernelSymbol::Stub { identifier, .. } => {
-            let plain = identifier.strip_prefix('Z').and_then(split_name);
-            [
-                Some(format!("_{identifier}")),
-                plain.map(|(name, _)| name.to_owned()),
-            ]
-        }
-        // Where a stub was inlined, the host function of the kernel's own name does its work.
-        KernelSymbol::Kernel(name) => [
-            Some(name.to_owned()),
-            name.strip_prefix("_ZL").map(|rest| format!("_Z{rest}")),
-        ],
-    };
-    symbol
-        .launches()
-        .into_iter()
-        .chain(by_nvcc.into_iter().flatten())
-        .collect()
-}
-
-/// The symbol up to its template arguments: `_ZN2ns5apply` for `_ZN2ns5applyIiEEvT_`.
-fn template_of(symbol: &str) -> Option<&str> {
-    let mut rest = symbol.strip_prefix("_Z")?;
-    while !rest.starts_with('I') {
-        (_, rest) = split_name(rest.trim_start_matches(['N', 'L']))?;
-    }
-    symbol.strip_suffix(rest)
-}
-
-/// A mangled identifier is its length and its text: `2ckPi` is `ck`, and then `Pi`.
-fn split_name(mangled: &str) -> Option<(&str, &str)> {
-    let (length, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
-    rest.split_at_checked(length.parse().ok()?)
 }

@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
         let order =
             |entry: &walkdir::DirEntry| (entry.path_is_symlink(), entry.file_name().to_owned());
         for entry in WalkDir::new(root).sort_by_key(order) {
-            let entry = entry.map_err(Error::new)?;
+            let entry = entry.map_err(cannot_open)?;
             let path = entry.path();
             if path.is_file() {
                 let arrival = Arrival::Met(entry.file_name().as_bytes());
@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
     /// Returns the file's kind, unless it is foreign or was read before.
     fn file(&mut self, path: &Path, place: &Place, arrival: Arrival) -> Result<Option<FileKind>> {
         // Asked before it is opened, because opening a pipe blocks.
-        let metadata = std::fs::metadata(path)?;
+        let metadata = std::fs::metadata(path).map_err(cannot_open)?;
         if !metadata.is_file() {
             return Err(Error::new("not a regular file").fix("save it as a file, and inspect that"));
         }
@@ -115,7 +115,10 @@ impl<'a> Reader<'a> {
         }
         // Noted before it is read, because a thin archive can name itself.
         self.seen.insert(identity, false);
-        let (file, before) = (std::fs::File::open(path)?, self.sightings);
+        let (file, before) = (
+            std::fs::File::open(path).map_err(cannot_open)?,
+            self.sightings,
+        );
         self.scan.unpacker.allowance = Allowance::for_file(metadata.len());
         let kind = self.content(place, Region::of_file(&file, metadata.len()), arrival)?;
         match kind {
@@ -133,12 +136,12 @@ impl<'a> Reader<'a> {
         arrival: Arrival,
     ) -> Result<Option<FileKind>> {
         match (
-            arrival.kind(&region.head(arrival.head_size()).bytes()?),
+            arrival.kind(&region.head(arrival.head_size()).bytes()?)?,
             arrival,
         ) {
             (Some(kind), _) => self.known(place, kind, region).map(Some),
             (None, Arrival::Met(_)) => Ok(None),
-            (None, Arrival::Named) => Err(foreign(region)),
+            (None, Arrival::Named) => Err(foreign()),
         }
     }
 
@@ -210,14 +213,13 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn foreign(region: Region) -> Error {
-    let cause = if region.is_empty() {
-        "the file is empty"
-    } else {
-        "not a kind of file that holds device code"
-    };
-    Error::new(cause).fix(
+fn foreign() -> Error {
+    Error::new("not a kind of file that inspect reads").fix(
         "name a 64-bit ELF object, program or shared library with its section table, \
          an archive, a cubin, a fatbin, PTX, a HIP bundle, a wheel or a directory",
     )
+}
+
+fn cannot_open(error: impl std::fmt::Display) -> Error {
+    Error::new(error).fix("check that it exists, and that you may read it")
 }

@@ -51,7 +51,7 @@ impl<'a> Wheel<'a> {
         let mut head = Vec::new();
         let mut start = member.by_ref().take(arrival.head_size());
         start.read_to_end(&mut head).map_err(unreadable)?;
-        let Some(kind) = arrival.kind(&head) else {
+        let Some(kind) = arrival.kind(&head)? else {
             return Ok(None);
         };
         limits::check_size("an unpacked member", size, limits::MEMBER)?;

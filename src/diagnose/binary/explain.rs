@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::verdict::{Deployment, Obstacle, Shortfall, is_judged};
+use super::verdict::{Deployment, Obstacle, Shortfall};
 use crate::binary::{Binary, Fatbin, ImageKind, demangle};
 use crate::cuda::{ListEntry, ReleaseInfo, Target, Variant, newest_release_for};
 use crate::diagnose::driver::driver_knows;
@@ -19,7 +19,13 @@ const NAME_WIDTH: usize = 80;
 /// Fatbins of one file that fail alike.
 pub struct Failure<'a> {
     pub binary: &'a Binary,
-    pub fatbins: Vec<&'a Fatbin>,
+    /// How many fail, of how many.
+    pub failed: usize,
+    pub judged: usize,
+    /// Whether a device link is among them.
+    pub has_link: bool,
+    /// The fatbins themselves or, for a device link, the inputs at fault.
+    pub culprits: Vec<&'a Fatbin>,
     /// Empty when only the driver is judged.
     pub gpus: Vec<Target>,
 }
@@ -43,6 +49,16 @@ impl Failure<'_> {
                 Code::JitNeeded,
                 "only PTX fits, and --no-jit asks for a cubin".into(),
                 rebuild,
+            ),
+            Obstacle::LeftOutOfLink => (
+                Code::NoKernelImage,
+                "its device link left out units that had no code for the link's target".into(),
+                rebuild,
+            ),
+            Obstacle::RelinkForbidden => (
+                Code::JitNeeded,
+                "its device link has no cubin that fits, and --no-jit forbids the driver to link again".into(),
+                format!("add {} to the device link", gencodes(self.wanted())),
             ),
             Obstacle::NewToolkit(shortfall, release) => (
                 Code::DriverTooOld,
@@ -70,12 +86,7 @@ impl Failure<'_> {
 
     fn headline(&self) -> String {
         let place = &self.binary.place;
-        let all = self
-            .binary
-            .fatbins
-            .iter()
-            .filter(|fatbin| is_judged(self.binary, fatbin));
-        let subject = match (self.fatbins.len(), all.count()) {
+        let subject = match (self.failed, self.judged) {
             (failed, all) if failed == all => place.to_string(),
             (failed, all) => format!("{failed} of the {all} fatbins in {place}"),
         };
@@ -86,8 +97,7 @@ impl Failure<'_> {
     }
 
     fn targets(&self) -> impl Iterator<Item = Target> {
-        let images = self.fatbins.iter().flat_map(|fatbin| &fatbin.images);
-        images.filter_map(|image| image.target.cuda())
+        self.culprits.iter().flat_map(|fatbin| fatbin.targets())
     }
 
     fn why_no_image(&self) -> String {
@@ -107,25 +117,53 @@ impl Failure<'_> {
 
     fn descriptions(&self) -> String {
         let mut lines: Vec<String> = self
-            .fatbins
+            .culprits
             .iter()
             .take(DESCRIBED)
             .map(|fatbin| describe(fatbin))
             .collect();
-        if self.fatbins.len() > DESCRIBED {
-            lines.push(format!("and {} more", self.fatbins.len() - DESCRIBED));
+        if self.culprits.len() > DESCRIBED {
+            lines.push(format!("and {} more", self.culprits.len() - DESCRIBED));
         }
         lines.iter().map(|line| format!("\n  {line}")).collect()
     }
 
-    /// The flags to add, and the releases that take them where the one that built the file does not.
-    fn rebuild(&self) -> String {
-        let wanted: BTreeSet<Target> = match self.gpus.as_slice() {
+    fn wanted(&self) -> BTreeSet<Target> {
+        match self.gpus.as_slice() {
             [] => self.targets().collect(),
             gpus => gpus.iter().copied().collect(),
-        };
-        let flag =
-            |&target: &Target| format!("-gencode {}", ListEntry::cubin_for(target).gencode());
+        }
+    }
+
+    /// The flags to add. nvcc takes `-dlto` beside no `-gencode`, so for LTO IR they replace it.
+    fn flags(&self) -> String {
+        let images = self.culprits.iter().flat_map(|fatbin| &fatbin.images);
+        let lto = images.filter(|image| image.kind == ImageKind::LtoIr);
+        let mut targets: BTreeSet<Target> = lto.filter_map(|image| image.target.cuda()).collect();
+        match (targets.is_empty(), self.has_link) {
+            (true, false) => gencodes(self.wanted()),
+            (true, true) => format!(
+                "{}, in the compiles and the device link",
+                gencodes(self.wanted())
+            ),
+            (false, has_link) => {
+                targets.extend(self.wanted());
+                let flags = targets
+                    .iter()
+                    .map(|target| format!("-gencode {}", target.lto_gencode()));
+                let link = has_link
+                    .then(|| format!(", and add {} to the device link", gencodes(self.wanted())));
+                format!(
+                    "{} in place of -arch and -dlto{}",
+                    joined(flags, " "),
+                    link.unwrap_or_default()
+                )
+            }
+        }
+    }
+
+    /// The flags, and the releases that take them where the one that built the file does not.
+    fn rebuild(&self) -> String {
         let built_by = self.binary.images().filter_map(|image| image.toolkit).max();
         let built_by = built_by.and_then(ReleaseInfo::of);
         let lacking = |&target: &Target| {
@@ -135,12 +173,15 @@ impl Failure<'_> {
                 history(target)
             ))
         };
-        let caveats: String = wanted.iter().filter_map(lacking).collect();
-        format!(
-            "rebuild with {}{caveats}",
-            joined(wanted.iter().map(flag), " ")
-        )
+        let caveats: String = self.wanted().iter().filter_map(lacking).collect();
+        format!("rebuild with {}{caveats}", self.flags())
     }
+}
+
+/// The options that make a cubin for each of `targets`.
+pub fn gencodes(targets: impl IntoIterator<Item = Target>) -> String {
+    let flag = |target| format!("-gencode {}", ListEntry::cubin_for(target).gencode());
+    joined(targets.into_iter().map(flag), " ")
 }
 
 fn needs(what: impl Display, Shortfall { needed, driver }: Shortfall) -> String {
@@ -166,6 +207,10 @@ fn describe(fatbin: &Fatbin) -> String {
         .next()
         .map(|symbol| shortened(&demangle(symbol), NAME_WIDTH));
     let subject = match (first, kernels.count()) {
+        (None, _) if fatbin.is_link_output && fatbin.is_known_empty() => {
+            "an empty device link".to_owned()
+        }
+        (None, _) if fatbin.is_known_empty() => "device functions".to_owned(),
         (None, _) if fatbin.contents.is_some() => "device variables".to_owned(),
         (None, _) => "device code".to_owned(),
         (Some(name), 0) => name,

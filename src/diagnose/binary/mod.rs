@@ -1,16 +1,19 @@
 //! Rules for built files: where their device code loads, and whether it links.
 
 mod explain;
+mod judge;
 mod modules;
 mod verdict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use self::judge::{Case, Judge, Ruling};
+use self::verdict::Obstacle;
 pub use self::verdict::{Deployment, Verdict};
-use self::verdict::{Judge, Obstacle};
 use super::{Code, Finding};
 use crate::binary::Binary;
 use crate::cuda::Target;
+use crate::text::some_of;
 
 /// How many fatbins got each verdict on one GPU.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -56,34 +59,57 @@ pub fn audit(binaries: &[Binary], deployment: &Deployment) -> Audit {
         .filter_map(|&gpu| explain::unknown_gpu(gpu, deployment));
     audit.findings.extend(unknown_gpus);
     for binary in binaries {
-        audit.add(binary, &judge, &gpus);
+        audit.add(binary, &judge.case(binary), &gpus);
     }
-    if audit.tallies.iter().any(|tally| tally.verdict().is_none()) {
-        let message = "there is nothing to judge: no file holds CUDA kernels or variables";
-        let fix = "check that these are the files that were built with CUDA";
+    let unlinked = modules::not_device_linked(binaries);
+    if unlinked.is_empty() {
         audit
             .findings
-            .push(Finding::warning(Code::NothingToLoad, message).fix(fix));
+            .extend(no_device_code(binaries, &audit.tallies));
     }
     audit.findings.extend(modules::collisions(binaries));
-    audit.findings.extend(modules::not_device_linked(binaries));
+    audit.findings.extend(unlinked);
     audit
 }
 
+/// A verdict on nothing would pass. Beside others, a file with only host code is no fault: `*.o` names some.
+fn no_device_code(binaries: &[Binary], tallies: &[Tally]) -> Option<Finding> {
+    let fix = "check that these are the files that were built with CUDA";
+    if tallies.first()?.verdict().is_none() {
+        let message = "there is nothing to judge: no file holds CUDA kernels or variables";
+        return Some(Finding::warning(Code::NothingToLoad, message).fix(fix));
+    }
+    let bare = binaries.iter().filter(|binary| binary.fatbins.is_empty());
+    let places: Vec<_> = bare.map(|binary| &binary.place).collect();
+    (!places.is_empty()).then(|| {
+        let message = format!("no device code, and so no verdict: {}", some_of(&places));
+        Finding::note(Code::NothingToLoad, message)
+    })
+}
+
+/// The fatbins of a file that fail on a GPU for one reason.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Failed {
+    judged: Vec<usize>,
+    culprits: BTreeSet<usize>,
+}
+
 impl Audit {
-    fn add(&mut self, binary: &Binary, judge: &Judge, gpus: &[Option<Target>]) {
+    fn add(&mut self, binary: &Binary, case: &Case, gpus: &[Option<Target>]) {
         // GPUs on which the same fatbins fail for the same reason share one finding.
-        let mut failures: BTreeMap<(Obstacle, Vec<usize>), Vec<Target>> = BTreeMap::new();
+        let mut failures: BTreeMap<(Obstacle, Failed), Vec<Target>> = BTreeMap::new();
         let mut tallies = Vec::new();
         for (&gpu, total) in gpus.iter().zip(&mut self.tallies) {
             let mut tally = Tally::new(gpu);
-            let mut failed: BTreeMap<Obstacle, Vec<usize>> = BTreeMap::new();
-            for (index, outcome) in judge.fatbins(binary, gpu) {
+            let mut failed: BTreeMap<Obstacle, Failed> = BTreeMap::new();
+            for (index, Ruling { outcome, culprits }) in case.rulings(gpu).into_iter().enumerate() {
                 let verdict = outcome.unwrap_or(Verdict::WillNotLoad);
                 *tally.fatbins.entry(verdict).or_default() += 1;
                 *total.fatbins.entry(verdict).or_default() += 1;
                 if let Err(obstacle) = outcome {
-                    failed.entry(obstacle).or_default().push(index);
+                    let failed = failed.entry(obstacle).or_default();
+                    failed.judged.push(index);
+                    failed.culprits.extend(culprits);
                 }
             }
             for failure in failed {
@@ -92,13 +118,15 @@ impl Audit {
             tallies.push(tally);
         }
         self.tallies_by_file.push(tallies);
-        for ((obstacle, indices), gpus) in failures {
+        for ((obstacle, Failed { judged, culprits }), gpus) in failures {
             let failure = explain::Failure {
                 binary,
-                fatbins: indices
+                failed: judged.len(),
+                judged: case.judged,
+                has_link: judged
                     .iter()
-                    .map(|&index| &binary.fatbins[index])
-                    .collect(),
+                    .any(|&index| case.fatbins[index].is_link_output),
+                culprits: culprits.iter().map(|&index| case.fatbins[index]).collect(),
                 gpus,
             };
             self.findings.extend(failure.finding(obstacle));

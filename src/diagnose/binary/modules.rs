@@ -1,76 +1,101 @@
 //! Rules for `-rdc` code: one id for each unit, and a device link before the host link.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::binary::{Binary, ModuleRole};
+use super::explain::gencodes;
+use crate::binary::{Binary, FileKind, ModuleRole, Place};
 use crate::diagnose::{Code, Finding};
-use crate::text::some_of;
+use crate::text::{either, some_of};
+
+/// One `-rdc` unit, in the file that holds it.
+struct Unit<'a> {
+    place: &'a Place,
+    digest: Option<&'a blake3::Hash>,
+}
 
 pub fn collisions(binaries: &[Binary]) -> Vec<Finding> {
     // A linked file repeats the ids of the objects that went into it, so it is a group of its own.
-    let mut holders: BTreeMap<(Option<usize>, &str), Vec<&Binary>> = BTreeMap::new();
+    let mut holders: BTreeMap<(Option<usize>, &str), Vec<Unit>> = BTreeMap::new();
     for (index, binary) in binaries.iter().enumerate() {
         let group = binary.kind.is_linked().then_some(index);
+        // A linker keeps ids and fatbins in one order.
+        let mut digests = binary
+            .relocatable_fatbins()
+            .map(|fatbin| fatbin.digest.as_deref());
         for id in binary.ids(ModuleRole::Relocatable) {
-            holders.entry((group, id)).or_default().push(binary);
+            let unit = Unit {
+                place: &binary.place,
+                digest: digests.next().flatten(),
+            };
+            holders.entry((group, id)).or_default().push(unit);
         }
     }
-    let colliding = holders
-        .into_iter()
-        .filter(|(_, holders)| !are_one_unit(holders));
-    colliding
-        .map(|((_, id), holders)| collision(id, &holders))
-        .collect()
+    let findings = holders
+        .iter()
+        .filter_map(|((_, id), units)| collision(id, units));
+    findings.collect()
 }
 
 /// An object and its copies in archives or other directories are one unit, unless two of them lie side by side.
-fn are_one_unit(holders: &[&Binary]) -> bool {
-    let containers: HashSet<_> = holders
-        .iter()
-        .map(|holder| holder.place.container())
-        .collect();
-    let is_copy = |holder: &&Binary| holder.host.digest == holders[0].host.digest;
-    containers.len() == holders.len() && holders.iter().all(is_copy)
-}
-
-fn collision(id: &str, holders: &[&Binary]) -> Finding {
-    let mut places: Vec<_> = holders.iter().map(|holder| &holder.place).collect();
+fn collision(id: &str, units: &[Unit]) -> Option<Finding> {
+    let containers: HashSet<_> = units.iter().map(|unit| unit.place.container()).collect();
+    let are_copies = units.iter().all(|unit| unit.digest == units[0].digest);
+    if are_copies && containers.len() == units.len() {
+        return None;
+    }
+    let mut places: Vec<_> = units.iter().map(|unit| unit.place).collect();
     places.dedup();
     let message = format!(
         "{} units have the module id {id}, so they cannot be linked together: {}",
-        holders.len(),
+        units.len(),
         some_of(&places),
     );
-    Finding::error(Code::ModuleIdCollision, message)
-        .fix("compile each with cudrive, whose ids differ, or give the sources different names")
-        .at(&places[0].file)
+    let fix = either([
+        (are_copies && units[0].digest.is_some())
+            .then(|| "link only one of them, as their device code is the same".into()),
+        Some(
+            "compile each with cudrive, whose ids differ, or give the sources different names"
+                .into(),
+        ),
+    ]);
+    Some(
+        Finding::error(Code::ModuleIdCollision, message)
+            .fix(fix)
+            .at(&places[0].file),
+    )
 }
 
 pub fn not_device_linked(binaries: &[Binary]) -> Vec<Finding> {
     let linked = binaries.iter().filter(|binary| binary.kind.is_linked());
-    // A program may hold the device link for a library that it loads.
-    let resolved: HashSet<&str> = linked
-        .clone()
-        .flat_map(|binary| binary.ids(ModuleRole::DeviceLinked))
-        .collect();
+    // A program may hold the device link for a library that it loads. One that also holds the unit
+    // has linked its own copy.
+    let mut on_offer: HashSet<&str> = HashSet::new();
+    for binary in linked.clone() {
+        let own: HashSet<&str> = binary.ids(ModuleRole::Relocatable).collect();
+        on_offer.extend(
+            binary
+                .ids(ModuleRole::DeviceLinked)
+                .filter(|id| !own.contains(id)),
+        );
+    }
     let finding = |binary: &Binary| {
-        let pending: Vec<&str> = binary
-            .ids(ModuleRole::Relocatable)
-            .filter(|id| !resolved.contains(id))
-            .collect();
+        let modules = binary.modules().into_iter();
+        let pending =
+            modules.filter(|(id, role)| *role == ModuleRole::Relocatable && !on_offer.contains(id));
+        let pending: Vec<&str> = pending.map(|(id, _)| id).collect();
         let (what, fix) = if !pending.is_empty() {
             (
                 format!(
                     "its -rdc code was never device-linked: {}",
                     some_of(&pending)
                 ),
-                "link with cudrive, or add the object from `cudrive -dlink OBJECTS -o link.o` to the link",
+                how_to_link(binary),
             )
         } else if binary.host.orphan_kernels {
             (
                 "its -fgpu-rdc code was never device-linked, and the host link dropped it"
                     .to_owned(),
-                "link with `clang++ --offload-link`",
+                "link with `clang++ --offload-link`".to_owned(),
             )
         } else {
             return None;
@@ -83,4 +108,24 @@ pub fn not_device_linked(binaries: &[Binary]) -> Vec<Finding> {
         )
     };
     linked.filter_map(finding).collect()
+}
+
+/// Without the units' targets, the link would be for the default one, and leave them all out.
+fn how_to_link(binary: &Binary) -> String {
+    let units = || {
+        binary
+            .relocatable_fatbins()
+            .map(|unit| unit.targets().collect::<BTreeSet<_>>())
+    };
+    let common = units()
+        .reduce(|common, unit| &common & &unit)
+        .filter(|common| !common.is_empty());
+    let targets = gencodes(common.unwrap_or_else(|| units().flatten().collect()));
+    let (shared, pic) = match binary.kind {
+        FileKind::SharedLibrary => (" -shared", " -Xcompiler -fPIC"),
+        _ => ("", ""),
+    };
+    format!(
+        "link with `cudrive {targets}{shared}`\nor add the object from `cudrive {targets}{pic} -dlink OBJECTS -o link.o` to the link"
+    )
 }

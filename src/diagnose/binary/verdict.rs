@@ -1,11 +1,10 @@
 //! Whether one fatbin loads on one GPU.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
 use serde::Serialize;
 
-use crate::binary::{Binary, Codec, Fatbin, Image, ImageKind, ModuleRole, Place};
+use crate::binary::{Codec, Fatbin, Image, ImageKind};
 use crate::cuda::{
     DriverVersion, PtxVersion, Release, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
     driver_for_zstd, release_of_ptx,
@@ -70,7 +69,11 @@ pub enum Obstacle {
     UnknownGpu,
     NewToolkit(Shortfall, Release),
     Zstd(Shortfall),
+    /// The GPU takes a device link's cubin that some of the link's inputs had no code for.
+    LeftOutOfLink,
     JitForbidden,
+    /// With `--no-jit`: the inputs fit, but the device link has no cubin that does.
+    RelinkForbidden,
     NewPtx(Shortfall, PtxVersion),
     NoImage,
 }
@@ -78,82 +81,8 @@ pub enum Obstacle {
 /// The best of several is the least.
 pub type Outcome = Result<Verdict, Obstacle>;
 
-pub struct Judge<'a> {
-    deployment: &'a Deployment,
-    /// Objects that await a device link, by their module ids.
-    units: HashMap<&'a str, &'a Binary>,
-}
-
-impl<'a> Judge<'a> {
-    pub fn new(binaries: &'a [Binary], deployment: &'a Deployment) -> Self {
-        let objects = binaries.iter().filter(|binary| !binary.kind.is_linked());
-        let units = objects.flat_map(|object| {
-            object
-                .ids(ModuleRole::Relocatable)
-                .map(move |id| (id, object))
-        });
-        Self {
-            deployment,
-            units: units.collect(),
-        }
-    }
-
-    /// The outcome of each fatbin that matters, by its index.
-    pub fn fatbins(&self, binary: &'a Binary, gpu: Option<Target>) -> Vec<(usize, Outcome)> {
-        let inputs = self.link_inputs(binary);
-        let relinked = self.relink(&inputs, gpu);
-        let input_kernels: HashSet<&String> = inputs
-            .iter()
-            .flat_map(|input| input.kernel_symbols())
-            .collect();
-        let outcome = |fatbin: &Fatbin| {
-            let own = self.fatbin(fatbin, gpu);
-            // Nothing in a fatbin says that a link made it, but its kernels are then the inputs'.
-            let mut kernels = fatbin.kernel_symbols().peekable();
-            let is_link_output = (kernels.peek().is_some() || input_kernels.is_empty())
-                && kernels.all(|kernel| input_kernels.contains(kernel));
-            relinked
-                .filter(|_| is_link_output)
-                .map_or(own, |relinked| own.min(relinked))
-        };
-        let judged = binary
-            .fatbins
-            .iter()
-            .enumerate()
-            .filter(|(_, fatbin)| is_judged(binary, fatbin));
-        judged
-            .map(|(index, fatbin)| (index, outcome(fatbin)))
-            .collect()
-    }
-
-    /// The fatbins that went into the device links in `binary`: its own, or those of other objects.
-    fn link_inputs(&self, binary: &'a Binary) -> Vec<&'a Fatbin> {
-        let holder = |id| match self.units.get(id) {
-            Some(&object) if !binary.kind.is_linked() => object,
-            _ => binary,
-        };
-        let holders = binary.ids(ModuleRole::DeviceLinked).map(holder);
-        let holders: BTreeMap<&Place, &Binary> =
-            holders.map(|holder| (&holder.place, holder)).collect();
-        let fatbins = holders.into_values().flat_map(|holder| &holder.fatbins);
-        fatbins.filter(|fatbin| fatbin.relocatable).collect()
-    }
-
-    /// Where a device link's cubins do not fit, the driver repeats the link from its inputs. Each
-    /// must have a cubin or PTX that fits; LTO IR does not serve.
-    fn relink(&self, inputs: &[&Fatbin], gpu: Option<Target>) -> Option<Outcome> {
-        let best = |input: &&Fatbin| {
-            let images = input
-                .images
-                .iter()
-                .filter(|image| image.kind != ImageKind::LtoIr);
-            self.best_of(images, gpu)
-        };
-        let worst = inputs.iter().map(best).max()?;
-        Some(worst.and_then(|_| self.jit()))
-    }
-
-    fn fatbin(&self, fatbin: &Fatbin, gpu: Option<Target>) -> Outcome {
+impl Deployment {
+    pub(super) fn fatbin(&self, fatbin: &Fatbin, gpu: Option<Target>) -> Outcome {
         // Beside finished code, LTO IR is a leftover that no link will use.
         let is_lto = |image: &Image| image.kind == ImageKind::LtoIr;
         let awaits_link = fatbin.relocatable || fatbin.images.iter().all(is_lto);
@@ -167,12 +96,12 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn best_of<'i>(&self, images: impl Iterator<Item = &'i Image>, gpu: Option<Target>) -> Outcome {
-        if self
-            .deployment
-            .shortfall(gpu.and_then(driver_for_gpu))
-            .is_some()
-        {
+    pub(super) fn best_of<'i>(
+        &self,
+        images: impl Iterator<Item = &'i Image>,
+        gpu: Option<Target>,
+    ) -> Outcome {
+        if self.shortfall(gpu.and_then(driver_for_gpu)).is_some() {
             return Err(Obstacle::UnknownGpu);
         }
         let outcomes = images.map(|image| self.image(image, gpu));
@@ -198,8 +127,7 @@ impl<'a> Judge<'a> {
         self.driver_reads(image, origin.map(|row| row.release))?;
         let verdict = self.jit()?;
         match (
-            self.deployment
-                .shortfall(image.ptx_version.and_then(driver_for_ptx)),
+            self.shortfall(image.ptx_version.and_then(driver_for_ptx)),
             image.ptx_version,
         ) {
             (Some(shortfall), Some(version)) => Err(Obstacle::NewPtx(shortfall, version)),
@@ -208,7 +136,7 @@ impl<'a> Judge<'a> {
     }
 
     fn jit(&self) -> Outcome {
-        if self.deployment.no_jit {
+        if self.no_jit {
             Err(Obstacle::JitForbidden)
         } else {
             Ok(Verdict::Jit)
@@ -217,21 +145,12 @@ impl<'a> Judge<'a> {
 
     fn driver_reads(&self, image: &Image, toolkit: Option<Release>) -> Result<(), Obstacle> {
         if let Some(release) = toolkit
-            && let Some(shortfall) = self.deployment.shortfall(driver_for_cubins(release))
+            && let Some(shortfall) = self.shortfall(driver_for_cubins(release))
         {
             return Err(Obstacle::NewToolkit(shortfall, release));
         }
         let needed = driver_for_zstd().filter(|_| image.compression == Some(Codec::Zstd));
-        let shortfall = self.deployment.shortfall(needed);
+        let shortfall = self.shortfall(needed);
         shortfall.map_or(Ok(()), |shortfall| Err(Obstacle::Zstd(shortfall)))
     }
-}
-
-/// In a linked file, relocatable fatbins count only as inputs of its device link.
-pub fn is_judged(binary: &Binary, fatbin: &Fatbin) -> bool {
-    let is_cuda = fatbin
-        .images
-        .iter()
-        .any(|image| image.target.cuda().is_some());
-    is_cuda && !fatbin.is_known_empty() && !(fatbin.relocatable && binary.kind.is_linked())
 }

@@ -52,7 +52,7 @@ fn a_truncated_file_is_named() {
 fn a_foreign_file_is_refused_when_named_and_passed_over_in_a_directory() {
     let sb = Sandbox::new();
     sb.write("notes.txt", "kernels");
-    sb.write("empty.o", "");
+    sb.write("__init__.py", "");
     sb.write("data.zip", b"PK\x03\x04");
     sb.write("32-bit.o", b"\x7fELF\x01\x01\x01");
     sb.command("mkfifo", "pipe").silent();
@@ -63,19 +63,56 @@ fn a_foreign_file_is_refused_when_named_and_passed_over_in_a_directory() {
 
     No problems found.
     ");
-    let errors =
-        [". notes.txt", "empty.o", "32-bit.o", "pipe", "missing.so"].map(|line| refused(&sb, line));
+    let errors = [
+        ". notes.txt",
+        "__init__.py",
+        "32-bit.o",
+        "pipe",
+        "missing.so",
+    ]
+    .map(|line| refused(&sb, line));
     insta::assert_snapshot!(errors.concat(), @r"
-    cudrive: error: notes.txt: not a kind of file that holds device code
+    cudrive: error: notes.txt: not a kind of file that inspect reads
       fix: name a 64-bit ELF object, program or shared library with its section table, an archive, a cubin, a fatbin, PTX, a HIP bundle, a wheel or a directory
-    cudrive: error: empty.o: the file is empty
-      fix: name a 64-bit ELF object, program or shared library with its section table, an archive, a cubin, a fatbin, PTX, a HIP bundle, a wheel or a directory
-    cudrive: error: 32-bit.o: not a kind of file that holds device code
+    cudrive: error: __init__.py: the file is empty
+      fix: build or download the file again
+    cudrive: error: 32-bit.o: not a kind of file that inspect reads
       fix: name a 64-bit ELF object, program or shared library with its section table, an archive, a cubin, a fatbin, PTX, a HIP bundle, a wheel or a directory
     cudrive: error: pipe: not a regular file
       fix: save it as a file, and inspect that
     cudrive: error: missing.so: No such file or directory (os error 2)
+      fix: check that it exists, and that you may read it
     ");
+}
+
+#[test]
+fn an_empty_library_is_an_error_wherever_it_lies() {
+    let sb = Sandbox::new();
+    write_wheel(
+        &sb,
+        "k.whl",
+        &[("k/__init__.py", b""), ("k/libk.so.1", b"")],
+    );
+    sb.write("build/k.so.stamp", "");
+    sb.write("build/k2.o", "");
+    insta::assert_snapshot!(refused(&sb, "k.whl") + &refused(&sb, "build"), @r"
+    cudrive: error: k.whl: k/libk.so.1: the file is empty
+      fix: build or download the file again
+    cudrive: error: build/k2.o: the file is empty
+      fix: build or download the file again
+    ");
+}
+
+#[test]
+fn a_thin_archive_of_archives_is_not_called_cut_short() {
+    let sb = Sandbox::new();
+    sb.write("a.c", "int a;");
+    sb.script(
+        "build",
+        "gcc -c a.c && ar rcs inner.a a.o && ar rcsT thin.a inner.a",
+    );
+    sb.command("./build", "").silent();
+    assert!(refused(&sb, "thin.a").contains("takes members from another archive"));
 }
 
 #[test]

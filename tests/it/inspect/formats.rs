@@ -281,6 +281,12 @@ fn plain_clangs_objects_are_read_from_either_offload_driver() {
     assert_eq!(column(&file["images"], "target"), ["sm_80", "sm_90a"]);
     sb.command("g++", "-shared k.o -o libk.so").silent();
     super::sole_error(&sb, "libk.so", "not-device-linked").says(&["--offload-link"]);
+
+    sb.write("other.cu", "__global__ void other() {}");
+    sb.nvcc("-arch=sm_80 -Xcompiler -fPIC -c other.cu").silent();
+    sb.command("g++", "-shared -s k.o other.o -o mixed.so")
+        .silent();
+    super::sole_error(&sb, "mixed.so", "not-device-linked");
 }
 
 #[test]

@@ -13,9 +13,25 @@ fn rdc_code_is_a_finding_only_once_its_device_link_was_missed() {
         let id = column(&files[0]["modules"], "id")[0];
 
         sb.command("g++", "-shared -s k.o -o missed.so").silent();
-        sole_error(&sb, "missed.so", "not-device-linked").says(&[id, "-dlink"]);
+        let missed = sole_error(&sb, "missed.so --gpu sm_80", "not-device-linked");
+        let fix = missed.says(&[id]).json()["findings"][0]["fix"].take();
+        let cures: Vec<&str> = fix
+            .as_str()
+            .unwrap()
+            .split('`')
+            .filter_map(|part| part.strip_prefix("cudrive "))
+            .collect();
+        sb.cudrive(cures[0])
+            .args(["k.o", "-o", "cured.so"])
+            .silent();
+        assert_eq!(
+            column(&report(&sb, "cured.so --gpu sm_80")["gpus"], "verdict"),
+            ["cubin"]
+        );
+        sole_error(&sb, "missed.so cured.so", "not-device-linked");
 
-        sb.nvcc("-arch=sm_80 -O2 -Xcompiler -fPIC -dlink k.o -o link.o")
+        sb.nvcc(&cures[1].replace("OBJECTS", "k.o"))
+            .arg("-O2")
             .silent();
         sb.command(
             "g++",
@@ -52,7 +68,7 @@ fn units_with_one_id_collide() {
     sb.script(
         "build",
         "set -e; ar rc both.a two.o three.o; ar rc two.a two.o; cp two.o copy.o
-        mkdir staged; cp two.o staged
+        mkdir staged merged; strip -S two.o -o staged/two.o; ld -r two.o -o merged/all.o
         g++ -shared -Wl,-z,muldefs two.o three.o -o both.so",
     );
     sb.command("./build", "").silent();
@@ -64,7 +80,7 @@ fn units_with_one_id_collide() {
         .cudrive("inspect both.so --allow not-device-linked")
         .exits(1);
     linked.says(&["module-id-collision"]);
-    report(&sb, "two.o two.a ./two.o staged");
+    report(&sb, "two.o two.a ./two.o staged merged");
 }
 
 #[test]
@@ -75,6 +91,32 @@ fn lto_ir_awaits_its_link() {
     let report = report(&sb, "k.o --gpu sm_80,sm_90");
     assert_eq!(column(&report["files"][0]["images"], "kind"), ["ltoir"]);
     assert_eq!(column(&report["gpus"], "verdict"), ["after-device-link"; 2]);
+
+    sb.nvcc("-arch=sm_80 -dlto -dc k.cu").silent();
+    let fix =
+        sole_error(&sb, "k.o --gpu sm_75", "no-kernel-image").json()["findings"][0]["fix"].take();
+    let flags = fix.as_str().unwrap().trim_start_matches("rebuild with ");
+    let flags = flags.strip_suffix(" in place of -arch and -dlto").unwrap();
+    sb.nvcc(&format!("{flags} -dc k.cu")).silent();
+    super::report(&sb, "k.o --gpu sm_75,sm_80");
+}
+
+#[test]
+fn lto_ir_beside_finished_code_serves_no_gpu() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.nvcc("-arch=sm_80 -cubin k.cu").silent();
+    sb.nvcc("-arch=sm_80 -dlto -rdc=true -ltoir k.cu").silent();
+    let images = "--image3=kind=elf,sm=80,file=k.cubin --image3=kind=nvvm,sm=80,file=k.ltoir";
+    sb.command(
+        sb.toolkit().program("fatbinary"),
+        &format!("--create=k.fatbin {images}"),
+    )
+    .silent();
+    assert_eq!(
+        column(&report(&sb, "k.fatbin")["files"][0]["images"], "kind").len(),
+        2
+    );
+    sole_error(&sb, "k.fatbin --gpu sm_90", "no-kernel-image");
 }
 
 #[test]

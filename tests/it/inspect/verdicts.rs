@@ -1,7 +1,7 @@
 //! `--gpu`, `--driver` and `--no-jit`.
 
 use super::{column, report, sole_error};
-use crate::support::{Sandbox, Toolkit};
+use crate::support::{Sandbox, Toolkit, tool};
 
 fn cubins(targets: &[&str]) -> String {
     let flag = |target: &&str| format!("-gencode arch=compute_{target},code=sm_{target} ");
@@ -166,4 +166,89 @@ fn the_driver_repeats_a_device_link_only_if_every_input_has_ptx() {
 
     sb.nvcc("-arch=sm_80 k.o f.o main.cpp -o without").silent();
     assert_eq!(verdicts(&sb, "without --gpu 80,90"), "cubin will-not-load");
+    sole_error(&sb, "without --gpu sm_90", "no-kernel-image")
+        .says(&["device functions: cubin for sm_80"]);
+}
+
+#[test]
+fn a_device_link_is_told_from_a_unit_with_the_same_kernels_however_the_file_is_linked() {
+    for toolkit in Toolkit::matrix(&[Toolkit::Wheels13_0], Toolkit::WITH_NVCC) {
+        let sb = Sandbox::on(toolkit);
+        sb.write(
+            "t.cu",
+            "template <class T> __global__ void g() {} void *ADDRESS() { return (void *)g<int>; }",
+        );
+        let pic = "-Xcompiler -fPIC";
+        sb.nvcc(&format!(
+            "{} {pic} -c t.cu -DADDRESS=a -o whole.o",
+            cubins(&["80"])
+        ))
+        .silent();
+        sb.nvcc(&format!("-arch=sm_80 {pic} -dc t.cu -DADDRESS=b -o rdc.o"))
+            .silent();
+        sb.nvcc(&format!("-arch=sm_80 {pic} -dlink rdc.o -o link.o"))
+            .silent();
+        let lld = format!("-B {} -fuse-ld=lld", sb.path("lld").display());
+        sb.script(
+            "lld/ld.lld",
+            &format!("exec '{}' \"$@\"", tool("ld.lld-22").display()),
+        );
+        let program = "-no-pie main.cpp -Wl,--unresolved-symbols=ignore-all";
+        for flags in [
+            "-shared -s",
+            &format!("-shared {lld}"),
+            program,
+            "-r -nostdlib",
+        ] {
+            sb.command("g++", &format!("{flags} whole.o rdc.o link.o -o out"))
+                .silent();
+            let report = sole_error(&sb, "out --gpu sm_90", "no-kernel-image").json();
+            let counts = &report["gpus"][0]["fatbins"];
+            assert_eq!(counts["will-not-load"], 1, "{flags}: {counts}");
+        }
+    }
+}
+
+#[test]
+fn a_unit_that_the_device_link_left_out_is_found() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.write("stray.cu", "__global__ void stray() {}");
+    let both = cubins(&["80", "90"]);
+    sb.nvcc(&format!("{both} -dc k.cu")).silent();
+    sb.nvcc(&format!("{} -dc stray.cu", cubins(&["80"])))
+        .silent();
+    // nvlink only warns.
+    sb.nvcc(&format!("{both} k.o stray.o main.cpp -o app")).ok();
+    assert_eq!(
+        verdicts(&sb, "app --gpu 80,86,90"),
+        "cubin cubin will-not-load"
+    );
+    let text = sb.cudrive("inspect app --gpu sm_90").exits(1).stdout;
+    insta::assert_snapshot!(&text[text.find("error").unwrap()..], @r"
+    error   app will not load on sm_90: its device link left out units that had no code for the link's target
+              stray(): cubin for sm_80 [no-kernel-image]
+            fix: rebuild with -gencode arch=compute_90,code=sm_90, in the compiles and the device link
+
+    1 error.
+    ");
+
+    // With no -arch, the link is for sm_75 and comes out empty.
+    sb.nvcc("k.o main.cpp -o app").ok();
+    assert_eq!(
+        verdicts(&sb, "app --gpu 75,80,120"),
+        "will-not-load jit will-not-load"
+    );
+    sole_error(&sb, "app --gpu sm_90 --no-jit", "jit-needed")
+        .says(&["add -gencode arch=compute_90,code=sm_90 to the device link"]);
+}
+
+#[test]
+fn a_named_file_without_device_code_is_noted_beside_one_with_some() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.nvcc("-arch=sm_80 -c k.cu main.cpp").silent();
+    let findings = &report(&sb, "k.o main.o --gpu sm_80 --deny warnings")["findings"];
+    assert_eq!(
+        column(findings, "message"),
+        ["no device code, and so no verdict: main.o"]
+    );
 }
