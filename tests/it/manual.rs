@@ -13,14 +13,69 @@ fn the_man_pages_are_clean() {
         .silent();
 }
 
+/// The words that `shell` offers at the end of each of `lines`, with the script `completions` loaded.
+fn offers(sandbox: &Sandbox, shell: &str, lines: &[&str]) -> Vec<String> {
+    // bash and zsh complete only on a terminal, which zsh's zpty provides.
+    let typing = r#"zmodload zsh/zpty
+        zpty -e shell "TERM=dumb $1"
+        zpty -w shell "$2; source ./completions; PS1=READ''Y"
+        zpty -r shell text '*READY*'
+        for line in "${@:3}"; do
+            zpty -w shell "$line"$'\t\C-u'"echo DON''E"
+            zpty -r shell text '*DONE*READY*'
+            print -r -- "${text//[$'\a\r\n']}"
+        done"#;
+    let (start, setup) = match shell {
+        "bash" => ("bash --norc -i", "bind 'set show-all-if-ambiguous on'"),
+        "zsh" => (
+            "zsh -f -i",
+            "unsetopt list_ambiguous; autoload -U compinit; compinit -u -D",
+        ),
+        _ => {
+            let script = "source completions; for line in $argv; echo (complete -C $line); end";
+            let output = sandbox
+                .command(tool("fish"), "--no-config -c")
+                .arg(script)
+                .args(lines)
+                .ok();
+            return output.stdout.lines().map(String::from).collect();
+        }
+    };
+    let typist = sandbox
+        .command(tool("zsh"), "-f -c")
+        .args([typing, "zsh", start, setup]);
+    typist
+        .args(lines)
+        .ok()
+        .stdout
+        .lines()
+        .map(String::from)
+        .collect()
+}
+
 #[test]
-fn each_shell_reads_its_completions() {
+fn each_shell_completes_commands_options_values_and_files() {
     let sandbox = Sandbox::new();
+    sandbox.write("saxpy.cu", "");
+    let cases = [
+        ("cudrive doc", "doctor"),
+        ("cudrive sax", "saxpy.cu"),
+        ("cudrive -O2 -c sax", "saxpy.cu"),
+        ("cudrive -c -genc", "-gencode"),
+        ("cudrive -c --toolk", "--toolkit"),
+        ("cudrive --frontend=nv", "nvidia"),
+        ("cudrive inspect sax", "saxpy.cu"),
+        ("cudrive inspect --no-j", "--no-jit"),
+        ("cudrive inspect --allow no-k", "no-kernel-image"),
+    ];
     for shell in ["bash", "zsh", "fish"] {
         let script = sandbox.cudrive(&format!("completions {shell}")).ok();
-        script.says(&["doctor", "toolkit"]);
-        sandbox.write("script", &script.stdout);
-        sandbox.command(tool(shell), "-n script").silent();
+        sandbox.write("completions", &script.stdout);
+        let offered = offers(&sandbox, shell, &cases.map(|(line, _)| line));
+        assert_eq!(offered.len(), cases.len(), "{shell}: {offered:?}");
+        for ((line, word), offered) in cases.iter().zip(offered) {
+            assert!(offered.contains(word), "{shell}, {line}: {offered:?}");
+        }
     }
 }
 
