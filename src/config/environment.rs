@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
@@ -33,5 +33,13 @@ impl Environment {
             .get(OsStr::new(name))
             .map(OsString::as_os_str)
             .filter(|value| !value.is_empty())
+    }
+
+    /// Expands a leading `~`, which no shell does after `--toolkit=`, in TOML or in a CI's variables.
+    pub fn with_home(&self, path: impl AsRef<Path>) -> PathBuf {
+        match (path.as_ref().strip_prefix("~"), self.var("HOME")) {
+            (Ok(rest), Some(home)) => Path::new(home).join(rest),
+            _ => path.as_ref().to_owned(),
+        }
     }
 }

@@ -142,8 +142,6 @@ impl ConfigFile {
             .within(file.place(entry.span().start))
             .fix("pass --install-toolkit, or run `cudrive install`"));
         }
-        let ccbin = file.keys.check.ccbin.take();
-        file.keys.check.ccbin = ccbin.map(|program| file.beside_if_path(&program));
         Ok(file)
     }
 

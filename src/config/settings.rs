@@ -99,7 +99,7 @@ impl Settings {
         if let Some(root) = options
             .sysroot_for_search
             .as_ref()
-            .filter(|root| !env.cwd.join(root).is_dir())
+            .filter(|root| !env.cwd.join(env.with_home(root)).is_dir())
         {
             return Err(Error::new(format!(
                 "the search root {} is not a directory",
@@ -107,13 +107,14 @@ impl Settings {
             ))
             .fix("give --sysroot-for-search the top of an unpacked image"));
         }
+        let typed = |path: &Option<OsString>| Some(env.with_home(path.as_ref()?).into());
         let file_allows_cache = !file.as_ref().is_some_and(|file| file.keys.no_cache);
         Ok(Self {
-            toolkit: setting(options.toolkit.clone(), Origin::Option("--toolkit"))
+            toolkit: setting(typed(&options.toolkit), Origin::Option("--toolkit"))
                 .or_else(|| pinned(|pin| Some(pin.toolkit.clone().into())))
                 .or_else(|| stored.named("CUDRIVE_TOOLKIT", |keys| &keys.toolkit, toolkit_beside)),
             front_end,
-            clang: setting(options.clang.clone(), Origin::Option("--clang"))
+            clang: setting(typed(&options.clang), Origin::Option("--clang"))
                 .or_else(|| pinned(|pin| pin.clang.clone().map(Into::into)))
                 .or_else(|| {
                     stored.named(
@@ -156,7 +157,11 @@ impl Settings {
             }),
             check: file.as_ref().and_then(|file| {
                 setting(
-                    Some(file.keys.check.clone()),
+                    Some(CheckTable {
+                        ccbin: (file.keys.check.ccbin.as_ref())
+                            .map(|program| file.beside_if_path(&env.with_home(program))),
+                        ..file.keys.check.clone()
+                    }),
                     Origin::File(file.path.clone()),
                 )
             }),
@@ -193,14 +198,16 @@ impl Stored<'_> {
         anchor: fn(&ConfigFile, &Path) -> PathBuf,
     ) -> Option<Setting<OsString>> {
         setting(
-            self.env.var(variable).map(Into::into),
+            self.env
+                .var(variable)
+                .map(|path| self.env.with_home(path).into()),
             Origin::Variable(variable),
         )
         .or_else(|| {
             let file = self.file?;
             let text = key(&file.keys).as_ref()?.get_ref().text();
             setting(
-                Some(anchor(file, text.as_ref()).into()),
+                Some(anchor(file, &self.env.with_home(text)).into()),
                 Origin::File(file.path.clone()),
             )
         })
@@ -212,7 +219,7 @@ impl Stored<'_> {
                 .map(|path| path.value.into())
         };
         option
-            .map(Path::to_owned)
+            .map(|path| self.env.with_home(path))
             .or_else(stored)
             .map(|path| self.env.cwd.join(path))
     }
@@ -289,6 +296,27 @@ mod tests {
         assert_eq!(settings.front_end, None);
         assert_eq!(settings.memory, Some(1 << 30));
         assert_eq!(settings.toolkit.unwrap().value, dir.path().join("cuda"));
+    }
+
+    #[test]
+    fn a_tilde_is_the_home_directory_wherever_a_path_is_given() {
+        let options = Options {
+            toolkit: Some("~/cuda".into()),
+            ..Options::default()
+        };
+        let toml = "cache-dir = '~/cache'\n[check]\nccbin = '~/g++'";
+        let vars = [("HOME", "/home/u"), ("CUDRIVE_TRACE", "~/trace")];
+        let settings = resolve(toml, &vars, &options).1.unwrap();
+        let paths = [
+            settings.toolkit.map(|toolkit| toolkit.value.into()),
+            settings.cache_dir,
+            settings.trace,
+            settings.check.unwrap().value.ccbin,
+        ];
+        assert_eq!(
+            paths,
+            ["cuda", "cache", "trace", "g++"].map(|name| Some(Path::new("/home/u").join(name)))
+        );
     }
 
     #[test]
