@@ -1,6 +1,7 @@
 //! The one error type: a cause, and the cure where one is known.
 
-use std::fmt;
+use std::path::Path;
+use std::{fmt, io};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -26,8 +27,8 @@ impl Error {
         self
     }
 
-    pub fn cannot_run(program: impl AsRef<std::path::Path>, error: &std::io::Error) -> Self {
-        use std::io::ErrorKind::{ArgumentListTooLong, NotFound};
+    pub fn cannot_run(program: impl AsRef<Path>, error: &io::Error) -> Self {
+        use io::ErrorKind::{ArgumentListTooLong, NotFound};
         Self::new(format!(
             "cannot run {}: {error}",
             program.as_ref().display()
@@ -38,6 +39,18 @@ impl Error {
                 "move macros into a header for -include, or objects into an archive"
             }
             _ => "check that it is a program for this machine, and that you may run it",
+        })
+    }
+
+    pub fn cannot_write(file: &Path, error: &io::Error) -> Self {
+        use io::ErrorKind::{NotADirectory, NotFound, QuotaExceeded, StorageFull};
+        // tempfile's errors go on to name the draft, which means nothing to the user.
+        let text = error.to_string();
+        let cause = text.split(" at path ").next().unwrap_or_default();
+        Self::new(format!("cannot write {}: {cause}", file.display())).fix(match error.kind() {
+            NotFound | NotADirectory => "create its directory first",
+            StorageFull | QuotaExceeded => "free some space on that disk",
+            _ => "choose an output that you can write to",
         })
     }
 
@@ -58,8 +71,8 @@ impl Error {
 }
 
 /// Files are opened through `fs_err`, whose errors name the path.
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
         Self::new(error)
     }
 }

@@ -19,7 +19,8 @@ jobs:
     # Debian 12 has every clang and gcc that the tests use.
     container:
       image: rust:1.95-bookworm
-      options: --init
+      # The tests of full disks mount them in user namespaces, which a plain container forbids.
+      options: --init --privileged
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4

@@ -237,6 +237,16 @@ mod tests {
     }
 
     #[test]
+    fn content_survives_a_reader_with_no_room_for_it() {
+        let dir = tempfile::tempdir().unwrap();
+        let (store, digest) = (Store::open(dir.path()), Digest::of(b"content"));
+        store.put_content(digest, &b"content"[..]).unwrap();
+        let full = File::create("/dev/full").unwrap();
+        assert_eq!(store.get_content(digest, full), Err(Miss::Evicted));
+        assert_eq!(store.get_content(digest, io::sink()), Ok(()));
+    }
+
+    #[test]
     fn damaged_content_is_never_handed_out() {
         let dir = tempfile::tempdir().unwrap();
         let store = Store::open(dir.path());

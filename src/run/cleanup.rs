@@ -1,4 +1,4 @@
-//! What a signal must not leave behind: running tools, scratch files and unfinished outputs.
+//! What a signal must not leave behind: running tools, scratch files, unfinished outputs and job slots.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,11 +16,14 @@ pub struct Registry {
     /// The process groups of running tools.
     pub groups: Vec<Pid>,
     paths: Vec<Unfinished>,
+    /// Each gives back what a run holds of a jobserver's slots, which make would miss for good.
+    pub refunds: Vec<Box<dyn Fn() + Send>>,
 }
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     groups: Vec::new(),
     paths: Vec::new(),
+    refunds: Vec::new(),
 });
 
 /// After a fatal signal this never returns, so nothing new is started or reported.
@@ -123,6 +126,7 @@ fn handle(signal: libc::c_int) {
     send(Signal::KILL);
     registry.groups.iter().for_each(|&group| await_end(group));
     registry.paths.iter().for_each(Unfinished::remove);
+    registry.refunds.iter().for_each(|refund| refund());
     let _ = emulate_default_handler(signal);
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use jobserver::{Acquired, Client, FromEnvErrorKind, HelperThread};
 
+use super::cleanup::registry;
 use super::schedule::Priority;
 use crate::system::lock;
 
@@ -69,6 +70,7 @@ struct State {
     /// A step and the cache's chores for it share a priority, so each has its number of arrival too.
     waiting: BTreeSet<(Priority, Reverse<u64>)>,
     arrivals: u64,
+    is_closed: bool,
 }
 
 impl Pool {
@@ -81,8 +83,13 @@ impl Pool {
         let mut state = self.lock();
         change(&mut state);
         let wanted = (state.in_use + state.waiting.len()).saturating_sub(1);
-        state.tokens.truncate(wanted);
+        let kept = if state.is_closed { 0 } else { wanted };
+        state.tokens.truncate(kept);
         self.changed.notify_all();
+    }
+
+    fn close(&self) {
+        self.update(|state| state.is_closed = true);
     }
 }
 
@@ -133,7 +140,10 @@ impl Slots {
         state.waiting.insert(place);
         if state.in_use + state.waiting.len() > 1 + state.tokens.len() + state.requested {
             state.requested += 1;
+            // A signal's handler takes the registry and then the pool.
+            drop(state);
             self.helper(client).inspect(|helper| helper.request_token());
+            state = self.pool.lock();
         }
         let must_wait = |state: &mut State| {
             state.in_use > state.tokens.len() || state.waiting.last() != Some(&place)
@@ -158,9 +168,14 @@ impl Slots {
                 state.tokens.extend(token);
             });
         };
-        self.helper
-            .get_or_init(|| client.clone().into_helper_thread(receive).ok())
-            .as_ref()
+        let start = || {
+            let pool = Arc::downgrade(&self.pool);
+            registry().refunds.push(Box::new(move || {
+                pool.upgrade().iter().for_each(|pool| pool.close())
+            }));
+            client.clone().into_helper_thread(receive).ok()
+        };
+        self.helper.get_or_init(start).as_ref()
     }
 }
 

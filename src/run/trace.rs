@@ -1,6 +1,7 @@
 //! `--trace`: a Chrome trace that all the compiles of a build add to.
 
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -9,6 +10,7 @@ use serde_json::json;
 use super::done::Done;
 use crate::error::{Error, Result};
 use crate::plan::{Graph, Plan};
+use crate::text::joined;
 
 /// Each writer replaces this with its events and writes it again, so the file is always JSON.
 const END: &str = "\n]\n";
@@ -49,12 +51,13 @@ pub fn append(path: &Path, plan: &Plan, graph: &Graph, done: &[Option<Done>]) ->
         });
         event.to_string()
     });
-    write(path, &events.collect::<Vec<_>>().join(",\n")).map_err(|error| {
-        Error::new(format!(
+    write(path, &joined(events, ",\n")).map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidData => Error::new(format!(
             "cannot add to the trace {}: {error}",
             path.display()
         ))
-        .fix("give --trace a new file in a directory that exists")
+        .fix("give --trace a new file"),
+        _ => Error::cannot_write(path, &error),
     })
 }
 
@@ -69,17 +72,25 @@ fn write(path: &Path, events: &str) -> io::Result<()> {
         .truncate(false)
         .open(path)?;
     file.lock()?;
-    if file.metadata()?.len() == 0 {
-        return file.write_all(format!("[\n{events}{END}").as_bytes());
-    }
+    let length = file.metadata()?.len();
+    let end = file.seek(SeekFrom::Start(length.saturating_sub(END.len() as u64)))?;
     let mut tail = Vec::new();
-    let end = file.seek(SeekFrom::Start(
-        file.metadata()?.len().saturating_sub(END.len() as u64),
-    ))?;
     file.read_to_end(&mut tail)?;
-    if tail != END.as_bytes() {
-        return Err(io::Error::other("it holds something else"));
-    }
-    file.seek(SeekFrom::Start(end))?;
-    file.write_all(format!(",\n{events}{END}").as_bytes())
+    let opening = match tail.as_slice() {
+        [] => "[",
+        tail if tail == END.as_bytes() => ",",
+        _ => {
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                "it holds something else",
+            ));
+        }
+    };
+    let added = file.write_all_at(format!("{opening}\n{events}{END}").as_bytes(), end);
+    // On a full disk, the other compiles' events stay readable.
+    added.inspect_err(|_| {
+        _ = file
+            .set_len(length)
+            .and_then(|()| file.write_all_at(&tail, end))
+    })
 }

@@ -204,8 +204,17 @@ pub fn subcommand(command: &Command) -> String {
             .text(&format!("{}.", about(action)))
             .arguments(action);
     }
-    page.section("EXIT STATUS")
-        .text("0 if all holds, 1 for an error finding, 2 for a wrong call or unreadable input.");
+    let has = |id: &str| command.get_arguments().any(|arg| arg.get_id() == id);
+    page.section("EXIT STATUS").text(if has("allow") {
+        "0 if all holds, 1 for an error finding, 2 for a wrong call or unreadable input."
+    } else {
+        "0, or 2 for a wrong call or an error."
+    });
+    if has("command") {
+        page.text(
+            "With COMMAND, its own status; 127 if it is not found, and 126 if it cannot be run.",
+        );
+    }
     page.section("SEE ALSO").request(".BR cudrive (1)");
     page.0
 }

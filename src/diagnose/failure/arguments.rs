@@ -180,7 +180,12 @@ fn unknown_option(subject: &Subject, word: &str) -> Finding {
     let name = word.split('=').next().unwrap_or(word);
     let names =
         || (SPECS.iter()).flat_map(|spec| [format!("--{}", spec.long), format!("-{}", spec.short)]);
-    let fix = if names().any(|known| known == name) && name == word {
+    let fix = if subject.machine.env.cwd.join(word).is_file() {
+        format!(
+            "if it is that file, write {}",
+            pasteable(format!("./{word}"))
+        )
+    } else if names().any(|known| known == name) && name == word {
         "remove it, or use a release that has it".to_owned()
     } else {
         either([

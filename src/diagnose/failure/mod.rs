@@ -181,7 +181,11 @@ fn too_long(_: &Subject, _: &Failure) -> Option<Finding> {
     )
 }
 
-fn disk_full(_: &Subject, _: &Failure) -> Option<Finding> {
+/// cudrive's own steps name the file and the cure themselves.
+fn disk_full(_: &Subject, failure: &Failure) -> Option<Finding> {
+    if failure.says(&["cudrive: error: "]) {
+        return None;
+    }
     let message = "the disk of the scratch files or of the output is full";
     Some(
         Finding::error(Code::UnwritableOutput, message)

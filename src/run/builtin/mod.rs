@@ -66,11 +66,9 @@ pub fn run(
         }
     };
     match output {
-        Some(output) => fs_err::write(output, result)
+        Some(output) => std::fs::write(output, result)
             .map(|()| Vec::new())
-            .map_err(|error| {
-                Error::new(error).fix("check that there is space, and that the directory exists")
-            }),
+            .map_err(|error| Error::cannot_write(output, &error)),
         None => Ok(result),
     }
 }

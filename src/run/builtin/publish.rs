@@ -20,19 +20,10 @@ pub fn publish(staged: &Path, destination: &Path) -> Result<()> {
         }
         written => written,
     };
-    written.map_err(|error| {
-        let fix = match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "create its directory first",
-            io::ErrorKind::IsADirectory => "name a file with -o, or a directory with -odir",
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                "free some space on that disk"
-            }
-            _ => "choose an output that you can write to",
-        };
-        // tempfile's errors go on to name the draft, which means nothing to the user.
-        let error = error.to_string();
-        let cause = error.split(" at path ").next().unwrap_or_default();
-        Error::new(format!("cannot write {}: {cause}", destination.display())).fix(fix)
+    written.map_err(|error| match error.kind() {
+        io::ErrorKind::IsADirectory => Error::cannot_write(destination, &error)
+            .fix("name a file with -o, or a directory with -odir"),
+        _ => Error::cannot_write(destination, &error),
     })
 }
 

@@ -76,6 +76,18 @@ fn flags_with_effects_outside_the_plan() {
 }
 
 #[test]
+fn a_depfile_that_the_host_compiler_names_lands_beside_the_output() {
+    let sandbox = project();
+    for flag in ["--write-dependencies", "--write-user-dependencies"] {
+        let compiled = checked(&sandbox, &format!("{HOST} -Xcompiler {flag}"));
+        assert!(
+            compiled.effect.depfile.unwrap().starts_with("out: a.cpp"),
+            "{flag}"
+        );
+    }
+}
+
+#[test]
 fn gccs_own_precompiled_header() {
     let mut sandbox = project();
     sandbox.write("a.cpp", "#include \"v.h\"\nint value() { return V; }\n");

@@ -54,6 +54,21 @@ fn the_depfile_is_written_for_this_call() {
 }
 
 #[test]
+fn the_depfile_spells_the_source_as_this_call_does() {
+    let sandbox = project();
+    for source in ["a.cpp", "./a.cpp"] {
+        let compiled = checked(
+            &sandbox,
+            &format!("--frontend=clang -c {source} -o out -MMD"),
+        );
+        assert_eq!(
+            compiled.effect.depfile.unwrap(),
+            format!("out : {source}\n")
+        );
+    }
+}
+
+#[test]
 fn the_output_is_a_new_file_of_the_callers() {
     let sandbox = project();
     let object = warm(&sandbox, HOST).effect.output.unwrap();

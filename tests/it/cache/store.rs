@@ -3,7 +3,6 @@
 use std::os::unix::fs::MetadataExt;
 
 use super::*;
-use crate::support::CUDRIVE;
 
 /// A source whose object is about 40 KiB that do not compress.
 fn bulky(number: u32) -> String {
@@ -109,15 +108,6 @@ fn sixteen_compiles_race_on_a_store_that_is_too_small() {
     assert!(stats["size"].as_u64().unwrap() <= 200 << 10, "{stats}");
 }
 
-/// Runs a script, in which `$0` is cudrive, where it may mount file systems of its own.
-fn with_mounts(sandbox: &Sandbox, script: &str) -> crate::support::Output {
-    sandbox
-        .command("unshare", "--map-root-user --mount sh -ec")
-        .arg(script)
-        .arg(CUDRIVE)
-        .ok()
-}
-
 #[test]
 fn a_full_disk_is_a_miss() {
     let mut sandbox = project();
@@ -129,7 +119,7 @@ fn a_full_disk_is_a_miss() {
         let script = format!(
             "mkdir -p small; mount -t tmpfs -o size={room} small small; {compile}; {compile}; \"$0\" {HOST} --explain 2>&1"
         );
-        let output = with_mounts(&sandbox, &script);
+        let output = sandbox.with_mounts(&script).ok();
         assert_eq!(output.says(&["uncached (unwritable)"]).stderr, "");
     }
 }
@@ -142,7 +132,7 @@ fn a_read_only_cache_is_read() {
         "mount --bind -o ro ../cache ../cache; \"$0\" {HOST} --explain 2>&1; \
          \"$0\" -c main.cpp --explain 2>&1; \"$0\" cache stats"
     );
-    let output = with_mounts(&sandbox, &script);
+    let output = sandbox.with_mounts(&script).ok();
     assert_eq!(
         output
             .says(&[", hit\n", "uncached (unwritable)", "compiles"])

@@ -92,8 +92,9 @@ fn a_target_outside_the_toolkit_gets_the_range_and_a_cure() {
     insta::assert_snapshot!(too_new, @r"
     status: 1
     --- stderr
-    cudrive: error: Unsupported gpu architecture 'sm_72': CUDA 9.0.176 at [FIXTURES]/toolkits/eras/usr/local/cuda-9.0 (from CUDRIVE_TOOLKIT) has sm_30 to sm_70; sm_72 is in CUDA 9.1 to 12.9
-      fix: choose another target, or a toolkit of those releases: --toolkit='>=9.1,<=12.9'
+    nvcc fatal   : Unsupported gpu architecture 'sm_72'
+    cudrive: error: CUDA 9.0.176 at [FIXTURES]/toolkits/eras/usr/local/cuda-9.0 (from CUDRIVE_TOOLKIT) cannot build for sm_72: only CUDA 9.1 to 12.9 have it [unsupported-target]
+      fix: run `cudrive install 12.9`, and use --toolkit=12.9
     ");
     let dropped = on_fixture("9.1")
         .cudrive("--plan -arch=sm_20 -c k.cu")
@@ -101,8 +102,9 @@ fn a_target_outside_the_toolkit_gets_the_range_and_a_cure() {
     insta::assert_snapshot!(dropped, @r"
     status: 1
     --- stderr
-    cudrive: error: Unsupported gpu architecture 'sm_20': CUDA 9.1.85 at [FIXTURES]/toolkits/eras/usr/local/cuda-9.1 (from CUDRIVE_TOOLKIT) has sm_30 to sm_72; sm_20 is in CUDA 7.0 to 8.0
-      fix: choose another target, or a toolkit of those releases: --toolkit='>=7.0,<=8.0'
+    nvcc fatal   : Unsupported gpu architecture 'sm_20'
+    cudrive: error: CUDA 9.1.85 at [FIXTURES]/toolkits/eras/usr/local/cuda-9.1 (from CUDRIVE_TOOLKIT) cannot build for sm_20: only CUDA 7.0 to 8.0 have it [unsupported-target]
+      fix: install CUDA 8.0 from NVIDIA, and use --toolkit=8.0
     ");
 }
 

@@ -32,8 +32,9 @@ fn options_that_only_nvcc_can_do() {
     cudrive: error: the clang front end cannot do -Xcudafe: cudafe++ does not run, so only options about its messages are accepted
       fix: drop it, or use --frontend=nvidia
     $ -c -arch=sm_100f k.cu
-    cudrive: error: clang 22 (/usr/bin/clang++-22) cannot compile for sm_100f
-      fix: assemble older PTX for it with -gencode arch=compute_100,code=sm_100f, or use --frontend=nvidia
+    cudrive: error: clang 22 (/usr/bin/clang++-22) cannot write PTX for sm_100f [clang-lacks-target]
+      fix: use -gencode arch=compute_100,code=sm_100f
+           or use --frontend=nvidia
     ");
 }
 
@@ -47,8 +48,10 @@ fn what_an_old_clang_or_the_wheels_lack() {
     ];
     insta::assert_snapshot!(refusals(14, Wheels11_8, &lines), @r"
     $ -c -arch=sm_90 k.cu
-    cudrive: error: clang 14 (/usr/bin/clang++-14) cannot compile for sm_90
-      fix: name clang 16 or later with --clang, or assemble older PTX for it with -gencode arch=compute_86,code=sm_90, or use a toolkit that has nvcc (`cudrive install 13`)
+    cudrive: error: clang 14 (/usr/bin/clang++-14) cannot write PTX for sm_90 [clang-lacks-target]
+      fix: name clang 16 or later with --clang
+           or use -gencode arch=compute_86,code=sm_90
+           or use a toolkit that has nvcc (`cudrive install 13`)
     $ -dc k.cu
     cudrive: error: relocatable device code (-rdc, -dc, -dlink) needs nvlink, and CUDA 11.8.89 at [TOOLS]/wheels-11.8/nvidia/cuda_nvcc (from CUDRIVE_TOOLKIT) has none
       fix: compile whole programs (-rdc=false), or use a toolkit that has nvlink (`cudrive install 13`)
@@ -134,4 +137,21 @@ fn an_attribute_that_clang_has_reaches_the_ptx() {
         ptx.contains(".maxntid 64") && ptx.contains("cvta.param"),
         "{ptx}"
     );
+}
+
+#[test]
+fn gccs_idle_flags_are_dropped_and_its_others_get_a_cure() {
+    let sandbox = with_clang(NEWEST, Wheels12_9);
+    let idle = "-fno-gnu-unique,-fno-canonical-system-headers,-fno-ipa-icf,-fno-tree-pre";
+    sandbox
+        .cudrive(&format!("-c k.cu -Xcompiler {idle}"))
+        .silent();
+    insta::assert_snapshot!(sandbox.cudrive("-c k.cu -Xcompiler -fabi-version=11").run(), @r"
+    status: 1
+    --- stderr
+    clang++-22: error: unknown argument: '-fabi-version=11'
+    cudrive: error: clang 22 (/usr/bin/clang++-22) also compiles the host side of CUDA sources, and does not take -fabi-version=11 [bad-argument]
+      fix: drop it for those sources
+           or use a toolkit that has nvcc (`cudrive install 13`)
+    ");
 }

@@ -124,6 +124,7 @@ fn wheels_of_two_releases_are_mixed() {
 fn bad_arguments() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
     sandbox.write("k.cuh", "");
+    sandbox.write("-dash.cu", "");
     let lines = [
         "-c kk.cu",
         "-c other/k.cu",
@@ -137,6 +138,8 @@ fn bad_arguments() {
         "-c k.cu -rdc=1",
         "-c k.cu -fPIC",
         "-c k.cu --use-fast-math",
+        "-c k.cu main.cpp -o k.o",
+        "-c -dash.cu",
     ];
     assert_snapshot!(lines.map(|line| cure(&sandbox, line)).concat(), @r"
     $ -c kk.cu
@@ -179,6 +182,12 @@ fn bad_arguments() {
     cudrive: error: the nvcc of CUDA 13.0 has no option --use-fast-math [bad-argument]
       fix: did you mean --use_fast_math?
            or give it to the host compiler: -Xcompiler --use-fast-math
+    $ -c k.cu main.cpp -o k.o
+    cudrive: error: -o names one output, but these are all inputs: k.cu, main.cpp [bad-argument]
+      fix: make one call for each, or name a directory with -odir
+    $ -c -dash.cu
+    cudrive: error: the nvcc of CUDA 13.0 has no option -dash.cu [bad-argument]
+      fix: if it is that file, write ./-dash.cu
     ");
 }
 

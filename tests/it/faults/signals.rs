@@ -110,3 +110,23 @@ fn the_scratch_of_a_running_compile_is_private_and_safe_from_other_runs() {
     assert_eq!(sandbox.files("../tmp"), scratch);
     stuck.end_with(Signal::TERM);
 }
+
+#[test]
+fn a_signal_gives_the_jobservers_slots_back() {
+    let sandbox = sandbox();
+    sandbox.script(
+        "stuck/gcc",
+        r#"case " $* " in *" -c "*) touch stuck/$$.pid && exec sleep 120 ;; esac; exec gcc "$@""#,
+    );
+    sandbox.write("a.c", "");
+    sandbox.write("b.c", "");
+    let jobserver = jobserver::Client::new(1).unwrap();
+    let mut command = sandbox.cudrive("-ccbin stuck/gcc -lib a.c b.c").into_std();
+    jobserver.configure_make(&mut command);
+    let mut cudrive = command.spawn().unwrap();
+    eventually("both compiles run", || sandbox.files("stuck").len() == 3);
+    assert_eq!(jobserver.available().unwrap(), 0);
+    kill_process(Pid::from_child(&cudrive), Signal::TERM).unwrap();
+    cudrive.wait().unwrap();
+    assert_eq!(jobserver.available().unwrap(), 1);
+}

@@ -44,20 +44,50 @@ fn the_cache_is_private_and_outputs_follow_the_umask() {
     );
 }
 
-/// A limit on the size of files stands in for a full disk, which only root could mount.
 #[test]
 fn a_full_scratch_disk_fails_the_compile_and_keeps_the_old_output() {
     let sandbox = sandbox();
     sandbox.write("k.o", "old");
-    let output = shell(
-        &sandbox,
-        r#"trap '' XFSZ && ulimit -f 256 && exec "$0" -c k.cu"#,
-    )
-    .run();
-    assert!(output.says(&["File too large"]).status > 0, "{output:?}");
-    assert_eq!(sandbox.text("k.o"), "old");
+    for front_end in ["nvidia", "clang"] {
+        let script =
+            r#"mount -t tmpfs -o size=4k small "$TMPDIR"; "$0" -c k.cu || find "$TMPDIR" -type f"#;
+        let output = sandbox
+            .with_mounts(script)
+            .env("CUDRIVE_FRONTEND", front_end)
+            .ok();
+        assert_eq!(
+            output
+                .says(&["No space left on device", "fix: free some space"])
+                .stdout,
+            ""
+        );
+        assert_eq!(sandbox.text("k.o"), "old");
+    }
     sandbox.cudrive("-c k.cu").silent();
     assert_eq!(sandbox.device_code("k.o").cubins.len(), 1);
+}
+
+#[test]
+fn a_full_output_disk_keeps_the_old_output_and_the_old_trace() {
+    let sandbox = sandbox();
+    let script = r#"mkdir out; mount -t tmpfs -o size=8k small out; echo old >out/k.o
+        "$0" -c main.cpp --trace=out/trace.json
+        "$0" -c k.cu -o out/k.o || cat out/k.o
+        while "$0" -c main.cpp --trace=out/trace.json; do :; done
+        ls -A out; cp out/trace.json ."#;
+    insta::assert_snapshot!(sandbox.with_mounts(script).ok(), @r"
+    status: 0
+    --- stdout
+    old
+    k.o
+    trace.json
+    --- stderr
+    cudrive: error: cannot write [WORK]/out/k.o: No space left on device (os error 28)
+      fix: free some space on that disk
+    cudrive: error: cannot write [WORK]/out/trace.json: No space left on device (os error 28)
+      fix: free some space on that disk
+    ");
+    assert!(!sandbox.trace("trace.json").is_empty());
 }
 
 #[test]
@@ -103,6 +133,7 @@ fn a_closed_pipe_is_no_error() {
     for line in [
         "--dryrun k.cu",
         "--help",
+        "--version",
         "--plan -c k.cu",
         "-M k.cu",
         "-v --explain -ptx k.cu",

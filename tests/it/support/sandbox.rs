@@ -162,6 +162,12 @@ impl Sandbox {
             .env("NVDISASM_PATH", program.parent().unwrap())
     }
 
+    /// A script, in which `$0` is cudrive, that may mount file systems of its own.
+    pub fn with_mounts(&self, script: &str) -> Cmd<'_> {
+        self.command("unshare", "--map-root-user --mount sh -ec")
+            .args([script, CUDRIVE])
+    }
+
     /// Any program: a name on the sandbox's PATH, or a path such as `./app`.
     pub fn command(&self, program: impl AsRef<OsStr>, line: &str) -> Cmd<'_> {
         let mut command = std::process::Command::new(program);
