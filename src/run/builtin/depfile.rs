@@ -13,7 +13,9 @@ use crate::plan::{DepfileSpec, escape_for_make, prerequisites, unescape_c};
 
 pub fn rule(spec: &DepfileSpec, source: Option<&Path>, passes: &[PathBuf]) -> io::Result<Vec<u8>> {
     let source = source.unwrap_or(Path::new("")).as_os_str().as_bytes();
-    let mut seen = HashSet::from([source.to_vec(), [b"./", source].concat()]);
+    // Compilers add a leading `./` to the source's name, or drop one.
+    let bare = source.strip_prefix(b"./").unwrap_or(source);
+    let mut seen = HashSet::from([source.to_vec(), bare.to_vec(), [b"./", source].concat()]);
     let mut headers = Vec::new();
     let mut add = |name: Vec<u8>| {
         if !seen.contains(&name) {
