@@ -102,6 +102,12 @@ pub(super) static QUIRKS: &[Quirk] = &[
         summary: "clang's stubs launch on the legacy stream even where the default stream is per thread, so their call is redirected.",
     },
     Quirk {
+        id: "clang-pure-virtual",
+        when: When::CLANG,
+        effects: &[first!("pure_virtual.h")],
+        summary: "clang's device vtables name a function for pure and deleted members that nothing defines, so one that traps is supplied.",
+    },
+    Quirk {
         id: "clang-lenient-dialect",
         when: When::CLANG,
         effects: &[Effect::Flags(&[

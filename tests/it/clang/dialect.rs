@@ -147,3 +147,27 @@ fn ccbin_names_the_cxx_library_and_the_linker() {
     let link = planned(&sandbox, "-ccbin gcc-11 k.cu", "link").remove(0);
     assert!(link[0].ends_with("/g++-11"), "{link:?}");
 }
+
+#[test]
+fn device_code_may_have_abstract_classes() {
+    let abstract_class =
+        "struct A { __device__ virtual int f() = 0; __device__ virtual void g() = delete; };
+        struct B : A { __device__ int f() override { return 1; } };
+        __global__ void k(A **a) { *a = new B; }\n";
+    let own_handler = r#"extern "C" __device__ void __cxa_pure_virtual() { __trap(); }"#;
+    for clang in matrix(&[NEWEST], CLANGS) {
+        let sandbox = with_clang(clang, Wheels13_0);
+        for source in [
+            abstract_class.to_owned(),
+            format!("{abstract_class}{own_handler}"),
+        ] {
+            sandbox.write("k.cu", source);
+            sandbox.cudrive("-arch=sm_80 -G -cubin k.cu").silent();
+        }
+        sandbox.write("k.cu", abstract_class);
+        sandbox.write("j.cu", abstract_class.replace(" k(", " j("));
+        sandbox
+            .cudrive("-arch=sm_80 -G -rdc=true k.cu j.cu main.cpp")
+            .silent();
+    }
+}

@@ -53,6 +53,7 @@ static inline __device__ float nanf(const char *__tag) { return __nv_nanf((const
 #include <cudrive/attributes.h>
 #include <cudrive/host_math.h>
 #include <cudrive/per_thread_stream.h>
+#include <cudrive/pure_virtual.h>
 #if __has_include(<cudrive/device_synchronize.h>)
 #include <cudrive/device_synchronize.h>
 #endif
