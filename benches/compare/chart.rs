@@ -76,6 +76,12 @@ fn grid(bottom: f64) -> impl Iterator<Item = String> {
         })
 }
 
+/// Sets the series a little apart, so that of two with one speed neither hides the other.
+fn lift(contender: Contender) -> f64 {
+    let place = SERIES.iter().position(|series| series.0 == contender);
+    place.map_or(0.0, |place| 3.0 * (place as f64 - 2.0))
+}
+
 /// The row's name, its dots, and to their right the figure of cudrive's faster front end.
 fn plot(row: &Row, y: f64) -> Vec<String> {
     let speeds: Vec<_> = SERIES
@@ -89,7 +95,7 @@ fn plot(row: &Row, y: f64) -> Vec<String> {
     marks.extend(
         speeds
             .iter()
-            .map(|&(speed, series)| dot(x(speed), y, series)),
+            .map(|&(speed, series)| dot(x(speed), y + lift(series.0), series)),
     );
     let rightmost = speeds
         .iter()
