@@ -80,6 +80,8 @@ fn bad_values_and_options() {
            or give it to the host compiler: -Xcompiler --lineinfo
     $ -c k.cu main.cpp -o both.o
     nvcc fatal   : A single input file is required for a non-link phase when an outputfile is specified
+    cudrive: error: -o names one output, but these are all inputs: k.cu, main.cpp [bad-argument]
+      fix: make one call for each, or name a directory with -odir
     $ -c k.cu k.cuh
     nvcc fatal   : Don't know what to do with 'k.cuh'
     cudrive: error: the suffix of `k.cuh` names no language [bad-argument]
