@@ -1,6 +1,6 @@
 //! `--trace`: a Chrome trace that all the compiles of a build add to.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
@@ -73,20 +73,21 @@ fn write(path: &Path, events: &str) -> io::Result<()> {
         .open(path)?;
     file.lock()?;
     let length = file.metadata()?.len();
+    if length == 0 {
+        // This may be a pipe, which cannot seek.
+        let written = file.write_all(format!("[\n{events}{END}").as_bytes());
+        return written.inspect_err(|_| _ = file.set_len(0));
+    }
     let end = file.seek(SeekFrom::Start(length.saturating_sub(END.len() as u64)))?;
     let mut tail = Vec::new();
     file.read_to_end(&mut tail)?;
-    let opening = match tail.as_slice() {
-        [] => "[",
-        tail if tail == END.as_bytes() => ",",
-        _ => {
-            return Err(io::Error::new(
-                io::ErrorKind::InvalidData,
-                "it holds something else",
-            ));
-        }
-    };
-    let added = file.write_all_at(format!("{opening}\n{events}{END}").as_bytes(), end);
+    if tail != END.as_bytes() {
+        return Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            "it holds something else",
+        ));
+    }
+    let added = file.write_all_at(format!(",\n{events}{END}").as_bytes(), end);
     // On a full disk, the other compiles' events stay readable.
     added.inspect_err(|_| {
         _ = file

@@ -108,6 +108,18 @@ fn compiles_share_one_trace_in_which_each_step_follows_those_it_waits_for() {
 }
 
 #[test]
+fn a_trace_can_go_into_a_pipe() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let script = r#"set -o pipefail; "$0" --trace=/dev/stdout -c main.cpp | cat >piped.json"#;
+    sandbox
+        .command("bash", "-c")
+        .arg(script)
+        .arg(crate::support::CUDRIVE)
+        .silent();
+    assert!(sandbox.trace("piped.json")[0].name.contains("main.cpp"));
+}
+
+#[test]
 fn one_thread_limit_or_another_changes_no_byte() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
     let [alone, together] = ["", "-t 8"].map(|threads| {
