@@ -155,10 +155,13 @@ impl Invocation {
 }
 
 impl Input<'_> {
-    /// Whether its suffix says that the host compiler does not preprocess it.
+    /// Whether it has its language's suffix for text that is not preprocessed again.
     pub fn is_preprocessed(self) -> bool {
         let suffix = self.path.extension().unwrap_or_default();
-        matches!(suffix.as_bytes(), b"s" | b"i" | b"ii")
+        matches!(
+            (self.kind, suffix.as_bytes()),
+            (InputKind::Assembly, b"s") | (InputKind::C, b"i") | (InputKind::Cxx, b"ii")
+        )
     }
 }
 

@@ -128,3 +128,19 @@ fn a_failed_compile_keeps_clangs_text_and_writes_no_object() {
         .says(&["ptxas", "nonsense"]);
     assert!(!sandbox.path("k.o").exists());
 }
+
+#[test]
+fn a_named_language_beats_the_suffix_of_preprocessed_text() {
+    let sandbox = with_clang(NEWEST, Wheels12_9);
+    for (source, language, symbol) in [
+        ("f.i", "", " T f\n"),
+        ("f.ii", "", " T _Z1fv\n"),
+        ("f.i", "-x c++", " T _Z1fv\n"),
+        ("f.s", "-x c++", " T _Z1fv\n"),
+        ("f.ii", "-x c", " T f\n"),
+    ] {
+        sandbox.write(source, "void f(void) {}\n");
+        sandbox.cudrive(&format!("{language} -c {source}")).silent();
+        sandbox.command("nm", "f.o").ok().says(&[symbol]);
+    }
+}
