@@ -76,7 +76,7 @@ fn embed(object: &mut Relocatable, fatbin: &[u8]) -> Result<()> {
                 "the host object's section {name} holds more than the place for its fatbin"
             ))
             .fix(
-                "drop the host option that instruments global variables, or use --frontend=nvidia",
+                "drop the host option that instruments global variables, or use --frontend=nvidia on a toolkit with nvcc",
             ));
         }
     }

@@ -155,7 +155,7 @@ fn coded(arch: &str, codes: &str) -> Result<Vec<Image>> {
             return Err(Error::new(format!(
                 "the clang front end cannot make {code}: only cicc writes LTO IR"
             ))
-            .fix("ask for sm_NN in its place, or use --frontend=nvidia"));
+            .fix("ask for sm_NN in its place, or use --frontend=nvidia on a toolkit with nvcc"));
         }
         let target: Target = code.parse()?;
         match code.starts_with("sm_") {

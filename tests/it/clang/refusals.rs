@@ -27,7 +27,7 @@ fn options_that_only_nvcc_can_do() {
       fix: drop it, or use --frontend=nvidia
     $ -dc -gencode arch=compute_80,code=lto_80 k.cu
     cudrive: error: the clang front end cannot make lto_80: only cicc writes LTO IR
-      fix: ask for sm_NN in its place, or use --frontend=nvidia
+      fix: ask for sm_NN in its place, or use --frontend=nvidia on a toolkit with nvcc
     $ -c -Xcudafe --no_exceptions k.cu
     cudrive: error: the clang front end cannot do -Xcudafe: cudafe++ does not run, so only options about its messages are accepted
       fix: drop it, or use --frontend=nvidia
