@@ -64,6 +64,7 @@ impl Args {
     pub fn run(mut self, env: &Environment) -> Result<ExitCode> {
         let settings = Settings::resolve(&self.options, None, env)?;
         let machine = &Machine::new(env, &settings);
+        self.ccbin = self.ccbin.map(|ccbin| env.with_home(ccbin).into());
         if let Some(Setting {
             value: table,
             origin,

@@ -6,7 +6,7 @@ use super::compile::{Ending, compile};
 use crate::args::CommandLine;
 use crate::config::Settings;
 use crate::diagnose::{Code, Finding, Needs};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::run::{Jobserver, Scratch, Streams};
 use crate::toolchain::Machine;
 
@@ -64,6 +64,9 @@ fn build(machine: &Machine, words: Vec<OsString>, text: &mut Vec<u8>) -> Result<
     };
     match compile(&machine, &call, None, &Jobserver::Absent, &mut streams)? {
         Ending::Exit(status) => Ok(status == 0),
+        Ending::Refused(finding) => {
+            Err(Error::new(finding.message).fix(finding.fix.unwrap_or_default()))
+        }
         Ending::Become(mut nvcc) => {
             let output = nvcc.output()?;
             text.extend(output.stderr);

@@ -6,7 +6,6 @@ use crate::commands::NVCC_ERROR;
 use crate::cuda::{Target, Variant};
 use crate::error::Result;
 use crate::plan::clang::{self, Refusal, Setup};
-use crate::report::text;
 use crate::run::Streams;
 use crate::toolchain::{Machine, Part, Toolkit};
 
@@ -75,6 +74,7 @@ fn refuse(job: &Job, refusal: Refusal, streams: &mut Streams) -> Result<Planned>
             Some(job.subject().toolkit_lacks(target, &wanted))
         }
     };
-    streams.tell(text::cures(finding.as_slice()));
-    Ok(Planned::Over(Ending::Exit(NVCC_ERROR)))
+    Ok(Planned::Over(
+        finding.map_or(Ending::Exit(NVCC_ERROR), Ending::Refused),
+    ))
 }

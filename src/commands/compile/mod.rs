@@ -13,13 +13,15 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use super::print;
+use super::{NVCC_ERROR, print};
 use crate::args::{CommandLine, Invocation, Opt, PlanFormat};
 use crate::config::{Environment, Settings};
 use crate::cuda::FrontEnd;
+use crate::diagnose::Finding;
 use crate::error::{Error, Result};
 use crate::plan::{File, Plan};
 use crate::provision::View;
+use crate::report::text;
 use crate::run::{self, Jobserver, Outcome, Scratch, Streams};
 use crate::toolchain::{Machine, Toolchain, Wants};
 
@@ -34,6 +36,8 @@ pub struct Caller<'a> {
 /// How a call ends.
 pub enum Ending {
     Exit(u8),
+    /// No step was run, for a reason that the caller is to show.
+    Refused(Finding),
     /// This program takes cudrive's place: nvcc itself, or the one that `-run` built.
     Become(Command),
 }
@@ -84,6 +88,10 @@ pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<E
         &mut streams,
     )? {
         Ending::Exit(status) => Ok(status.into()),
+        Ending::Refused(finding) => {
+            streams.tell(text::cures(&[finding]));
+            Ok(NVCC_ERROR.into())
+        }
         Ending::Become(mut command) => {
             let error = command.exec();
             Err(Error::cannot_run(command.get_program(), &error))

@@ -87,8 +87,23 @@ fn a_target_that_only_clang_lacks_is_a_warning_that_the_probe_confirms() {
     let check = sandbox
         .cudrive("check --json --arch B200 --clang")
         .arg(tool("clang++-19"));
+    let output = check.exits(1);
     assert_eq!(
-        verdicts(&check.exits(1))[..2],
+        verdicts(&output)[..2],
         ["error probe-failed", "warning clang-lacks-target"]
+    );
+    let findings = &output.json()["findings"];
+    assert_eq!(findings[0]["fix"], findings[1]["fix"]);
+}
+
+#[test]
+fn a_host_compiler_may_be_named_from_the_home_directory() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let compiler = tool("g++-11");
+    let check = sandbox.cudrive("check --json --no-probe --ccbin=~/g++-11");
+    let report = check.env("HOME", compiler.parent().unwrap()).ok().json();
+    assert_eq!(
+        report["host_compiler"]["program"].as_str(),
+        compiler.to_str()
     );
 }
