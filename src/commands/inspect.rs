@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use indicatif::ProgressBar;
 
-use crate::binary::{Binary, Detail, Place, Reader};
+use crate::binary::{Detail, Found, Place, Reader};
 use crate::config::Environment;
 use crate::cuda::parse_list;
-use crate::diagnose::binary::{Deployment, audit};
+use crate::diagnose::binary::{Deployment, audit, empty_files};
 use crate::error::Result;
 use crate::report::binaries::{self, Fields, Listing};
 use crate::report::text::printable;
@@ -45,8 +45,9 @@ impl Args {
         } else {
             Detail::Glance
         };
-        let binaries = self.read(env, detail)?;
-        let audit = audit(&binaries, &deployment);
+        let Found { binaries, empty } = self.read(env, detail)?;
+        let mut audit = audit(&binaries, &deployment);
+        audit.findings.extend(empty_files(&empty));
         let report = Report {
             command: "inspect",
             body: binaries::render(&binaries, &audit.tallies, self.listing),
@@ -68,7 +69,7 @@ impl Args {
     }
 
     /// The spinner shows only on a terminal, and clears itself when it is dropped.
-    fn read(&self, env: &Environment, detail: Detail) -> Result<Vec<Binary>> {
+    fn read(&self, env: &Environment, detail: Detail) -> Result<Found> {
         let spinner = ProgressBar::new_spinner();
         let progress = |place: &Place| spinner.set_message(printable(&format!("reading {place}")));
         Reader::new(env, detail, &progress).read(&self.paths)

@@ -84,9 +84,10 @@ codes! {
     DriverTooOldForPtx "driver-too-old-for-ptx" "The driver loads this release's cubins, but cannot compile its PTX.",
 
     // Binaries.
-    NoKernelImage "no-kernel-image" "A binary holds neither a cubin nor usable PTX for a GPU.",
-    JitNeeded "jit-needed" "A binary has only PTX for a GPU, and `--no-jit` asks for a cubin.",
+    NoKernelImage "no-kernel-image" "A binary holds neither a cubin nor usable PTX for a GPU, or its device link left out a unit there.",
+    JitNeeded "jit-needed" "The driver would have to compile or link a binary's code for a GPU, and `--no-jit` forbids that.",
     NothingToLoad "no-device-code" "`inspect` was asked where files load, and all or some of them hold no CUDA kernels or variables.",
+    EmptyBinary "empty-binary" "An object, library, cubin, fatbin or wheel inside a directory, archive or wheel has no bytes.",
     NotDeviceLinked "not-device-linked" "A program or shared library holds `-rdc` code that was never device-linked.",
     ModuleIdCollision "module-id-collision" "Two `-rdc` units have one module id, so they cannot be linked together.",
 }

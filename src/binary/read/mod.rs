@@ -21,7 +21,7 @@ mod wrappers;
 use std::fmt::Display;
 
 use self::region::Region;
-pub use self::walk::{Detail, Reader};
+pub use self::walk::{Detail, Found, Reader};
 use super::{Binary, Fatbin, FileKind, Place};
 use crate::cuda::{Target, Variant};
 use crate::error::{Error, Result};

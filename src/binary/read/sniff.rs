@@ -5,10 +5,9 @@ use object::LittleEndian as LE;
 use object::archive::{MAGIC as ARCHIVE_MAGIC, THIN_MAGIC};
 use object::elf::{EM_AMDGPU, EM_CUDA, ET_DYN, ET_EXEC, ET_REL};
 
-use super::{REBUILD, elf, hip, ptx};
+use super::{elf, hip, ptx};
 use crate::binary::FileKind;
 use crate::binary::format::FATBIN_MAGIC;
-use crate::error::{Error, Result};
 
 /// Enough for PTX that starts with a long comment.
 pub const TEXT_HEAD: u64 = 64 << 10;
@@ -36,23 +35,18 @@ impl Arrival<'_> {
     }
 
     /// `None` for a foreign file.
-    pub fn kind(self, head: &[u8]) -> Result<Option<FileKind>> {
-        if head.is_empty() && self.must_hold_code() {
-            return Err(Error::new("the file is empty").fix(REBUILD));
+    pub fn kind(self, head: &[u8]) -> Option<FileKind> {
+        if head.starts_with(&ARCHIVE_MAGIC) || head.starts_with(&THIN_MAGIC) {
+            Some(FileKind::Archive)
+        } else if head.starts_with(ZIP_MAGIC) {
+            self.may_be(&[".whl"]).then_some(FileKind::Wheel)
+        } else {
+            image(head).filter(|&kind| kind != FileKind::Ptx || self.may_be(&[".ptx"]))
         }
-        Ok(
-            if head.starts_with(&ARCHIVE_MAGIC) || head.starts_with(&THIN_MAGIC) {
-                Some(FileKind::Archive)
-            } else if head.starts_with(ZIP_MAGIC) {
-                self.may_be(&[".whl"]).then_some(FileKind::Wheel)
-            } else {
-                image(head).filter(|&kind| kind != FileKind::Ptx || self.may_be(&[".ptx"]))
-            },
-        )
     }
 
-    /// Whether a file of this name cannot be meant to be empty, as after a link that was killed.
-    fn must_hold_code(self) -> bool {
+    /// Whether a file of this name is suspect when it is empty, as after a link that was killed.
+    pub fn must_hold_code(self) -> bool {
         let is_versioned = matches!(self, Self::Met(name) if name.rsplit_once_str(".so.").is_some_and(|(_, version)| version.find_not_byteset("0123456789.").is_none()));
         is_versioned || self.may_be(&[".o", ".a", ".so", ".cubin", ".fatbin", ".whl"])
     }

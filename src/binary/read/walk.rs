@@ -11,7 +11,7 @@ use super::limits::{self, Allowance};
 use super::region::Region;
 use super::sniff::Arrival;
 use super::wheel::Wheel;
-use super::{Scan, archive, read_binary};
+use super::{REBUILD, Scan, archive, read_binary};
 use crate::binary::{Binary, FileKind, HostSide, Place};
 use crate::config::Environment;
 use crate::error::{Error, Result};
@@ -27,6 +27,14 @@ pub enum Detail {
     Kernels,
 }
 
+#[derive(Default)]
+pub struct Found {
+    /// Each file with device code, and each named one that has none.
+    pub binaries: Vec<Binary>,
+    /// Files among others that have a binary's name, and no bytes.
+    pub empty: Vec<Place>,
+}
+
 pub struct Reader<'a> {
     env: &'a Environment,
     /// Told of each file before it is read.
@@ -38,7 +46,7 @@ pub struct Reader<'a> {
     seen: HashMap<(u64, u64), bool>,
     /// How often device code was met, also under a second name.
     sightings: usize,
-    binaries: Vec<Binary>,
+    found: Found,
 }
 
 impl<'a> Reader<'a> {
@@ -50,12 +58,11 @@ impl<'a> Reader<'a> {
             glance: (detail == Detail::Glance).then_some(GLANCE),
             seen: HashMap::new(),
             sightings: 0,
-            binaries: Vec::new(),
+            found: Found::default(),
         }
     }
 
-    /// Each file with device code under `paths`, and each of `paths` that has none.
-    pub fn read(mut self, paths: &[impl AsRef<Path>]) -> Result<Vec<Binary>> {
+    pub fn read(mut self, paths: &[impl AsRef<Path>]) -> Result<Found> {
         for path in paths.iter().map(AsRef::as_ref) {
             let before = self.sightings;
             let kind = if path.is_dir() {
@@ -66,11 +73,12 @@ impl<'a> Reader<'a> {
                 kind.map_err(|error| error.within(path.display()))?
             };
             if let Some(kind) = kind.filter(|_| self.sightings == before) {
-                self.binaries
+                self.found
+                    .binaries
                     .push(Binary::empty(Place::on_disk(path), kind));
             }
         }
-        Ok(self.binaries)
+        Ok(self.found)
     }
 
     /// Reads `bytes` as if they were a named file.
@@ -82,7 +90,7 @@ impl<'a> Reader<'a> {
             Region::of_bytes(bytes),
             Arrival::Named,
         )?;
-        Ok(self.binaries)
+        Ok(self.found.binaries)
     }
 
     /// Links to files are followed, after the files themselves; links to directories are not.
@@ -135,12 +143,18 @@ impl<'a> Reader<'a> {
         region: Region,
         arrival: Arrival,
     ) -> Result<Option<FileKind>> {
-        match (
-            arrival.kind(&region.head(arrival.head_size()).bytes()?)?,
-            arrival,
-        ) {
+        let head = region.head(arrival.head_size()).bytes()?;
+        match (arrival.kind(&head), arrival) {
             (Some(kind), _) => self.known(place, kind, region).map(Some),
-            (None, Arrival::Met(_)) => Ok(None),
+            (None, Arrival::Met(_)) => {
+                if head.is_empty() && arrival.must_hold_code() {
+                    self.found.empty.push(place.clone());
+                }
+                Ok(None)
+            }
+            (None, Arrival::Named) if head.is_empty() => {
+                Err(Error::new("the file is empty").fix(REBUILD))
+            }
             (None, Arrival::Named) => Err(foreign()),
         }
     }
@@ -186,6 +200,10 @@ impl<'a> Reader<'a> {
                 let region = Region::of_file(&member.file, member.size);
                 self.known(&place.member(name), member.kind, region)
                     .map_err(within)?;
+            } else if Arrival::Met(name.as_bytes()).must_hold_code()
+                && wheel.is_empty(index).map_err(within)?
+            {
+                self.found.empty.push(place.member(name));
             }
         }
         Ok(())
@@ -206,7 +224,7 @@ impl<'a> Reader<'a> {
         }
         let kind = binary.kind;
         if !binary.fatbins.is_empty() || binary.host != HostSide::default() {
-            self.binaries.push(binary);
+            self.found.binaries.push(binary);
             self.sightings += 1;
         }
         Ok(kind)

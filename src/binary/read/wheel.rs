@@ -38,6 +38,10 @@ impl<'a> Wheel<'a> {
             .collect()
     }
 
+    pub fn is_empty(&mut self, index: usize) -> Result<bool> {
+        Ok(self.0.by_index_raw(index).map_err(unreadable)?.size() == 0)
+    }
+
     /// Unpacks a member into `directory`, unless its first bytes show it to be foreign.
     pub fn extract(
         &mut self,
@@ -51,7 +55,7 @@ impl<'a> Wheel<'a> {
         let mut head = Vec::new();
         let mut start = member.by_ref().take(arrival.head_size());
         start.read_to_end(&mut head).map_err(unreadable)?;
-        let Some(kind) = arrival.kind(&head)? else {
+        let Some(kind) = arrival.kind(&head) else {
             return Ok(None);
         };
         limits::check_size("an unpacked member", size, limits::MEMBER)?;

@@ -11,7 +11,7 @@ use self::judge::{Case, Judge, Ruling};
 use self::verdict::Obstacle;
 pub use self::verdict::{Deployment, Verdict};
 use super::{Code, Finding};
-use crate::binary::Binary;
+use crate::binary::{Binary, Place};
 use crate::cuda::Target;
 use crate::text::some_of;
 
@@ -70,6 +70,21 @@ pub fn audit(binaries: &[Binary], deployment: &Deployment) -> Audit {
     audit.findings.extend(modules::collisions(binaries));
     audit.findings.extend(unlinked);
     audit
+}
+
+/// It is no error, because packages hold such files as placeholders.
+pub fn empty_files(places: &[Place]) -> Option<Finding> {
+    let first = places.first()?;
+    let message = format!(
+        "these files are empty, as after a build that was cut short: {}",
+        some_of(places)
+    );
+    let fix = "build or download again; for a placeholder, add --allow empty-binary";
+    Some(
+        Finding::warning(Code::EmptyBinary, message)
+            .fix(fix)
+            .at(&first.file),
+    )
 }
 
 /// A verdict on nothing would pass. Beside others, a file with only host code is no fault: `*.o` names some.

@@ -86,7 +86,7 @@ fn a_foreign_file_is_refused_when_named_and_passed_over_in_a_directory() {
 }
 
 #[test]
-fn an_empty_library_is_an_error_wherever_it_lies() {
+fn an_empty_library_among_others_is_a_warning() {
     let sb = Sandbox::new();
     write_wheel(
         &sb,
@@ -95,11 +95,21 @@ fn an_empty_library_is_an_error_wherever_it_lies() {
     );
     sb.write("build/k.so.stamp", "");
     sb.write("build/k2.o", "");
-    insta::assert_snapshot!(refused(&sb, "k.whl") + &refused(&sb, "build"), @r"
-    cudrive: error: k.whl: k/libk.so.1: the file is empty
-      fix: build or download the file again
-    cudrive: error: build/k2.o: the file is empty
-      fix: build or download the file again
+    sb.command("ar", "rcS libk.a build/k2.o").silent();
+    sb.cudrive("inspect build --deny warnings").exits(1);
+    insta::assert_snapshot!(sb.cudrive("inspect k.whl build libk.a").ok(), @r"
+    status: 0
+    --- stdout
+    k.whl: wheel, no device code
+
+    build: directory, no device code
+
+    libk.a: archive, no device code
+
+    warning these files are empty, as after a build that was cut short: k.whl(k/libk.so.1), build/k2.o, libk.a(k2.o) [empty-binary]
+            fix: build or download again; for a placeholder, add --allow empty-binary
+
+    1 warning.
     ");
 }
 
