@@ -12,6 +12,7 @@ use super::tool::Tool;
 use super::verdict::Uncacheable;
 use crate::config::Environment;
 use crate::plan::{Action, Arg, Command, File, Piece, Step, StepKind};
+use crate::text::{joined, starts_with_any};
 
 /// How much of what a step reads is known beforehand.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -203,8 +204,8 @@ fn processor() -> String {
         .flatten()
         .map_while(Result::ok)
         .take_while(|line| !line.is_empty());
-    first
-        .filter(|line| TELLING.iter().any(|name| line.starts_with(name)))
-        .collect::<Vec<_>>()
-        .join("\n")
+    joined(
+        first.filter(|line| starts_with_any(line.as_ref(), &TELLING)),
+        "\n",
+    )
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +17,7 @@ use super::verdict::Uncacheable;
 use crate::config::Environment;
 use crate::plan::{Action, Arg, Command, File, Step, StepKind, Vars};
 use crate::system::Moment;
+use crate::text::starts_with_any;
 use crate::toolchain::is_wrapper;
 
 /// Beginnings of the names of variables that the loader, the C library or NVIDIA's tools read.
@@ -132,10 +132,8 @@ impl<'a> Tool<'a> {
             key.add("file", path.as_os_str().as_bytes());
         }
         let is_read = |name: &OsStr| {
-            let mut read = ALL_READ
-                .iter()
-                .chain(COMPILERS_READ.iter().filter(|_| self.is_compiler));
-            read.any(|start| name.as_bytes().starts_with_str(start))
+            starts_with_any(name, ALL_READ)
+                || (self.is_compiler && starts_with_any(name, COMPILERS_READ))
         };
         let inherited = self.env.vars.iter().filter(|(name, _)| is_read(name));
         let own = self.step.env.iter().map(|(name, value)| (name, value));

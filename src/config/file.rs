@@ -9,6 +9,7 @@ use toml::Spanned;
 
 use crate::error::{Error, Result};
 use crate::system::files;
+use crate::text::joined;
 
 const NAME: &str = "cudrive.toml";
 const MAX_BYTES: u64 = 1 << 20;
@@ -78,7 +79,7 @@ impl Scalar {
             Self::Text(text) => text.clone(),
             Self::Integer(number) => number.to_string(),
             Self::Switch(on) => on.to_string(),
-            Self::List(items) => items.iter().map(Self::text).collect::<Vec<_>>().join(","),
+            Self::List(items) => joined(items.iter().map(Self::text), ","),
         }
     }
 }

@@ -194,12 +194,7 @@ mod tests {
             );
             format!("{}:{cubin}{ptx}", entry.target.bare())
         };
-        parse_list(text, &[])
-            .unwrap()
-            .into_iter()
-            .map(show)
-            .collect::<Vec<_>>()
-            .join(" ")
+        crate::text::joined(parse_list(text, &[]).unwrap().into_iter().map(show), " ")
     }
 
     #[test]

@@ -8,7 +8,7 @@ use semver::{Comparator, VersionReq};
 
 use super::{RELEASES, Release, Version};
 use crate::error::Error;
-use crate::text::{nearest, serde_as_text};
+use crate::text::{joined, nearest, serde_as_text};
 
 const OPERATOR_CHARS: [char; 6] = ['<', '>', '=', '~', '^', '!'];
 const OPERATORS: [&str; 5] = [">=", "<=", ">", "<", "="];
@@ -143,10 +143,7 @@ fn suggestion(clauses: &[String]) -> String {
         .iter()
         .any(|clause| clause.starts_with(OPERATOR_CHARS))
     {
-        format!(
-            "'{}'",
-            clauses.iter().map(mend).collect::<Vec<_>>().join(",")
-        )
+        format!("'{}'", joined(clauses.iter().map(mend), ","))
     } else {
         nearest(&clauses.join(","), releases()).unwrap_or_default()
     }

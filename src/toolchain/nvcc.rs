@@ -1,6 +1,6 @@
 //! The toolkit's own nvcc, and its dry run.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -13,6 +13,7 @@ use crate::config::Environment;
 use crate::error::{Error, Result};
 use crate::system::Stamp;
 use crate::text::shell::double_quoted;
+use crate::text::starts_with_any;
 
 /// The variables that nvcc, or the host compiler that it probes, reads: by how their names start
 /// and end. So a new terminal or CI job, which changes others, finds its dry run remembered.
@@ -37,9 +38,7 @@ const READ_IF_ENDS: &[&str] = &["_FLAGS", "INCLUDES", "LIBRARIES", "INCLUDE_PATH
 
 fn is_read(name: &[u8], profile: &[u8]) -> bool {
     let mut named_in_profile = profile.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
-    READ_IF_STARTS
-        .iter()
-        .any(|start| name.starts_with(start.as_bytes()))
+    starts_with_any(OsStr::from_bytes(name), READ_IF_STARTS)
         || READ_IF_ENDS
             .iter()
             .any(|end| name.ends_with(end.as_bytes()))

@@ -60,7 +60,7 @@ impl Toolchain {
         let identity = host.identity.as_ref();
         let quirks = Quirk::active(&Facts {
             front_end,
-            clang: clang.as_ref().map(|clang| clang.release.0),
+            clang: clang.as_ref().map(|clang| clang.release),
             glibc: identity.and_then(|id| id.glibc),
             ..toolkit.bare_facts()
         });

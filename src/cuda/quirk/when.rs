@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::cuda::{FrontEnd, Release};
+use crate::cuda::{ClangRelease, FrontEnd, Release};
 
 /// An inclusive range, open where an end is missing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,7 +75,7 @@ pub struct When {
 pub struct Facts {
     pub toolkit: Release,
     pub front_end: FrontEnd,
-    pub clang: Option<u32>,
+    pub clang: Option<ClangRelease>,
     pub glibc: Option<Release>,
 }
 
@@ -100,7 +100,7 @@ impl When {
             && self
                 .front_end
                 .is_none_or(|front_end| front_end == facts.front_end)
-            && self.clang.admits(facts.clang)
+            && self.clang.admits(facts.clang.map(|release| release.0))
             && self.glibc.admits(facts.glibc)
     }
 }

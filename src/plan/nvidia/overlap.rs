@@ -2,11 +2,12 @@
 //! its object afterwards. The assembler is also spared the fatbin as megabytes of text.
 
 use std::collections::HashMap;
-
-use bstr::ByteSlice;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 use super::tools::leading_text;
 use crate::plan::{Action, Arg, Builtin, Command, File, Piece, Step, StepKind};
+use crate::text::starts_with_any;
 
 const EMBED: &str = "--embedded-fatbin=";
 
@@ -59,9 +60,7 @@ fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
         let flag = leading_text(arg);
         flag == b"-S"
             || flag == b"-E"
-            || NO_ORDINARY_OBJECT
-                .iter()
-                .any(|start| flag.starts_with_str(start))
+            || starts_with_any(OsStr::from_bytes(flag), NO_ORDINARY_OBJECT)
     };
     // The stub of a device link waits for nvlink anyway.
     if compile.args.iter().any(is_unusual)
