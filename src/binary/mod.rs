@@ -14,7 +14,4 @@ pub use model::{
     Binary, Codec, Fatbin, FileKind, HostSide, Image, ImageTarget, Module, ModuleRole, Place,
 };
 pub use read::{Detail, Found, Reader};
-pub use write::{
-    Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module,
-    refuse_internal_kernels,
-};
+pub use write::{Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module};

@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use super::files::Files;
 use super::verdict::Uncacheable;
 use crate::plan::{Arg, Command, File, Piece, writes_beside_the_output};
+use crate::text::starts_with_any;
 
 /// Beginnings, without the dashes, of flags that make a tool write or read files that the plan
 /// does not know, print timings, or record the command line with its scratch names. Those that
@@ -88,6 +89,16 @@ fn refusal(word: &OsStr) -> Uncacheable {
 pub fn fixed_text(arg: &Arg) -> Option<OsString> {
     let is_fixed = |piece: &Piece| matches!(piece, Piece::Text(_) | Piece::File(File::User(_)));
     arg.0.iter().all(is_fixed).then(|| arg.show(Path::new("")))
+}
+
+/// The words, but for clang's id of the unit and the `-Xclang` that may carry it.
+pub fn without_unit_id(args: &[Arg]) -> impl Iterator<Item = &Arg> {
+    let is_id = |arg: &Arg| matches!(arg.0.first(), Some(Piece::Text(text)) if starts_with_any(text, &["-cuid="]));
+    args.iter().enumerate().filter_map(move |(at, arg)| {
+        let carries_id =
+            arg.as_text() == Some("-Xclang".as_ref()) && args.get(at + 1).is_some_and(is_id);
+        (!is_id(arg) && !carries_id).then_some(arg)
+    })
 }
 
 fn own_depfile(args: &[Arg]) -> Option<OsString> {
@@ -282,7 +293,7 @@ fn options_flag(word: &OsStr) -> Option<Option<&OsStr>> {
 /// all but those known not to, and but its inputs.
 pub fn for_survey(command: &Command, is_input: impl Fn(&OsStr) -> bool) -> Vec<OsString> {
     let mut kept = Vec::new();
-    let mut words = command.args.iter().map(fixed_text);
+    let mut words = without_unit_id(&command.args).map(fixed_text);
     while let Some(word) = words.next() {
         let Some(word) = word.filter(|word| !is_input(word)) else {
             continue;
@@ -295,7 +306,6 @@ pub fn for_survey(command: &Command, is_input: impl Fn(&OsStr) -> bool) -> Vec<O
             _ if TAKE_A_WORD.iter().any(|flag| word == *flag) => drop(words.next()),
             [b'-', b'W', b'p' | b'a', b',', ..] => kept.push(word),
             [b'-', b'D' | b'U' | b'W' | b'O' | b'M', ..] => {}
-            text if text.starts_with(b"-cuid=") => {}
             _ => kept.push(word),
         }
     }

@@ -109,9 +109,9 @@ impl ClangRelease {
     /// The first release that keeps the internal kernels of two files apart in a device link.
     pub const FIRST_WITH_RDC: Self = Self(14);
 
-    /// Whether, with `-rdc`, it registers internal kernels under the names that it gives them.
-    pub fn registers_internal_kernels(self) -> bool {
-        self.0 >= 15
+    /// Whether its driver passes `-cuid` on under `--cuda-host-only` (llvm-project PR 107483).
+    pub fn gives_host_the_unit_id(self) -> bool {
+        self.0 >= 20
     }
 
     /// `--cuda-feature`.

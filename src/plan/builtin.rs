@@ -21,10 +21,7 @@ pub enum Builtin {
     /// Packs the inputs, one for each image, into a fatbin.
     Fatbin(FatbinSpec),
     /// Gives a host object from clang, the first input, its module id and its fatbin, the other two.
-    FinishModule {
-        /// Whether this clang, in this mode, can launch `static` kernels.
-        internal_kernels_work: bool,
-    },
+    FinishModule,
     /// Puts the scratch input in place, whole or not at all.
     Publish,
 }

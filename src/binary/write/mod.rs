@@ -9,5 +9,5 @@ mod stored_ptx;
 
 pub use fatbin::{Compression, FatbinSpec};
 pub use fill::fill_fatbin;
-pub use module::{finish_module, refuse_internal_kernels};
+pub use module::finish_module;
 pub use relocatable_ptx::drop_host_references;

@@ -27,17 +27,6 @@ pub fn finish_module(host_object: &[u8], module_id: &str, fatbin: &[u8]) -> Resu
     Ok(object.write())
 }
 
-/// For a clang that renames relocatable internal kernels on the device, but registers their old names.
-pub fn refuse_internal_kernels(host_object: &[u8]) -> Result<()> {
-    let symbols = Relocatable::parse(host_object)?.symbols();
-    let mut internal = symbols.iter().filter(|(_, symbol)| symbol.is_local());
-    match internal.find_map(|(name, _)| KernelSymbol::parse(name).launches()) {
-        Some(kernel) => Err(Error::new(format!("with -rdc, this clang registers the internal kernel {kernel} under a name that the device code lacks"))
-            .fix("use a newer clang with --clang, or take the kernel out of `static` and anonymous namespaces")),
-        None => Ok(()),
-    }
-}
-
 /// nvcc's objects define and call a kernel by the kernel's name; clang's, by the stub's. Defining
 /// both and calling the kernel's lets either kind of object launch the other's kernels.
 fn name_kernels(object: &mut Relocatable) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::macros::Macro;
 use crate::cache::digest::{Digest, Key};
-use crate::cache::flags::fixed_text;
+use crate::cache::flags::{fixed_text, without_unit_id};
 use crate::cache::subject::Call;
 use crate::config::Environment;
 use crate::plan::{Action, Arg, Command, File, Step};
@@ -91,7 +91,7 @@ impl<'a> Recipe<'a> {
 
 fn split(args: &[Arg], source: &Path) -> (Vec<Arg>, Vec<Macro>) {
     let (mut shared, mut macros) = (Vec::new(), Vec::new());
-    let mut words = args.iter().map(fixed_text);
+    let mut words = without_unit_id(args).map(fixed_text);
     while let Some(word) = words.next() {
         let Some(mut word) = word.filter(|word| word != source) else {
             continue;
@@ -112,7 +112,6 @@ fn split(args: &[Arg], source: &Path) -> (Vec<Arg>, Vec<Macro>) {
                     .unwrap_or_else(|| OsString::from("/dev/null"));
                 shared.extend([word, value].map(Arg::text));
             }
-            text if text.starts_with(b"-cuid=") => {}
             _ => shared.push(Arg::text(word)),
         }
     }

@@ -99,7 +99,13 @@ impl<'a> Planner<'a> {
             clang.words(["-D__NVCC__"]);
         }
         if self.call.is_rdc() && kind != StepKind::Preprocess {
-            clang.arg(Arg::glued("-cuid=", Piece::Contents(unit.module_id())));
+            let id = Arg::glued("-cuid=", Piece::Contents(unit.module_id()));
+            clang.arg(id.clone());
+            if side == Side::Host && !self.setup.clang.release.gives_host_the_unit_id() {
+                // Internal kernels and variables are named after it, and both sides must agree.
+                clang.words(["-Xclang"]);
+                clang.arg(id);
+            }
             clang.inputs.push(unit.module_id());
         } else if self.setup.clang.release.has_unit_id() {
             // Nothing is named after it, and clang's own choice would follow the output's path.
@@ -258,10 +264,7 @@ impl<'a> Planner<'a> {
         let inputs = [host_object, unit.module_id(), fatbin];
         self.builtin(
             StepKind::Rewrite,
-            Builtin::FinishModule {
-                internal_kernels_work: !self.call.is_rdc()
-                    || self.setup.clang.release.registers_internal_kernels(),
-            },
+            Builtin::FinishModule,
             unit,
             inputs,
             &object,

@@ -32,18 +32,9 @@ pub fn run(
         (Builtin::FillFatbin, [object, fatbin], _) => {
             binary::fill_fatbin(&fs_err::read(object)?, &fs_err::read(fatbin)?)?
         }
-        (
-            Builtin::FinishModule {
-                internal_kernels_work,
-            },
-            [object, id, fatbin],
-            _,
-        ) => {
+        (Builtin::FinishModule, [object, id, fatbin], _) => {
             let id = fs_err::read_to_string(id)?;
             let object = fs_err::read(object)?;
-            if !internal_kernels_work {
-                binary::refuse_internal_kernels(&object)?;
-            }
             binary::finish_module(&object, &id, &fs_err::read(fatbin)?)?
         }
         (Builtin::DropHostReferences, [ptx], _) => {
@@ -58,7 +49,7 @@ pub fn run(
         (
             Builtin::Publish
             | Builtin::FillFatbin
-            | Builtin::FinishModule { .. }
+            | Builtin::FinishModule
             | Builtin::DropHostReferences,
             ..,
         ) => {

@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 use super::{CLANGS, NEWEST, link, symbols, with_clang};
 use crate::support::{Sandbox, Toolkit, matrix};
 
-/// Each unit has a static kernel of the same name, and launches it with its own number.
+/// Each unit has a static kernel and variable of the same names, and launches with its own number.
+/// Host code names the variable first, or clang 14 leaves the kernel an undefined reference.
 const UNIT: &str = "
-    static __global__ void k(int) {}
+    static __device__ int v;
+    template <int> const void *address();
+    template <> const void *address<NUMBER>() { return &v; }
+    static __global__ void k(int n) { v = n; }
     template <int> void launch();
     template <> void launch<NUMBER>() { k<<<1, 1>>>(NUMBER); }
 ";
@@ -75,6 +79,7 @@ fn check(clang: u32, mode: &str, stems: &[&str], fatbins: usize) {
     // It asserts that each fatbin is registered and unregistered once.
     let recording = sandbox.record("app");
     assert_eq!(recording.fatbins.len(), fatbins);
+    assert_eq!(recording.details("variable").len(), UNITS.len());
     let launches = recording.details("launch");
     let numbers = launches.iter().map(|it| it.rsplit(' ').next().unwrap());
     assert_eq!(Vec::from_iter(numbers), ["1", "2", "3", "4"]);
@@ -94,7 +99,7 @@ fn whole_program_units_have_their_own_constructor_and_destructor() {
 
 #[test]
 fn relocatable_units_link_under_their_own_ids() {
-    for clang in matrix(&[NEWEST], &[19, NEWEST]) {
+    for clang in matrix(&[19, NEWEST], CLANGS) {
         check(
             clang,
             "-dc",
@@ -102,13 +107,4 @@ fn relocatable_units_link_under_their_own_ids() {
             1,
         );
     }
-}
-
-#[test]
-fn clang_14_is_refused_a_relocatable_internal_kernel_that_it_would_misname() {
-    let sandbox = with_clang(14, Toolkit::Wheels13_0);
-    sandbox.write("u.cu", UNIT.replace("NUMBER", "1"));
-    let refusal = sandbox.cudrive("-arch=sm_80 -dc u.cu").exits(1);
-    refusal.says(&["internal kernel _ZL1ki", "newer clang"]);
-    assert!(!sandbox.path("u.o").exists());
 }
