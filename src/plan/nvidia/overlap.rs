@@ -27,14 +27,14 @@ pub fn host_beside_ptxas(steps: Vec<Step>) -> Vec<Step> {
     // Where in the result each `.fatbin.c` is written.
     let mut embedded = HashMap::new();
     for step in steps {
-        if let (StepKind::Fatbinary, [file]) = (step.kind, step.outputs.as_slice()) {
-            embedded.insert(file.clone(), result.len());
-        }
         let fatbinaries: Vec<_> = step
             .inputs
             .iter()
             .filter_map(|file| embedded.get(file).copied())
             .collect();
+        if let (StepKind::Fatbinary, [file]) = (step.kind, step.outputs.as_slice()) {
+            embedded.insert(file.clone(), result.len());
+        }
         match fatbinaries[..] {
             [at] if let Some([real, rest @ ..]) = split(&result[at], &step) => {
                 result[at] = real;
@@ -117,4 +117,19 @@ fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
             ..Step::new(StepKind::Rewrite, Action::Builtin(Builtin::FillFatbin))
         },
     ])
+}
+
+#[test]
+fn a_fatbinary_that_reads_its_own_output_is_left_alone() {
+    let file = File::Scratch("k.fatbin.c".into());
+    let command = Command {
+        program: "fatbinary".into(),
+        args: Vec::new(),
+    };
+    let steps = vec![Step {
+        inputs: vec![file.clone()],
+        outputs: vec![file],
+        ..Step::new(StepKind::Fatbinary, Action::Spawn(command))
+    }];
+    assert_eq!(host_beside_ptxas(steps.clone()), steps);
 }
