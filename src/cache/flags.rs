@@ -9,7 +9,6 @@ use bstr::ByteSlice;
 use super::files::Files;
 use super::verdict::Uncacheable;
 use crate::plan::{Arg, Command, File, Piece, writes_beside_the_output};
-use crate::text::starts_with_any;
 
 /// Beginnings, without the dashes, of flags that make a tool write or read files that the plan
 /// does not know, print timings, or record the command line with its scratch names. Those that
@@ -93,7 +92,7 @@ pub fn fixed_text(arg: &Arg) -> Option<OsString> {
 
 /// The words, but for clang's id of the unit and the `-Xclang` that may carry it.
 pub fn without_unit_id(args: &[Arg]) -> impl Iterator<Item = &Arg> {
-    let is_id = |arg: &Arg| matches!(arg.0.first(), Some(Piece::Text(text)) if starts_with_any(text, &["-cuid="]));
+    let is_id = |arg: &Arg| arg.leading_text().starts_with(b"-cuid=");
     args.iter().enumerate().filter_map(move |(at, arg)| {
         let carries_id =
             arg.as_text() == Some("-Xclang".as_ref()) && args.get(at + 1).is_some_and(is_id);

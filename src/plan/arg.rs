@@ -1,6 +1,7 @@
 //! Arguments that tell text from files, so that no key or snapshot holds a random name.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// A file that a step reads or writes.
@@ -57,6 +58,14 @@ impl Arg {
         match self.0.as_slice() {
             [Piece::Text(text)] => Some(text),
             _ => None,
+        }
+    }
+
+    /// The text that the word starts with, such as the flag that a file is glued to.
+    pub fn leading_text(&self) -> &[u8] {
+        match self.0.first() {
+            Some(Piece::Text(text)) => text.as_bytes(),
+            _ => b"",
         }
     }
 

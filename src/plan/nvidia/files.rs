@@ -39,8 +39,8 @@ impl<'a> Files<'a> {
         let mut included = Vec::new();
         for at in 1..words.len() {
             let role = tools::role(kind, words, at);
-            let follows_flag = tools::leading_text(&words[at - 1]).starts_with(b"-")
-                || tools::leading_text(&words[at]).starts_with(b"-");
+            let follows_flag = words[at - 1].leading_text().starts_with(b"-")
+                || words[at].leading_text().starts_with(b"-");
             let word = &mut words[at];
             if let Some(typed) = self.with_plain_name_typed(kind, role, word) {
                 *word = typed;

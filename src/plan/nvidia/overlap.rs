@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::tools::leading_text;
 use crate::plan::{Action, Arg, Builtin, Command, File, Piece, Step, StepKind};
 use crate::text::starts_with_any;
 
@@ -57,7 +56,7 @@ fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
         return None;
     };
     let is_unusual = |arg: &Arg| {
-        let flag = leading_text(arg);
+        let flag = arg.leading_text();
         flag == b"-S"
             || flag == b"-E"
             || starts_with_any(OsStr::from_bytes(flag), NO_ORDINARY_OBJECT)
@@ -75,13 +74,13 @@ fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
     let embed = pack
         .args
         .iter()
-        .position(|arg| leading_text(arg) == EMBED.as_bytes())?;
+        .position(|arg| arg.leading_text() == EMBED.as_bytes())?;
     let mut real = pack.args.clone();
     real[embed] = Arg::glued("--create=", Piece::File(fatbin.clone()));
     let empty = pack
         .args
         .iter()
-        .filter(|arg| !leading_text(arg).starts_with(b"--image"))
+        .filter(|arg| !arg.leading_text().starts_with(b"--image"))
         .cloned()
         .collect();
     let mut host_args = compile.args.clone();

@@ -274,7 +274,7 @@ impl Planner<'_> {
 
     fn supply_nvvm_dir(&self, words: &mut [Arg]) {
         const FLAG: &str = "-nvvmpath=";
-        let is_flag = |word: &&mut Arg| tools::leading_text(word).starts_with(FLAG.as_bytes());
+        let is_flag = |word: &&mut Arg| word.leading_text().starts_with(FLAG.as_bytes());
         if let (Some(dir), Some(word)) = (&self.setup.nvvm_dir, words.iter_mut().rfind(is_flag)) {
             *word = Arg::glued(FLAG, Piece::Text(dir.into()));
         }
@@ -284,7 +284,7 @@ impl Planner<'_> {
     fn hide_scratch_dir(&self, step: &Step, words: &[Arg]) -> Option<Arg> {
         let debugs = words
             .iter()
-            .any(|word| tools::leading_text(word).starts_with(b"-g"));
+            .any(|word| word.leading_text().starts_with(b"-g"));
         let reads_scratch = self.plan.keep_dir.is_none()
             && step
                 .inputs

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::cuda::Target;
-use crate::plan::{Arg, Piece, StepKind};
+use crate::plan::{Arg, StepKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -64,20 +64,13 @@ pub fn role(kind: StepKind, words: &[Arg], at: usize) -> Option<Role> {
         .checked_sub(1)
         .and_then(|previous| words[previous].as_text());
     let fits = |flag: &str| match flag.ends_with('=') {
-        true => leading_text(&words[at]).starts_with(flag.as_bytes()),
+        true => words[at].leading_text().starts_with(flag.as_bytes()),
         false => previous == Some(OsStr::new(flag)),
     };
     flags(kind)
         .iter()
         .find(|(flag, _)| fits(flag))
         .map(|&(_, role)| role)
-}
-
-pub fn leading_text(word: &Arg) -> &[u8] {
-    match word.0.first() {
-        Some(Piece::Text(text)) => text.as_bytes(),
-        _ => b"",
-    }
 }
 
 /// `host` is the base name of the host compiler.
