@@ -64,9 +64,10 @@ fn build(machine: &Machine, words: Vec<OsString>, text: &mut Vec<u8>) -> Result<
     };
     match compile(&machine, &call, None, &Jobserver::Absent, &mut streams)? {
         Ending::Exit(status) => Ok(status == 0),
-        Ending::Refused(finding) => {
-            Err(Error::new(finding.message).fix(finding.fix.unwrap_or_default()))
-        }
+        Ending::Refused(finding) => Err(Error {
+            cause: finding.message,
+            fix: finding.fix,
+        }),
         Ending::Become(mut nvcc) => {
             let output = nvcc.output()?;
             text.extend(output.stderr);

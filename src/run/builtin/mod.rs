@@ -34,8 +34,7 @@ pub fn run(
         }
         (Builtin::FinishModule, [object, id, fatbin], _) => {
             let id = fs_err::read_to_string(id)?;
-            let object = fs_err::read(object)?;
-            binary::finish_module(&object, &id, &fs_err::read(fatbin)?)?
+            binary::finish_module(&fs_err::read(object)?, &id, &fs_err::read(fatbin)?)?
         }
         (Builtin::DropHostReferences, [ptx], _) => {
             binary::drop_host_references(&fs_err::read(ptx)?)
