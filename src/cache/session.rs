@@ -14,12 +14,13 @@ use super::ledger::Counts;
 use super::observe::Executed;
 use super::record::Record;
 use super::space;
-use super::store::{BLOCK, Store};
+use super::store::Store;
 use super::subject::Subject;
 use super::verdict::{Miss, Uncacheable, Verdict};
 use crate::config::{Environment, Settings};
 use crate::plan::{Plan, Step, StepKind};
 use crate::system::{Moment, lock};
+use crate::toolchain::Memo;
 
 /// What a step printed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -224,8 +225,6 @@ impl<'a> Cache<'a> {
         };
         if verdict != Verdict::Uncacheable(Uncacheable::Final) {
             lock(&self.counts).count(&verdict);
-            // Others remember things about a step that runs: its peak of memory, the dry run.
-            self.files.store.count_added(2 * BLOCK);
         }
         verdict
     }
@@ -234,6 +233,9 @@ impl<'a> Cache<'a> {
     pub fn close(self) {
         let (store, counts) = (&self.files.store, lock(&self.counts));
         if store.is_writable() && *counts != Counts::default() {
+            for length in Memo::take_written() {
+                store.count_added(length);
+            }
             let _ = space::settle(store.root(), self.limit, store.added(), Some(&counts));
         }
     }

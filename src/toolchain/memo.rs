@@ -3,13 +3,17 @@
 use std::hash::Hash;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::is_wrapper;
 use crate::config::Settings;
-use crate::system::{Stamp, fingerprint, make_private_dir};
+use crate::system::{Stamp, fingerprint, lock, make_private_dir};
+
+/// The lengths of the entries that any memo of this process has written.
+static WRITTEN: Mutex<Vec<u64>> = Mutex::new(Vec::new());
 
 /// A missing, damaged or unwritable entry only means that the tool is asked again.
 #[derive(Debug, Clone)]
@@ -92,6 +96,11 @@ impl Memo {
         }
     }
 
+    /// The lengths of the entries written since the last call. They count towards the cache's size.
+    pub fn take_written() -> Vec<u64> {
+        std::mem::take(&mut lock(&WRITTEN))
+    }
+
     fn file(&self, tool: &Path, question: &impl Hash) -> Option<PathBuf> {
         let dir = self.dir.as_ref()?;
         Some(dir.join(fingerprint(&(
@@ -121,10 +130,11 @@ fn store<T: Serialize>(file: &Path, entry: &Entry<T>) -> Option<()> {
     let json = serde_json::to_string(entry).ok()?;
     make_private_dir(dir).ok()?;
     let mut draft = tempfile::NamedTempFile::new_in(dir).ok()?;
-    draft
-        .write_all(format!("{}\n{json}", fingerprint(&json)).as_bytes())
-        .ok()?;
-    draft.persist(file).ok().map(drop)
+    let text = format!("{}\n{json}", fingerprint(&json));
+    draft.write_all(text.as_bytes()).ok()?;
+    draft.persist(file).ok()?;
+    lock(&WRITTEN).push(text.len() as u64);
+    Some(())
 }
 
 #[cfg(test)]

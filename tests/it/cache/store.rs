@@ -109,6 +109,22 @@ fn sixteen_compiles_race_on_a_store_that_is_too_small() {
 }
 
 #[test]
+fn the_answers_that_a_hit_remembers_count_towards_the_size() {
+    let mut sandbox = project();
+    warm(&sandbox, HOST);
+    std::fs::remove_dir_all(sandbox.path("../cache/cudrive/probes")).unwrap();
+    // The cache is exactly full, and its ledger says so.
+    let limit = size(&sandbox);
+    let ledger = format!("{{\"size\":{limit}}}");
+    sandbox.write("../cache/cudrive/ledger.json", ledger);
+    sandbox.set("CUDRIVE_CACHE_SIZE", format!("{}K", limit >> 10));
+    sandbox.cudrive(HOST).silent();
+    let stats = stats(&sandbox);
+    assert_eq!(stats["full_hits"], 1);
+    assert!(stats["size"].as_u64().unwrap() <= limit, "{stats}");
+}
+
+#[test]
 fn a_full_disk_is_a_miss() {
     let mut sandbox = project();
     sandbox.write("a.cpp", bulky(0));
