@@ -6,6 +6,7 @@ mod files;
 pub mod long_link;
 mod overlap;
 mod question;
+mod staging;
 mod steps;
 mod tools;
 

@@ -13,7 +13,6 @@ use super::{NotUnderstood, Question, overlap};
 use crate::args::{Invocation, Mode, Opt};
 use crate::cuda::Release;
 use crate::plan::shell::{self, Quote};
-use crate::plan::side_files::needs_real_output;
 use crate::plan::{Action, Arg, Command, File, Piece, Plan, Step, StepKind, Vars, shared};
 
 /// Where cudafe++ and cicc are known to take a module id that they did not make, and the fatbin
@@ -106,17 +105,17 @@ pub fn plan(
     Ok(plan)
 }
 
-struct Planner<'a> {
-    call: &'a Invocation,
+pub(super) struct Planner<'a> {
+    pub(super) call: &'a Invocation,
     question: &'a Question,
-    setup: &'a Setup<'a>,
-    plan: Plan,
+    pub(super) setup: &'a Setup<'a>,
+    pub(super) plan: Plan,
     vars: Vars,
-    files: Files<'a>,
+    pub(super) files: Files<'a>,
     /// The steps that preprocessed a source since the last depfile.
     passes: Vec<usize>,
     /// How many outputs go through scratch space so far.
-    staged: usize,
+    pub(super) staged: usize,
 }
 
 impl Planner<'_> {
@@ -144,7 +143,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn push(&mut self, step: Step) {
+    pub(super) fn push(&mut self, step: Step) {
         self.files.written.extend(step.outputs.iter().cloned());
         self.plan.steps.push(step);
     }
@@ -299,54 +298,6 @@ impl Planner<'_> {
                 ])
             })
     }
-
-    /// Adds a step, with what it writes for the user going through scratch space where it can.
-    fn push_staged(&mut self, mut step: Step, words: &[Arg]) {
-        // An archive is updated, not replaced.
-        let in_place = self.plan.keep_dir.is_some()
-            || matches!(step.kind, StepKind::Archive | StepKind::Unknown)
-            || (self.setup.wrapped_host
-                && matches!(step.kind, StepKind::HostCompile | StepKind::Link))
-            || words.iter().filter_map(Arg::as_text).any(needs_real_output);
-        let mut publishes = Vec::new();
-        for output in step.outputs.iter_mut().filter(|_| !in_place) {
-            let File::User(destination) = output.clone() else {
-                continue;
-            };
-            self.staged += 1;
-            // A linker records its output's base name in version definitions.
-            let own_name = destination
-                .file_name()
-                .filter(|_| step.kind == StepKind::Link)
-                .map(|name| File::Scratch(name.into()));
-            let staged = own_name
-                .filter(|file| !self.files.written.contains(file))
-                .unwrap_or_else(|| File::Scratch(format!("output-{}", self.staged).into()));
-            if destination != Path::new("-") && redirect(&mut step.action, output, &staged) {
-                *output = staged.clone();
-                publishes.push(shared::publish(staged, destination));
-            }
-        }
-        self.push(step);
-        publishes.into_iter().for_each(|publish| self.push(publish));
-    }
-}
-
-/// Makes an action write `to` in place of `from`. False if no argument names `from` as a file.
-fn redirect(action: &mut Action, from: &File, to: &File) -> bool {
-    let args = match action {
-        Action::Spawn(command) => command.args.as_mut_slice(),
-        Action::Shell(line) => std::slice::from_mut(line),
-        Action::Builtin(_) => return true,
-    };
-    let from = Piece::File(from.clone());
-    let mention = args
-        .iter_mut()
-        .flat_map(|arg| &mut arg.0)
-        .rfind(|piece| **piece == from);
-    mention
-        .map(|piece| *piece = Piece::File(to.clone()))
-        .is_some()
 }
 
 fn unreadable(line: &[u8]) -> NotUnderstood {
