@@ -110,6 +110,8 @@ impl<'a> Intermediates<'a> {
     pub fn forget(&self, step: &Step) {
         let mut known = lock(&self.known);
         scratch_names(&step.outputs).for_each(|name| drop(known.remove(name)));
+        // An unknown tool may have changed any file.
+        known.retain(|_, _| step.kind != StepKind::Unknown);
     }
 
     /// The hits whose files a step may read. An unknown tool may read any.

@@ -2,59 +2,34 @@
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, Span, Toolkit};
+use crate::support::{Sandbox, Span, Toolkit, most_at_once};
 
 const TWO_TARGETS: &str = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90";
 
-fn outline(step: &Value) -> String {
-    let target = step["target"].as_str().unwrap_or_default();
-    format!(
-        "{} {} {target} after {}\n",
-        step["id"],
-        step["kind"].as_str().unwrap(),
-        step["after"]
-    )
-}
-
+/// The planner's own tests check the edges, on the recorded dry runs of every release.
 #[test]
-fn the_plan_frees_the_device_passes_from_the_host_pass_and_runs_nothing() {
-    for toolkit in Toolkit::matrix(Toolkit::WITH_NVCC, Toolkit::WITH_NVCC) {
-        let sandbox = Sandbox::on(toolkit);
-        let plan = sandbox
-            .cudrive(&format!("--plan=json -c k.cu {TWO_TARGETS}"))
-            .ok()
-            .json();
-        assert_eq!(plan["schema"], 1);
-        let steps: String = plan["steps"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(outline)
-            .collect();
-        insta::allow_duplicates! {
-            insta::assert_snapshot!(steps, @r"
-            0 preprocess  after []
-            1 module-id  after [0]
-            2 cudafe  after [0,1]
-            3 preprocess sm_80 after []
-            4 cicc sm_80 after [1,3]
-            5 ptxas sm_80 after [4]
-            6 preprocess sm_90 after []
-            7 cicc sm_90 after [1,6]
-            8 ptxas sm_90 after [7]
-            9 fatbinary  after [5,8]
-            10 fatbinary  after []
-            11 host-compile  after [2,7,10]
-            12 rewrite  after [9,11]
-            13 publish  after [12]
-            ");
-        }
-        sandbox
-            .cudrive("--plan -c k.cu")
-            .ok()
-            .says(&["cudafe++", "ptxas", "(after "]);
-        assert_eq!(sandbox.files(".").len(), 2);
+fn the_plan_shows_steps_files_and_edges_and_runs_nothing() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let line = format!("--plan=json -c k.cu {TWO_TARGETS}");
+    let plan = sandbox.cudrive(&line).ok().json();
+    assert_eq!(plan["schema"], 1);
+    let steps = plan["steps"].as_array().unwrap();
+    let list = |step: &Value, field: &str| step[field].as_array().unwrap().clone();
+
+    let ptxas: Vec<_> = (steps.iter().filter(|step| step["kind"] == "ptxas")).collect();
+    let targets: Vec<_> = ptxas.iter().map(|step| &step["target"]).collect();
+    assert_eq!(targets, ["sm_80", "sm_90"]);
+    for step in ptxas {
+        let ptx = &step["inputs"][0];
+        assert!(list(step, "command").contains(ptx), "{step}");
+        let writer = (steps.iter()).find(|other| list(other, "outputs").contains(ptx));
+        assert_eq!(list(step, "after"), [writer.unwrap()["id"].clone()]);
     }
+    assert_eq!(list(steps.last().unwrap(), "outputs"), ["k.o"]);
+
+    let text = sandbox.cudrive("--plan -c k.cu").ok();
+    text.says(&["cudafe++", "ptxas", "(after "]);
+    assert_eq!(sandbox.files(".").len(), 2);
 }
 
 #[test]
@@ -119,16 +94,23 @@ fn a_trace_can_go_into_a_pipe() {
     assert!(sandbox.trace("piped.json")[0].name.contains("main.cpp"));
 }
 
+/// The slots come from a jobserver, so that they do not depend on the machine's cores.
 #[test]
-fn one_thread_limit_or_another_changes_no_byte() {
+fn the_number_of_job_slots_changes_no_byte() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
-    let [alone, together] = ["", "-t 8"].map(|threads| {
-        sandbox
-            .cudrive(&format!("--no-cache -fatbin k.cu {TWO_TARGETS} {threads}"))
-            .silent();
-        sandbox.read("k.fatbin")
+    let [alone, together] = [0, 8].map(|tokens| {
+        let line = format!("--no-cache --trace={tokens}.json -c k.cu {TWO_TARGETS}");
+        let mut command = sandbox.cudrive(&line).into_std();
+        let jobserver = jobserver::Client::new(tokens).unwrap();
+        jobserver.configure_make(&mut command);
+        assert!(command.status().unwrap().success());
+        sandbox.read("k.o")
     });
     assert!(alone == together);
+
+    let mut tools = sandbox.trace("0.json");
+    tools.retain(|span| span.args["cpu_us"].is_number());
+    assert_eq!(most_at_once(&tools), 1, "{tools:?}");
 }
 
 /// nvcc writes the table of `--time` itself, in no line of its plan.

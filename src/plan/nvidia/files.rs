@@ -37,6 +37,7 @@ impl<'a> Files<'a> {
             .iter()
             .any(|word| word.as_text() == Some(GENERATE_MODULE_ID.as_ref()));
         let mut included = Vec::new();
+        let mut operands = 0;
         for at in 1..words.len() {
             let role = tools::role(kind, words, at);
             let follows_flag = words[at - 1].leading_text().starts_with(b"-")
@@ -46,6 +47,9 @@ impl<'a> Files<'a> {
                 *word = typed;
             }
             let files: Vec<_> = word.files().cloned().collect();
+            if role.is_none() {
+                operands += files.len();
+            }
             match role {
                 Some(Role::Mentions) => {}
                 Some(Role::Locates) => {
@@ -73,6 +77,10 @@ impl<'a> Files<'a> {
                     }
                 }
             }
+        }
+        if tools::operands(kind).is_some_and(|known| operands > known) {
+            // One of them belongs to a flag that the table lacks, which may write it.
+            step.kind = StepKind::Unknown;
         }
         if !included.is_empty() {
             self.includes.extend(

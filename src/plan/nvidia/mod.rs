@@ -1,6 +1,7 @@
 //! The nvidia front end. The flags of cudafe++ and cicc are private and change with each release,
 //! so the commands come from the toolkit's own `nvcc --dryrun`.
 
+mod completeness;
 mod dryrun;
 mod files;
 pub mod long_link;
@@ -8,6 +9,8 @@ mod overlap;
 mod question;
 mod staging;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 pub use dryrun::with_top;

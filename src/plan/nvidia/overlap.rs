@@ -26,6 +26,8 @@ pub fn host_beside_ptxas(steps: Vec<Step>) -> Vec<Step> {
     // Where in the result each `.fatbin.c` is written.
     let mut embedded = HashMap::new();
     for step in steps {
+        // An unknown tool may read or change any fatbin that is written by then.
+        embedded.retain(|_, _| step.kind != StepKind::Unknown);
         let fatbinaries: Vec<_> = step
             .inputs
             .iter()

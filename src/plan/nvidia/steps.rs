@@ -72,6 +72,7 @@ pub fn plan(
     answer: &[u8],
     setup: &Setup,
 ) -> Result<Plan, NotUnderstood> {
+    super::completeness::check(call, answer)?;
     let answer = dryrun::with_stable_names(answer, setup.temp_dir);
     let mut planner = Planner {
         call,

@@ -58,6 +58,15 @@ fn flags(kind: StepKind) -> &'static [(&'static str, Role)] {
     }
 }
 
+/// How many files a tool takes that belong to no flag. `None` if it takes any number.
+pub fn operands(kind: StepKind) -> Option<usize> {
+    match kind {
+        StepKind::Cudafe | StepKind::Cicc | StepKind::Ptxas => Some(1),
+        StepKind::Fatbinary => Some(0),
+        _ => None,
+    }
+}
+
 /// The role that the table gives to `words[at]`.
 pub fn role(kind: StepKind, words: &[Arg], at: usize) -> Option<Role> {
     let previous = at

@@ -1,6 +1,6 @@
 //! What is printed: warnings, errors, and the text that build tools parse.
 
-use super::{every_toolkit, toolkits};
+use super::{Twins, every_toolkit, toolkits};
 
 const TWO_TARGETS: &str = "-gencode arch=compute_90,code=sm_90 -gencode arch=compute_80,code=sm_80";
 
@@ -25,15 +25,20 @@ fn outline(text: &str) -> Vec<&str> {
 #[test]
 fn verbose_and_dry_runs_list_the_same_commands() {
     let dry_run = format!("--dryrun {TWO_TARGETS} -MD k.cu main.cpp");
+    let lists_alike = |twins: &Twins, line: &str| {
+        let (theirs, ours) = twins.run(line);
+        assert_eq!(
+            outline(&theirs.stderr),
+            outline(&ours.says(&["#$ TOP="]).stderr),
+            "{line}"
+        );
+    };
     for twins in every_toolkit() {
-        for line in [&dry_run, "-v -ptx k.cu", "'' -v __cmake_determine_cuda"] {
-            let (theirs, ours) = twins.run(line);
-            assert_eq!(
-                outline(&theirs.stderr),
-                outline(&ours.says(&["#$ TOP="]).stderr),
-                "{line}"
-            );
-        }
+        lists_alike(&twins, &dry_run);
+        lists_alike(&twins, "'' -v __cmake_determine_cuda");
+    }
+    for twins in toolkits() {
+        lists_alike(&twins, "-v -ptx k.cu");
     }
 }
 

@@ -1,8 +1,12 @@
 //! cudrive against the real nvcc: the same command must give the same status, text, files and machine code.
 
+mod comparison;
+mod fallbacks;
 mod messages;
 mod modes;
 mod options;
+mod recorded;
+mod round;
 mod twins;
 
 use twins::Twins;
@@ -16,9 +20,17 @@ fn toolkits() -> impl Iterator<Item = Twins> {
         .map(Twins::on)
 }
 
-/// For what differs most between releases.
+/// For what differs between releases and takes no compile.
 fn every_toolkit() -> impl Iterator<Item = Twins> {
     Toolkit::matrix(Toolkit::WITH_NVCC, Toolkit::WITH_NVCC)
+        .into_iter()
+        .map(Twins::on)
+}
+
+/// For a compile that differs between releases: the oldest and the newest by default.
+fn oldest_and_newest() -> impl Iterator<Item = Twins> {
+    let default = [Toolkit::Conda12_0, Toolkit::WheelsNewest];
+    Toolkit::matrix(&default, Toolkit::WITH_NVCC)
         .into_iter()
         .map(Twins::on)
 }

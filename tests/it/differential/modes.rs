@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::{Twins, every_toolkit, toolkits};
-use crate::support::{Toolkit, repository};
+use super::{Twins, oldest_and_newest, toolkits};
+use crate::support::{Toolkit, matrix, repository};
 
 const FEATURES: &str = "features.cu --extended-lambda";
 
 #[test]
 fn an_object_for_several_targets_with_its_depfile() {
-    for twins in every_toolkit() {
+    for twins in oldest_and_newest() {
         twins.agree(&format!(
             "-c {FEATURES} -O2 -arch=sm_90a -gencode arch=compute_80,code=sm_80 -MD"
         ));
@@ -142,12 +142,24 @@ fn kept_intermediate_files() {
     }
 }
 
+/// Thrust is left to the full run, because it takes as long as ten other sources.
 #[test]
-fn thrust() {
+fn headers_of_the_toolkits_cpp_library() {
+    let atomic = "#include <cuda/atomic>\n__global__ void count(cuda::atomic<int> *p) { ++*p; }\n";
+    let thrust = format!("'{}'", repository("tests/gpu/thrust.cu").display());
     for twins in toolkits() {
-        twins.agree(&format!(
-            "-c -arch=sm_80 '{}'",
-            repository("tests/gpu/thrust.cu").display()
-        ));
+        twins.write("atomic.cu", atomic);
+        for source in matrix(&["atomic.cu"], &["atomic.cu", &thrust]) {
+            twins.agree(&format!("-c -arch=sm_80 {source}"));
+        }
+    }
+}
+
+/// The full run gives every command a round with the cache off. This gives one to the default run.
+#[test]
+fn a_program_with_the_cache_off() {
+    for twins in toolkits().map(Twins::with_the_cache_off) {
+        twins.agree(&format!("{FEATURES} -arch=sm_80 -O2"));
+        assert!(twins.sandbox.files("../cache").is_empty());
     }
 }

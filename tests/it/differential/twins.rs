@@ -1,45 +1,53 @@
 //! Two copies of a working directory, one built by nvcc and one by cudrive.
+//!
+//! cudrive runs each command in several rounds, all from the same files in the same place. The
+//! rounds must give the same bytes, so comparing the last one with nvcc compares them all.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use object::{Object, ObjectSymbol};
+use super::comparison::Comparison;
+use super::round::Round;
+use crate::support::{KERNEL, Output, Sandbox, Toolkit, matrix, repository};
 
-use crate::support::{DeviceCode, KERNEL, Output, Sandbox, Toolkit, mask_module_ids, repository};
+/// The directories of the two sides.
+pub const SIDES: [&str; 2] = [THEIRS, OURS];
+const THEIRS: &str = "nvcc";
+const OURS: &str = "cudrive";
 
-const SIDES: [&str; 2] = ["nvcc", "cudrive"];
+/// The state of cudrive's cache in a round.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Cache {
+    Off,
+    /// It has not seen this command. It holds the test's earlier ones, which must not be taken for it.
+    Cold,
+    Warm,
+}
 
 pub struct Twins {
     pub sandbox: Sandbox,
-}
-
-/// What of an output file must be equal on both sides.
-#[derive(Debug, PartialEq)]
-enum Essence {
-    Code(DeviceCode),
-    Host {
-        code: DeviceCode,
-        symbols: BTreeSet<String>,
-    },
-    Text(String),
-    /// A format that holds the module id and that no public tool reads.
-    Opaque {
-        is_empty: bool,
-    },
+    rounds: Vec<Cache>,
 }
 
 impl Twins {
     /// Both directories start with `k.cu`, `main.cpp` and the files of `tests/programs`.
     pub fn on(toolkit: Toolkit) -> Self {
-        let mut sandbox = Sandbox::on(toolkit);
-        sandbox.set("CUDRIVE_CACHE", "off");
+        let sandbox = Sandbox::on(toolkit);
         for side in SIDES {
             sandbox.copy(repository("tests/programs"), side);
         }
-        let twins = Self { sandbox };
+        let rounds = matrix(
+            &[Cache::Cold, Cache::Warm],
+            &[Cache::Off, Cache::Cold, Cache::Warm],
+        );
+        let twins = Self { sandbox, rounds };
         twins.write("k.cu", KERNEL);
         twins.write("main.cpp", "int main() {}\n");
         twins
+    }
+
+    pub fn with_the_cache_off(mut self) -> Self {
+        self.rounds = vec![Cache::Off];
+        self
     }
 
     pub fn write(&self, name: &str, content: &str) {
@@ -74,119 +82,84 @@ impl Twins {
     /// Runs both, and compares everything but standard error.
     #[track_caller]
     pub fn run(&self, line: &str) -> (Output, Output) {
-        let [their_old, our_old] = SIDES.map(|side| self.contents(side));
-        let theirs = self.sandbox.nvcc(line).cwd("nvcc").run();
-        let ours = self.sandbox.cudrive(line).cwd("cudrive").run();
-        assert!(theirs.status == ours.status, "{theirs:?}\n{ours:?}");
-        self.assert_same_text(&theirs.stdout, &ours.stdout, line);
-
-        let written = self.written_since("nvcc", &their_old);
-        let context = format!("on {}, `{line}`", self.sandbox.toolkit());
-        assert_eq!(
-            written,
-            self.written_since("cudrive", &our_old),
-            "{context} wrote other files"
+        let theirs = Round::run(&self.sandbox, self.sandbox.nvcc(line), THEIRS);
+        let ours = self.run_every_round(line);
+        let (their_output, our_output) = (&theirs.output, &ours.output);
+        assert!(
+            their_output.status == our_output.status,
+            "{their_output:?}\n{our_output:?}"
         );
-        for file in &written {
-            match SIDES.map(|side| self.essence(&Path::new(side).join(file))) {
-                [Essence::Text(theirs), Essence::Text(ours)] => {
-                    self.assert_same_text(&theirs, &ours, line)
-                }
-                [theirs, ours] => assert_eq!(theirs, ours, "{context}: {file:?} differs"),
-            }
+        let comparison = self.comparison(line);
+        comparison.text("standard output", &their_output.stdout, &our_output.stdout);
+        assert_eq!(
+            Vec::from_iter(theirs.changes.keys()),
+            Vec::from_iter(ours.changes.keys()),
+            "on {}, `{line}` changed other files",
+            self.sandbox.toolkit()
+        );
+        for (name, change) in &theirs.changes {
+            comparison.change(name, change, &ours.changes[name]);
         }
-        (theirs, ours)
-    }
-
-    fn contents(&self, side: &str) -> BTreeMap<PathBuf, Vec<u8>> {
-        let files = self.sandbox.files(side).into_iter();
-        files
-            .map(|file| (file.clone(), self.sandbox.read(Path::new(side).join(file))))
-            .collect()
-    }
-
-    /// nvcc's objects differ on every run and cudrive's do not, so a test never writes one name twice.
-    fn written_since(&self, side: &str, old: &BTreeMap<PathBuf, Vec<u8>>) -> Vec<PathBuf> {
-        let files = self.contents(side).into_iter();
-        files
-            .filter(|(file, bytes)| old.get(file) != Some(bytes))
-            .map(|(file, _)| file)
-            .collect()
-    }
-
-    fn essence(&self, file: &Path) -> Essence {
-        match file.extension().unwrap_or_default().to_str().unwrap() {
-            "ptx" | "cubin" | "fatbin" | "a" => Essence::Code(self.sandbox.device_code(file)),
-            "o" | "so" | "out" => Essence::Host {
-                code: self.sandbox.device_code(file),
-                symbols: global_symbols(&self.sandbox.read(file)),
-            },
-            "d" | "txt" => Essence::Text(self.sandbox.text(file)),
-            _ => Essence::Opaque {
-                is_empty: self.sandbox.read(file).is_empty(),
-            },
-        }
+        (theirs.output, ours.output)
     }
 
     #[track_caller]
     pub fn assert_same_text(&self, theirs: &str, ours: &str, line: &str) {
-        let [theirs, ours] = [theirs, ours].map(|text| self.comparable(text));
-        let differing =
-            (0..theirs.len().max(ours.len())).find(|&at| theirs.get(at) != ours.get(at));
-        if let Some(at) = differing {
-            let (toolkit, theirs, ours) = (self.sandbox.toolkit(), theirs.get(at), ours.get(at));
-            panic!(
-                "on {toolkit}, `{line}`, line {}:\n   nvcc: {theirs:?}\ncudrive: {ours:?}",
-                at + 1
-            );
+        self.comparison(line).text("messages", theirs, ours);
+    }
+
+    fn comparison<'a>(&'a self, line: &'a str) -> Comparison<'a> {
+        Comparison {
+            sandbox: &self.sandbox,
+            line,
         }
     }
 
-    /// The lines of `text` without what may differ: timings, module ids, the side, and the way to a toolkit file.
-    fn comparable(&self, text: &str) -> Vec<String> {
-        let lines = text.lines().filter(|line| !line.contains("Compile time ="));
-        lines
-            .map(|line| {
-                mask_module_ids(
-                    &line
-                        .split_inclusive([' ', '"'])
-                        .map(resolve)
-                        .collect::<String>(),
-                )
-            })
-            .map(|line| {
-                SIDES.iter().fold(line, |line, side| {
-                    line.replace(&format!("/work/{side}"), "/work")
-                })
-            })
-            .collect()
+    /// Asserts that cudrive's rounds agree, and returns the last, whose files stay.
+    #[track_caller]
+    fn run_every_round(&self, line: &str) -> Round {
+        let (&last, earlier) = self.rounds.split_last().unwrap();
+        let earlier: Vec<_> = (earlier.iter())
+            .map(|&cache| (cache, self.on_a_copy(|| self.run_round(line, cache))))
+            .collect();
+        let kept = self.run_round(line, last);
+        for (cache, round) in earlier {
+            let what = format!("the {last:?} round against the {cache:?} one");
+            let (expected, output) = (&round.output, &kept.output);
+            assert!(expected.status == output.status, "{expected:?}\n{output:?}");
+            let comparison = self.comparison(line);
+            comparison.text(&what, &expected.stdout, &output.stdout);
+            comparison.text(&what, &expected.stderr, &output.stderr);
+            for name in round.changes.keys().chain(kept.changes.keys()) {
+                assert!(
+                    round.changes.get(name) == kept.changes.get(name),
+                    "`{line}`, {what}: {name:?} differs"
+                );
+            }
+        }
+        kept
     }
-}
 
-/// Follows the links of an absolute path, which may lead through cudrive's view, and shortens a scratch file's name as cudrive does.
-fn resolve(word: &str) -> String {
-    let path = word.trim_end_matches([' ', '"', ',', ':']);
-    match Path::new(path).canonicalize() {
-        Ok(real) if path.starts_with('/') => format!("{}{}", real.display(), &word[path.len()..]),
-        _ if word.contains("/tmpxft_") => word.rsplit('_').next().unwrap().into(),
-        _ => word.into(),
+    fn run_round(&self, line: &str, cache: Cache) -> Round {
+        let mut command = self.sandbox.cudrive(line);
+        if cache == Cache::Off {
+            command = command.env("CUDRIVE_CACHE", "off");
+        }
+        let round = Round::run(&self.sandbox, command, OURS);
+        if cache == Cache::Warm {
+            round.assert_hit(line);
+        }
+        round
     }
-}
 
-/// What a host file offers to and needs from others. Symbols that end in the module id keep only their start.
-fn global_symbols(bytes: &[u8]) -> BTreeSet<String> {
-    let elf = object::File::parse(bytes).unwrap();
-    let symbols = elf.symbols().filter(ObjectSymbol::is_global).map(|symbol| {
-        let name = symbol.name().unwrap();
-        let stem = ["__cudaRegisterLinkedBinary", "__fatbinwrap"]
-            .into_iter()
-            .find(|stem| name.starts_with(stem));
-        let relation = if symbol.is_undefined() {
-            "needs"
-        } else {
-            "has"
-        };
-        format!("{relation} {}", mask_module_ids(stem.unwrap_or(name)))
-    });
-    symbols.collect()
+    /// Runs `work` while a copy stands in the place of cudrive's directory.
+    fn on_a_copy<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (place, aside) = (self.sandbox.path(OURS), self.sandbox.root().join("aside"));
+        fs_err::rename(&place, &aside).unwrap();
+        self.sandbox.copy(&aside, &place);
+        let result = work();
+        fs_err::remove_dir_all(&place).unwrap();
+        fs_err::rename(aside, place).unwrap();
+        result
+    }
 }

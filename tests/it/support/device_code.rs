@@ -9,7 +9,7 @@ use std::path::Path;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use super::Sandbox;
+use super::{Sandbox, mask_module_ids};
 
 /// Equal for two files if they have the same images with the same instructions, module ids aside.
 #[derive(Debug, Default, PartialEq)]
@@ -121,21 +121,4 @@ fn read_cubin(name: &Path, bytes: &[u8]) -> Cubin {
             .map(|symbol| symbol.name().unwrap().into())
             .collect(),
     }
-}
-
-/// Replaces the module id in each name that has one. All three kinds of name give its length.
-pub fn mask_module_ids(text: &str) -> String {
-    let mut pieces = text.split("__nv_static_");
-    let mut masked = pieces.next().unwrap().to_owned();
-    for piece in pieces {
-        let (length, rest) = piece.split_once('_').unwrap();
-        masked.extend(["[ID]", &rest[length.parse().unwrap()..]]);
-    }
-    for namespace in ["_GLOBAL__N__", "_INTERNAL_"] {
-        while let Some(at) = masked.find(namespace) {
-            let length: usize = masked[at - 2..at].parse().expect("a two-digit length");
-            masked.replace_range(at - 2..at + length, "[ID]");
-        }
-    }
-    masked
 }

@@ -3,17 +3,21 @@
 mod command;
 mod device_code;
 mod generated;
+mod host_code;
 mod inspection;
 mod installed;
+mod module_id;
 mod recorder;
 mod sandbox;
 mod toolkit;
 mod trace;
+mod wrapped_nvcc;
 
 pub use command::{Cmd, Output};
-pub use device_code::{DeviceCode, mask_module_ids};
+pub use device_code::DeviceCode;
 pub use generated::{assert_current, repository};
 pub use installed::{matrix, tool};
+pub use module_id::mask_module_ids;
 pub use recorder::recorder;
 pub use sandbox::Sandbox;
 pub use toolkit::Toolkit;

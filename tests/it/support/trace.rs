@@ -10,6 +10,9 @@ use super::Sandbox;
 #[derive(Debug, Deserialize)]
 pub struct Span {
     pub name: String,
+    /// The step's kind, such as `ptxas`.
+    #[serde(rename = "cat")]
+    pub kind: String,
     pid: u32,
     pub ts: u64,
     pub dur: u64,
@@ -17,6 +20,11 @@ pub struct Span {
 }
 
 impl Span {
+    /// What the cache said of the step, as `--explain` words it. `None` if the cache took no part.
+    pub fn verdict(&self) -> Option<&str> {
+        self.args["cache"].as_str()
+    }
+
     /// The steps of the same compile that this one waited for.
     pub fn awaited<'a>(&'a self, spans: &'a [Self]) -> impl Iterator<Item = &'a Self> {
         let numbers = self.args["after"].as_array().unwrap();
