@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::{fmt, io};
 
+use crate::system::Limit;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Something that stops a command. The command decides the exit status.
@@ -40,6 +42,7 @@ impl Error {
             }
             _ => "check that it is a program for this machine, and that you may run it",
         })
+        .unless_limited(error)
     }
 
     pub fn cannot_write(file: &Path, error: &io::Error) -> Self {
@@ -47,11 +50,22 @@ impl Error {
         // tempfile's errors go on to name the draft, which means nothing to the user.
         let text = error.to_string();
         let cause = text.split(" at path ").next().unwrap_or_default();
-        Self::new(format!("cannot write {}: {cause}", file.display())).fix(match error.kind() {
-            NotFound | NotADirectory => "create its directory first",
-            StorageFull | QuotaExceeded => "free some space on that disk",
-            _ => "choose an output that you can write to",
-        })
+        Self::new(format!("cannot write {}: {cause}", file.display()))
+            .fix(match error.kind() {
+                NotFound | NotADirectory => "create its directory first",
+                StorageFull | QuotaExceeded => "free some space on that disk",
+                _ => "choose an output that you can write to",
+            })
+            .unless_limited(error)
+    }
+
+    /// Where a limit of the system is the cause, raising it is the cure, whatever was being done.
+    #[must_use]
+    pub fn unless_limited(self, error: &io::Error) -> Self {
+        match Limit::behind(error) {
+            Some(limit) => self.fix(limit.fix()),
+            None => self,
+        }
     }
 
     /// Puts where it happened in front of the cause.
@@ -73,6 +87,6 @@ impl Error {
 /// Files are opened through `fs_err`, whose errors name the path.
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::new(error)
+        Self::new(&error).unless_limited(&error)
     }
 }

@@ -8,6 +8,7 @@ use crate::clients::Translator;
 use crate::clients::database::{self, Entry, NvccCall};
 use crate::config::{Environment, Options, Settings};
 use crate::error::{Error, Result};
+use crate::plan::Overwrite;
 use crate::run::{Scratch, publish};
 use crate::toolchain::Machine;
 
@@ -45,7 +46,7 @@ impl Args {
                 let scratch = Scratch::new(env)?;
                 let staged = scratch.path().join("database");
                 fs_err::write(&staged, text)?;
-                publish(&staged, output)?;
+                publish(&staged, output, Overwrite::Content)?;
             }
             None => print(text)?,
         }

@@ -67,6 +67,7 @@ codes! {
 
     // Failed compiles.
     OutOfMemory "out-of-memory" "A tool was killed or ran out of memory.",
+    SystemLimit "system-limit" "A tool ran into the system's limit on open files, processes or memory.",
     MissingInput "missing-input" "A file on the command line does not exist.",
     BadArgument "bad-argument" "An option, a value or an input is not one that nvcc takes.",
     UnwritableOutput "unwritable-output" "An output cannot be written.",

@@ -23,7 +23,16 @@ pub enum Builtin {
     /// Gives a host object from clang, the first input, its module id and its fatbin, the other two.
     FinishModule,
     /// Puts the scratch input in place, whole or not at all.
-    Publish,
+    Publish(Overwrite),
+}
+
+/// What the tool that makes a file does to an old one. It shows where that is a link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Overwrite {
+    /// The name gets a new file, as from an assembler or a linker.
+    Name,
+    /// The file gets new content, which all its names show, as from a tool that just opens it.
+    Content,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -16,7 +16,7 @@ mod step;
 use std::path::PathBuf;
 
 pub use arg::{Arg, File, Piece};
-pub use builtin::{Builtin, DepfileSpec};
+pub use builtin::{Builtin, DepfileSpec, Overwrite};
 pub use escapes::{escape_for_make, prerequisites, unescape_c};
 pub use graph::Graph;
 pub use side_files::writes_beside_the_output;

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::escapes::escape_for_make;
 use super::names::stem_of;
-use super::{Action, Builtin, DepfileSpec, File, Step, StepKind};
+use super::{Action, Builtin, DepfileSpec, File, Overwrite, Step, StepKind};
 use crate::args::{Invocation, Item, Opt};
 
 /// Options that leave the module id alone: the targets, so that adding one reuses the others'
@@ -57,11 +57,14 @@ pub fn stdin(output: File) -> Step {
     )
 }
 
-pub fn publish(staged: File, destination: PathBuf) -> Step {
+pub fn publish(staged: File, destination: PathBuf, overwrite: Overwrite) -> Step {
     Step {
         inputs: vec![staged],
         outputs: vec![File::User(destination)],
-        ..Step::new(StepKind::Publish, Action::Builtin(Builtin::Publish))
+        ..Step::new(
+            StepKind::Publish,
+            Action::Builtin(Builtin::Publish(overwrite)),
+        )
     }
 }
 

@@ -94,8 +94,16 @@ fn watch() {
     let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP]
         .into_iter()
         .filter(|&signal| !is_ignored(signal));
-    if let Ok(mut signals) = Signals::new(wanted) {
-        std::thread::spawn(move || signals.forever().for_each(handle));
+    let Ok(mut signals) = Signals::new::<_, libc::c_int>([]) else {
+        return;
+    };
+    // A signal is caught only once there is a thread to act on it.
+    let catcher = signals.handle();
+    if std::thread::Builder::new()
+        .spawn(move || signals.forever().for_each(handle))
+        .is_ok()
+    {
+        wanted.for_each(|signal| _ = catcher.add_signal(signal));
     }
 }
 

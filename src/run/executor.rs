@@ -141,6 +141,9 @@ impl<'a> Executor<'a> {
     }
 
     fn tool(&self, step: &Step, priority: Priority) -> Result<Done> {
+        if step.kind == StepKind::Archive {
+            self.remove_old_archive(step)?;
+        }
         let unfinished = self.outputs_written_in_place(step);
         let slot = self.slots.take(priority);
         let peak = Peak::of(step, &self.context.env.cwd, self.context.settings);
@@ -168,13 +171,21 @@ impl<'a> Executor<'a> {
         Ok((done, had_company))
     }
 
+    /// `ar` would keep its members, and the old code in them would be linked. nvcc starts anew too.
+    fn remove_old_archive(&self, step: &Step) -> Result<()> {
+        let archives = step.outputs.iter().map(|file| self.path(file));
+        archives.filter(|path| path.is_file()).try_for_each(|path| {
+            std::fs::remove_file(&path).map_err(|error| Error::cannot_write(&path, &error))
+        })
+    }
+
     /// The user's files that the tool replaces under their real names, to be removed unless it
-    /// finishes them. An archive is updated, and a device is never removed.
+    /// finishes them. A device is never removed.
     fn outputs_written_in_place(&self, step: &Step) -> Vec<Pending> {
         let replaced = step
             .outputs
             .iter()
-            .filter(|file| matches!(file, File::User(_)) && step.kind != StepKind::Archive);
+            .filter(|file| matches!(file, File::User(_)));
         let is_plain_file =
             |path: &PathBuf| !path.symlink_metadata().is_ok_and(|meta| !meta.is_file());
         replaced

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::mpsc;
-use std::thread;
+use std::thread::{self, Builder};
 
 use super::done::Done;
 
@@ -76,15 +76,19 @@ pub fn run(
             } else if let Some(priority) = (running < workers).then(|| state.next()).flatten() {
                 running += 1;
                 let sender = sender.clone();
-                scope.spawn(move || {
+                let work = move || {
                     let _alarm = Alarm(sender.clone());
                     executor.execute(priority, &|done| {
                         drop(sender.send(Some((priority.step(), done))))
                     });
-                });
+                };
+                // Where the system allows no more threads, the steps take turns on this one.
+                if Builder::new().spawn_scoped(scope, work.clone()).is_err() {
+                    work();
+                }
             } else {
                 if running < workers && executor.has_chores() {
-                    scope.spawn(|| executor.do_chores());
+                    let _ = Builder::new().spawn_scoped(scope, || executor.do_chores());
                 }
                 let Ok(Some((step, done))) = reports.recv() else {
                     break;

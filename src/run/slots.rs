@@ -52,8 +52,11 @@ pub struct Slots {
     jobserver: Jobserver,
     pool: Arc<Pool>,
     /// Started when a second slot is first wanted.
-    helper: OnceLock<Option<HelperThread>>,
+    helper: OnceLock<Arc<Helper>>,
 }
+
+/// The thread that waits for tokens. `None` if it could not start, or was stopped.
+type Helper = Mutex<Option<HelperThread>>;
 
 #[derive(Default)]
 struct Pool {
@@ -142,7 +145,9 @@ impl Slots {
             state.requested += 1;
             // A signal's handler takes the registry and then the pool.
             drop(state);
-            self.helper(client).inspect(|helper| helper.request_token());
+            lock(self.helper(client))
+                .iter()
+                .for_each(HelperThread::request_token);
             state = self.pool.lock();
         }
         let must_wait = |state: &mut State| {
@@ -160,7 +165,7 @@ impl Slots {
     }
 
     /// Without it, or if the jobserver breaks, the steps share the one slot already held.
-    fn helper(&self, client: &Client) -> Option<&HelperThread> {
+    fn helper(&self, client: &Client) -> &Helper {
         let pool = self.pool.clone();
         let receive = move |token: std::io::Result<Acquired>| {
             pool.update(|state| {
@@ -168,14 +173,20 @@ impl Slots {
                 state.tokens.extend(token);
             });
         };
-        let start = || {
-            let pool = Arc::downgrade(&self.pool);
-            registry().refunds.push(Box::new(move || {
-                pool.upgrade().iter().for_each(|pool| pool.close())
+        self.helper.get_or_init(|| {
+            let mut registry = registry();
+            let helper = Arc::new(Mutex::new(client.clone().into_helper_thread(receive).ok()));
+            let held = (Arc::downgrade(&helper), Arc::downgrade(&self.pool));
+            registry.refunds.push(Box::new(move || {
+                // The helper stops first, or it would take a token that was just given back.
+                held.0
+                    .upgrade()
+                    .iter()
+                    .for_each(|helper| *lock(helper) = None);
+                held.1.upgrade().iter().for_each(|pool| pool.close());
             }));
-            client.clone().into_helper_thread(receive).ok()
-        };
-        self.helper.get_or_init(start).as_ref()
+            helper
+        })
     }
 }
 

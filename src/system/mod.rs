@@ -2,12 +2,14 @@
 
 pub mod files;
 mod fingerprint;
+mod limit;
 mod lock;
 mod output;
 mod private;
 mod stamp;
 
 pub use fingerprint::fingerprint;
+pub use limit::Limit;
 pub use lock::lock;
 pub use output::write_output;
 pub use private::{make_private_dir, open_private};

@@ -84,6 +84,11 @@ impl Stamp {
         self.changed.max(self.modified).0.saturating_add(margin) < moment.0
     }
 
+    /// Whether the file was made or changed at or after `moment`, whatever date it was given.
+    pub fn changed_since(&self, moment: Moment) -> bool {
+        self.changed >= moment
+    }
+
     pub fn if_settled_by(self, moment: Moment) -> Option<Self> {
         self.settled_by(moment).then_some(self)
     }

@@ -10,7 +10,8 @@ use std::time::Duration;
 use super::search_root::SearchRoot;
 use super::{Clang, Memo, Part, probe};
 use crate::config::{Environment, Settings};
-use crate::system::{files, lock};
+use crate::error::{Error, Result};
+use crate::system::{Limit, files, lock};
 
 /// How long a tool may take to describe itself.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -26,6 +27,8 @@ pub struct Machine<'a> {
     pub root: SearchRoot,
     /// Tools that ran out of time, and are not asked again.
     hung: Mutex<HashSet<PathBuf>>,
+    /// The first probe that a limit of the system kept from answering.
+    limited: OnceLock<Error>,
     /// Finding them reads every directory on PATH, and `list` needs them for each toolkit.
     pub(super) clangs: OnceLock<Vec<Clang>>,
 }
@@ -38,6 +41,7 @@ impl<'a> Machine<'a> {
             memo: Memo::new(settings),
             root: SearchRoot::new(settings.search_root.as_ref().map(|dir| env.cwd.join(dir))),
             hung: Mutex::default(),
+            limited: OnceLock::new(),
             clangs: OnceLock::new(),
         }
     }
@@ -105,17 +109,28 @@ impl<'a> Machine<'a> {
         {
             return None;
         }
-        match probe::run(&self.command(program, args), limit) {
+        let error = match probe::run(&self.command(program, args), limit) {
             Ok(output) => {
-                Some(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
-            }
-            Err(error) => {
-                if error.kind() == io::ErrorKind::TimedOut {
-                    lock(&self.hung).insert(program.to_owned());
+                let text =
+                    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+                match text.lines().find(|line| Limit::named_in(line).is_some()) {
+                    Some(line) => io::Error::other(line),
+                    None => return Some(text),
                 }
-                None
             }
+            Err(error) => error,
+        };
+        if error.kind() == io::ErrorKind::TimedOut {
+            lock(&self.hung).insert(program.to_owned());
+        } else if Limit::behind(&error).is_some() {
+            let _ = self.limited.set(Error::cannot_run(program, &error));
         }
+        None
+    }
+
+    /// `found`, unless a probe ran into a limit of the system. Nothing follows from its silence.
+    pub fn unless_limited<T>(&self, found: Result<T>) -> Result<T> {
+        self.limited.get().cloned().map_or(found, Err)
     }
 
     /// Whether `program` has been asked something, and did not answer in time.

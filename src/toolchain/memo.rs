@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_wrapper;
 use crate::config::Settings;
-use crate::system::{Stamp, fingerprint, lock, make_private_dir};
+use crate::system::{Moment, Stamp, fingerprint, lock, make_private_dir};
 
 /// The lengths of the entries that any memo of this process has written.
 static WRITTEN: Mutex<Vec<u64>> = Mutex::new(Vec::new());
@@ -66,13 +66,18 @@ impl Memo {
         if let Some(answer) = recall(&file) {
             return Ok(answer);
         }
+        Moment::exact().let_settle();
+        let asked = Moment::now();
         let (answer, paths) = ask()?;
         let rests_on = paths
             .into_iter()
             .map(|path| (path.clone(), Stamp::at(&path)))
             .collect();
         let entry = Entry { answer, rests_on };
-        if !is_wrapper(tool) {
+        // A file that changed while the tool ran may have been read before the change.
+        let stamps = entry.rests_on.iter().filter_map(|(_, stamp)| *stamp);
+        let mut stamps = stamps.chain(Stamp::at(tool));
+        if !is_wrapper(tool) && !stamps.any(|stamp| stamp.changed_since(asked)) {
             store(&file, &entry);
         }
         Ok(entry.answer)
@@ -166,6 +171,13 @@ mod tests {
             .replace("\"answer\":4", "\"answer\":0");
         std::fs::write(file, damaged).unwrap();
         assert_eq!(ask("a", 6), 6);
+
+        let edit_meanwhile = || {
+            std::fs::write(&header, "edited").unwrap();
+            Ok::<_, ()>((1, vec![header.clone()]))
+        };
+        assert_eq!(memo.remember_resting_on(&tool, &"c", edit_meanwhile), Ok(1));
+        assert_eq!(ask("c", 2), 2);
 
         std::fs::write(&tool, "#!/bin/sh\n").unwrap();
         assert_eq!((ask("a", 7), ask("a", 8)), (7, 8));

@@ -107,14 +107,15 @@ pub fn compile(
     jobserver: &Jobserver,
     streams: &mut Streams,
 ) -> Result<Ending> {
-    let toolkit = machine.select()?;
+    let toolkit = machine.unless_limited(machine.select())?;
     if let Some(output) = nvidia::answer(machine, &toolkit, call).transpose()? {
         return nvidia::relay(&output, &output.stderr, streams);
     }
     if let Some(text) = clang::answer(machine, &toolkit, call) {
         return print(text).map(|()| Ending::Exit(0));
     }
-    let toolchain = Toolchain::around(machine, toolkit, &Wants::of(call))?;
+    let toolchain =
+        machine.unless_limited(Toolchain::around(machine, toolkit, &Wants::of(call)))?;
     let call = &toolchain.resolve_native(machine, call)?;
     let job = Job {
         view: View::ensure(machine, &toolchain)?,
@@ -125,10 +126,10 @@ pub fn compile(
     };
     streams.tell(explain::choices(&job));
     let planned = match job.toolchain.front_end {
-        FrontEnd::Nvidia => nvidia::plan(&job, print_plan.is_some(), streams)?,
-        FrontEnd::Clang => clang::plan(&job, print_plan.is_some(), streams)?,
+        FrontEnd::Nvidia => nvidia::plan(&job, print_plan.is_some(), streams),
+        FrontEnd::Clang => clang::plan(&job, print_plan.is_some(), streams),
     };
-    match (planned, print_plan) {
+    match (machine.unless_limited(planned)?, print_plan) {
         (Planned::Over(ending), _) => Ok(ending),
         (Planned::Steps(plan), Some(PlanFormat::Text)) => streams
             .print(plan.to_text().as_bytes())

@@ -10,6 +10,7 @@ use super::surroundings::temp_dir;
 use super::{Code, Finding};
 use crate::args::{Invocation, Opt};
 use crate::plan::StepKind;
+use crate::system::Limit;
 use crate::text::either;
 
 pub struct Failure<'a> {
@@ -62,6 +63,12 @@ const SYMPTOMS: &[(&[&str], Rule)] = &[
 impl Subject<'_> {
     /// What to print under the tool's own text.
     pub fn after_failure(&self, failure: &Failure) -> Vec<Finding> {
+        // Tools blame what they were about to use, so any other rule would mislead.
+        if let Some(limit) = Limit::named_in(failure.text)
+            && out_of_memory(failure).is_none()
+        {
+            return Vec::from_iter(limit_reached(limit, failure));
+        }
         let shown = SYMPTOMS.iter().filter(|(words, _)| failure.says(words));
         let causes = shown.filter_map(|(_, rule)| rule(self, failure));
         out_of_memory(failure).into_iter().chain(causes).collect()
@@ -77,6 +84,12 @@ impl Failure<'_> {
     fn between(&self, before: &str, after: &str) -> Option<&str> {
         (self.text.lines()).find_map(|line| Some(line.split_once(before)?.1.split_once(after)?.0))
     }
+}
+
+fn limit_reached(limit: Limit, failure: &Failure) -> Option<Finding> {
+    let message = format!("the system's limit on {} was reached", limit.what());
+    (!failure.says(&[limit.fix()]))
+        .then(|| Finding::error(Code::SystemLimit, message).fix(limit.fix()))
 }
 
 fn out_of_memory(failure: &Failure) -> Option<Finding> {

@@ -12,8 +12,8 @@ use super::words::{
 use super::{Planner, suffixed};
 use crate::args::{InputKind, Mode, Opt};
 use crate::error::{Error, Result};
-use crate::plan::side_files::needs_real_output;
-use crate::plan::{Arg, File, Piece, StepKind};
+use crate::plan::side_files::{needs_real_output, speaks_to_the_linker};
+use crate::plan::{Arg, File, Overwrite, Piece, StepKind};
 use crate::toolchain::Part;
 
 /// The files of one device link.
@@ -46,7 +46,15 @@ impl Planner<'_> {
         } else {
             (self.registration(&linked)?, "o")
         };
-        self.publish(made, self.destination(format!("a_dlink.{suffix}")));
+        let overwrite = match suffix {
+            "o" => Overwrite::Name,
+            _ => Overwrite::Content,
+        };
+        self.publish(
+            made,
+            self.destination(format!("a_dlink.{suffix}")),
+            overwrite,
+        );
         Ok(())
     }
 
@@ -169,8 +177,10 @@ impl Planner<'_> {
         }
         let (driver_words, linker_words) = (host_words(call), self.linker_words());
         let destination = self.destination("a.out");
-        let in_place =
-            (driver_words.iter().chain(&linker_words)).any(|word| needs_real_output(word));
+        let in_place = !linker_words.is_empty()
+            || driver_words
+                .iter()
+                .any(|word| needs_real_output(word) || speaks_to_the_linker(word));
         let program = if in_place {
             File::User(destination.clone())
         } else {
@@ -193,7 +203,7 @@ impl Planner<'_> {
         linker.words(["-Wl,--end-group"]).output(&program);
         self.steps.push(linker.finish(None));
         if !in_place {
-            self.publish(program, destination.clone());
+            self.publish(program, destination.clone(), Overwrite::Name);
         }
         if call.mode() == Mode::Run {
             self.run(destination);
@@ -214,7 +224,7 @@ impl Planner<'_> {
         archiver
             .words(["cr"])
             .words(shell_words(self.call, Opt::Xarchive));
-        // Members are added to an archive that exists, so it is written in place.
+        // A thin archive names its members from where it lies, so it is written in place.
         archiver.writes("", &File::User(self.destination("a.a")));
         for object in &objects {
             archiver.reads("", object);

@@ -22,6 +22,7 @@ pub use flags::editor_flags;
 pub use setup::Setup;
 
 use self::targets::Images;
+use super::Overwrite;
 use super::names::{ScratchNames, stem_of};
 use super::{File, Plan, Step, StepKind, shared};
 use crate::args::{Invocation, Mode, Opt};
@@ -133,8 +134,9 @@ impl Planner<'_> {
         self.destination(suffixed(stem_of(source), suffix))
     }
 
-    fn publish(&mut self, staged: File, destination: PathBuf) {
-        self.steps.push(shared::publish(staged, destination));
+    fn publish(&mut self, staged: File, destination: PathBuf, overwrite: Overwrite) {
+        self.steps
+            .push(shared::publish(staged, destination, overwrite));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::binary::FatbinSpec;
 use crate::cuda::Target;
 use crate::error::Result;
 use crate::plan::side_files::needs_real_output;
-use crate::plan::{Action, Arg, Builtin, File, Piece, StepKind, shared};
+use crate::plan::{Action, Arg, Builtin, File, Overwrite, Piece, StepKind, shared};
 use crate::text::starts_with_any;
 
 /// The source by which CMake identifies a compiler. It must see `__NVCC__`, or CMake would pass
@@ -47,7 +47,11 @@ impl<'a> Planner<'a> {
         match made {
             Some((object, _)) if is_linked => return Ok(Some(object)),
             Some((staged @ File::Scratch(_), suffix)) => {
-                self.publish(staged, self.destination_for(path, suffix));
+                let overwrite = match suffix {
+                    ".o" => Overwrite::Name,
+                    _ => Overwrite::Content,
+                };
+                self.publish(staged, self.destination_for(path, suffix), overwrite);
             }
             Some((File::User(_), _)) | None => {}
         }
@@ -200,7 +204,7 @@ impl<'a> Planner<'a> {
         }
         self.steps.push(step);
         if let Some((staged, destination)) = staged.zip(destination) {
-            self.publish(staged, destination);
+            self.publish(staged, destination, Overwrite::Content);
         }
     }
 

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+use crate::plan::side_files::holds_any;
 use crate::plan::{Action, Arg, Builtin, Command, File, Piece, Step, StepKind};
-use crate::text::starts_with_any;
 
 const EMBED: &str = "--embedded-fatbin=";
 
@@ -59,9 +59,7 @@ fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
     };
     let is_unusual = |arg: &Arg| {
         let flag = arg.leading_text();
-        flag == b"-S"
-            || flag == b"-E"
-            || starts_with_any(OsStr::from_bytes(flag), NO_ORDINARY_OBJECT)
+        flag == b"-S" || flag == b"-E" || holds_any(OsStr::from_bytes(flag), NO_ORDINARY_OBJECT)
     };
     // The stub of a device link waits for nvlink anyway.
     if compile.args.iter().any(is_unusual)

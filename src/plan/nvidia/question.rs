@@ -75,7 +75,6 @@ impl Question {
                         } else {
                             kind
                         },
-                        mode,
                     );
                 }
                 Item::Option { opt, value, .. } => match opt {
@@ -105,7 +104,7 @@ impl Question {
         question
     }
 
-    fn input(&mut self, path: &Path, kind: InputKind, mode: Mode) {
+    fn input(&mut self, path: &Path, kind: InputKind) {
         let is_source = kind.is_source();
         // nvcc may read the other kinds, or name things after them.
         self.is_repeatable &= is_source;
@@ -113,14 +112,7 @@ impl Question {
             self.passed_through.insert(path.into());
             return self.words.push(path.into());
         }
-        let mut stem = self.names.stem(path);
-        if mode == Mode::Lib {
-            // The archive may already hold another directory's file of this name.
-            stem.push(format!(
-                "-{}",
-                &blake3::hash(path.as_os_str().as_bytes()).to_hex()[..8]
-            ));
-        }
+        let stem = self.names.stem(path);
         let name = self.stand_in(path, Some(stem));
         self.words.push(name);
     }

@@ -3,18 +3,26 @@
 use std::path::Path;
 
 use super::steps::Planner;
-use crate::plan::side_files::needs_real_output;
-use crate::plan::{Action, Arg, File, Piece, Step, StepKind, shared};
+use crate::plan::side_files::{needs_real_output, speaks_to_the_linker};
+use crate::plan::{Action, Arg, File, Overwrite, Piece, Step, StepKind, shared};
 
 impl Planner<'_> {
     /// Adds a step, with what it writes for the user going through scratch space where it can.
     pub(super) fn push_staged(&mut self, mut step: Step, words: &[Arg]) {
-        // An archive is updated, not replaced.
+        let overwrite = match step.kind {
+            StepKind::HostCompile | StepKind::Link => Overwrite::Name,
+            _ => Overwrite::Content,
+        };
+        let mut texts = words.iter().filter_map(Arg::as_text);
+        // A thin archive names its members from where it lies.
         let in_place = self.plan.keep_dir.is_some()
             || matches!(step.kind, StepKind::Archive | StepKind::Unknown)
             || (self.setup.wrapped_host
                 && matches!(step.kind, StepKind::HostCompile | StepKind::Link))
-            || words.iter().filter_map(Arg::as_text).any(needs_real_output);
+            || texts.any(|word| {
+                needs_real_output(word)
+                    || (step.kind == StepKind::Link && speaks_to_the_linker(word))
+            });
         let mut publishes = Vec::new();
         for output in step.outputs.iter_mut().filter(|_| !in_place) {
             let File::User(destination) = output.clone() else {
@@ -31,7 +39,7 @@ impl Planner<'_> {
                 .unwrap_or_else(|| File::Scratch(format!("output-{}", self.staged).into()));
             if destination != Path::new("-") && redirect(&mut step.action, output, &staged) {
                 *output = staged.clone();
-                publishes.push(shared::publish(staged, destination));
+                publishes.push(shared::publish(staged, destination, overwrite));
             }
         }
         self.push(step);

@@ -88,8 +88,12 @@ impl DryRun {
             !text.contains(MARK) && !text.contains("tmpxft"),
             "{name}:\n{text}"
         );
-        let is_work =
-            |line: &&str| !matches!(Line::of(line.as_bytes()), Line::Variable(..) | Line::Message);
+        let is_work = |line: &&str| {
+            !matches!(
+                Line::of(line.as_bytes()),
+                Line::Variable(..) | Line::Message
+            )
+        };
         let echoed: usize = plan.steps.iter().map(|step| step.echo.len()).sum();
         let listed = self.answer.lines().filter(is_work).count();
         assert_eq!(echoed, listed, "{name}:\n{text}");

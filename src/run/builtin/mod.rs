@@ -1,6 +1,7 @@
 //! The steps that cudrive does itself.
 
 mod depfile;
+mod draft;
 mod module_id;
 mod publish;
 
@@ -21,8 +22,8 @@ pub fn run(
     output: Option<&Path>,
 ) -> Result<Vec<u8>> {
     let result = match (builtin, inputs, output) {
-        (Builtin::Publish, [staged], Some(destination)) => {
-            return publish(staged, destination).map(|()| Vec::new());
+        (Builtin::Publish(overwrite), [staged], Some(destination)) => {
+            return publish(staged, destination, *overwrite).map(|()| Vec::new());
         }
         (Builtin::Stdin, ..) => {
             let mut text = Vec::new();
@@ -46,7 +47,7 @@ pub fn run(
         (Builtin::ModuleId { stem, seed }, ..) => module_id::of(stem, seed, inputs)?.into(),
         (Builtin::Depfile(spec), ..) => depfile::rule(spec, step.source.as_deref(), inputs)?,
         (
-            Builtin::Publish
+            Builtin::Publish(_)
             | Builtin::FillFatbin
             | Builtin::FinishModule
             | Builtin::DropHostReferences,

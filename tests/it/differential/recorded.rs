@@ -14,9 +14,11 @@ fn record(sandbox: &mut Sandbox, commands: &[&str]) -> String {
         sandbox.cudrive(command).arg("--plan").ok();
         let text = sandbox.text(&answer);
         fs_err::remove_file(&answer).unwrap();
-        let (variables, rest): (Vec<_>, Vec<_>) = text
-            .split_inclusive('\n')
-            .partition(|line| line.split(' ').nth(1).is_some_and(|word| word.contains('=')));
+        let (variables, rest): (Vec<_>, Vec<_>) = text.split_inclusive('\n').partition(|line| {
+            line.split(' ')
+                .nth(1)
+                .is_some_and(|word| word.contains('='))
+        });
         if recording.is_empty() {
             recording = variables.concat();
         }
