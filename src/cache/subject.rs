@@ -11,7 +11,7 @@ use super::intermediates::Intermediates;
 use super::tool::Tool;
 use super::verdict::Uncacheable;
 use crate::config::Environment;
-use crate::plan::{Action, Arg, Command, File, Piece, Step, StepKind};
+use crate::plan::{Action, Arg, Builtin, Command, File, Piece, Step, StepKind};
 use crate::text::{joined, starts_with_any};
 
 /// How much of what a step reads is known beforehand.
@@ -54,6 +54,8 @@ impl<'a> Subject<'a> {
     pub fn of(step: &'a Step, env: &'a Environment, files: &Files) -> Result<Self, Uncacheable> {
         let is_compiler = reads(step.kind)? == Reads::Headers;
         let call = match &step.action {
+            // It takes less than a lookup, and would miss in every other directory.
+            Action::Builtin(Builtin::ModuleId { .. }) => return Err(Uncacheable::Final),
             Action::Shell(_) => return Err(Uncacheable::Shell),
             Action::Builtin(_) => None,
             Action::Spawn(command) => Some(Call {
@@ -174,11 +176,6 @@ fn spell(arg: &Arg, debug: bool) -> Vec<u8> {
             .as_bytes()
             .to_vec(),
         Piece::ScratchDir => b"\0scratch".to_vec(),
-        Piece::Contents(file) => file
-            .path("\0contents".as_ref())
-            .as_os_str()
-            .as_bytes()
-            .to_vec(),
         Piece::Location(path) if debug => path.as_os_str().as_bytes().to_vec(),
         Piece::Location(_) => b"\0location".to_vec(),
     };

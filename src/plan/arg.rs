@@ -14,6 +14,24 @@ pub enum File {
 }
 
 impl File {
+    /// Begins the names of scratch files that nvcc does not have, and that `--keep` does not keep.
+    pub const DRAFT: &str = "cudrive-draft.";
+
+    pub fn draft_of(name: &OsStr) -> Self {
+        Self::Scratch([Self::DRAFT.as_ref(), name].into_iter().collect())
+    }
+
+    pub fn is_draft(&self) -> bool {
+        matches!(self, Self::Scratch(name) if name.as_bytes().starts_with(Self::DRAFT.as_bytes()))
+    }
+
+    pub fn has_suffix(&self, suffix: &str) -> bool {
+        self.path(Path::new(""))
+            .as_os_str()
+            .as_bytes()
+            .ends_with(suffix.as_bytes())
+    }
+
     pub fn path(&self, scratch: &Path) -> PathBuf {
         match self {
             Self::User(path) => path.clone(),
@@ -29,8 +47,6 @@ pub enum Piece {
     File(File),
     /// The scratch directory's path.
     ScratchDir,
-    /// The text of one of the step's inputs, such as the module id.
-    Contents(File),
     /// A source's absolute path, which reaches the output only through debug information.
     Location(PathBuf),
 }
@@ -69,6 +85,15 @@ impl Arg {
         }
     }
 
+    /// For a tool that records the source's path even without debug information.
+    pub fn spell_out_location(&mut self) {
+        for piece in &mut self.0 {
+            if let Piece::Location(path) = piece {
+                *piece = Piece::Text(std::mem::take(path).into());
+            }
+        }
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &File> {
         self.0.iter().filter_map(|piece| match piece {
             Piece::File(file) => Some(file),
@@ -76,7 +101,7 @@ impl Arg {
         })
     }
 
-    /// The word for a reader: the scratch directory is `scratch`, and no file is read.
+    /// The word for a reader: the scratch directory is `scratch`.
     pub fn show(&self, scratch: &Path) -> OsString {
         let mut word = OsString::new();
         for piece in &self.0 {
@@ -85,11 +110,6 @@ impl Arg {
                 Piece::File(file) => word.push(file.path(scratch)),
                 Piece::ScratchDir => word.push(scratch),
                 Piece::Location(path) => word.push(path),
-                Piece::Contents(file) => {
-                    word.push("$(cat ");
-                    word.push(file.path(scratch));
-                    word.push(")");
-                }
             }
         }
         word

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{File, Step, StepKind};
+use super::{Action, Builtin, File, Step, StepKind};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Graph {
-    /// For each step, the earlier steps that it waits for. An ordered step waits for all of them
-    /// besides.
+    /// For each step, the steps that it waits for. An ordered step waits for all earlier ones besides.
+    /// Only a unit's fingerprint waits for later steps: the passes that write its witnesses.
     pub after: Vec<Vec<usize>>,
 }
 
@@ -15,24 +15,34 @@ pub struct Graph {
 struct Uses {
     writer: Option<usize>,
     readers: Vec<usize>,
+    /// Readers that come before the first writer, and wait for it.
+    awaited_by: Vec<usize>,
 }
 
 impl Graph {
     pub fn of(steps: &[Step]) -> Self {
         let mut uses: HashMap<&File, Uses> = HashMap::new();
         let mut barrier = None;
-        let mut after = Vec::with_capacity(steps.len());
+        let mut after: Vec<Vec<usize>> = Vec::with_capacity(steps.len());
         for (index, step) in steps.iter().enumerate() {
             let mut edges = Vec::from_iter(barrier);
             for file in &step.inputs {
                 let uses = uses.entry(file).or_default();
                 edges.extend(uses.writer);
-                uses.readers.push(index);
+                let looks_ahead =
+                    matches!(step.action, Action::Builtin(Builtin::Fingerprint { .. }));
+                match (uses.writer, file) {
+                    (None, File::Scratch(_)) if looks_ahead => uses.awaited_by.push(index),
+                    _ => uses.readers.push(index),
+                }
             }
             for file in &step.outputs {
                 let uses = uses.entry(file).or_default();
                 edges.extend(uses.writer.replace(index));
                 edges.append(&mut uses.readers);
+                for earlier in uses.awaited_by.drain(..) {
+                    after[earlier].push(index);
+                }
             }
             edges.retain(|&other| other != index);
             edges.sort_unstable();

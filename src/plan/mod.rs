@@ -5,6 +5,7 @@ mod builtin;
 pub mod clang;
 mod escapes;
 mod graph;
+mod module_id;
 mod names;
 pub mod nvidia;
 mod print;
@@ -16,13 +17,13 @@ mod step;
 use std::path::PathBuf;
 
 pub use arg::{Arg, File, Piece};
-pub use builtin::{Builtin, DepfileSpec, Overwrite};
+pub use builtin::{Builtin, DepfileSpec, Overwrite, Witness};
 pub use escapes::{escape_for_make, prerequisites, unescape_c};
 pub use graph::Graph;
 pub use side_files::writes_beside_the_output;
 pub use step::{Action, Command, Step, StepKind, Vars};
 
-/// Steps in an order in which they could run one by one. Edges follow from their files.
+/// Steps in the order in which they are reported, which is nvcc's. Edges follow from their files.
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     /// Warnings from planning, shown once before any step.

@@ -88,6 +88,21 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
+    /// Leaves in the directory of `--keep` only what nvcc would.
+    pub fn remove_kept_drafts(&self) {
+        let steps = self
+            .plan
+            .steps
+            .iter()
+            .filter(|_| self.plan.keep_dir.is_some());
+        for draft in steps
+            .flat_map(|step| &step.outputs)
+            .filter(|file| file.is_draft())
+        {
+            let _ = std::fs::remove_file(self.path(draft));
+        }
+    }
+
     /// Does the step's work, whatever that takes.
     pub fn perform(&self, step: &Step, priority: Priority) -> Done {
         let mut done = match &step.action {
@@ -111,12 +126,7 @@ impl<'a> Executor<'a> {
     fn builtin(&self, builtin: &Builtin, step: &Step) -> Done {
         let start = SystemTime::now();
         let paths = |files: &[File]| files.iter().map(|file| self.path(file)).collect::<Vec<_>>();
-        match builtin::run(
-            builtin,
-            step,
-            &paths(&step.inputs),
-            paths(&step.outputs).first().map(PathBuf::as_path),
-        ) {
+        match builtin::run(builtin, step, &paths(&step.inputs), &paths(&step.outputs)) {
             Ok(stdout) => Done {
                 stdout,
                 ..Done::since(start)

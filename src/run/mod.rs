@@ -75,6 +75,7 @@ pub fn run<'a>(plan: &'a Plan, context: &Context, streams: &mut Streams) -> Resu
         &mut |event| messages.show(event),
     );
     cached.close();
+    executor.remove_kept_drafts();
     if let Some(path) = &context.settings.trace {
         trace::append(path, plan, &graph, &done)?;
     }

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -25,13 +24,9 @@ pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
     let (program, args) = match &step.action {
         Action::Spawn(spawn) => (
             spawn.program.as_path(),
-            spawn
-                .args
-                .iter()
-                .map(|arg| word(&arg.0, dir))
-                .collect::<Result<_>>()?,
+            spawn.args.iter().map(|arg| arg.show(dir)).collect(),
         ),
-        Action::Shell(line) => (Path::new("/bin/sh"), shell_args(line, dir)?),
+        Action::Shell(line) => (Path::new("/bin/sh"), shell_args(line, dir)),
         Action::Builtin(_) => return Err(Error::new(format!("{} is no program", step.title()))),
     };
     let mut command = Command::new(program);
@@ -44,29 +39,21 @@ pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
     Ok(command)
 }
 
-fn word(pieces: &[Piece], dir: &Path) -> Result<OsString> {
-    let text = |piece: &Piece| match piece {
-        Piece::Contents(file) => Ok(OsString::from_vec(fs_err::read(file.path(dir))?)),
-        _ => Ok(Arg(vec![piece.clone()]).show(dir)),
-    };
-    pieces.iter().map(text).collect()
-}
-
 /// Names reach the script as positional parameters, so nothing in them is ever run.
-fn shell_args(line: &Arg, dir: &Path) -> Result<Vec<OsString>> {
+fn shell_args(line: &Arg, dir: &Path) -> Vec<OsString> {
     let (mut script, mut parameters) = (OsString::new(), Vec::new());
     for piece in &line.0 {
         if let Piece::Text(text) = piece {
             script.push(text);
         } else {
-            parameters.push(word(std::slice::from_ref(piece), dir)?);
+            parameters.push(Arg(vec![piece.clone()]).show(dir));
             script.push(format!("\"${{{}}}\"", parameters.len()));
         }
     }
-    Ok(["-c".into(), script, "sh".into()]
+    ["-c".into(), script, "sh".into()]
         .into_iter()
         .chain(parameters)
-        .collect())
+        .collect()
 }
 
 /// Runs a command to its end, with its messages held back.

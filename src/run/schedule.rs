@@ -12,7 +12,8 @@ use super::done::Done;
 const WINDOW: usize = 128;
 
 pub struct Node<'a> {
-    /// Earlier steps that must finish first.
+    /// Steps that must finish first. A later one among them need not succeed, since its failure
+    /// is only reported in its turn.
     pub after: &'a [usize],
     /// All earlier steps must succeed first.
     pub ordered: bool,
@@ -182,8 +183,10 @@ impl<'a> State<'a> {
     }
 
     fn next(&mut self) -> Option<Priority> {
-        std::iter::from_fn(|| self.queue.pop())
-            .find(|priority| priority.step() < self.first_failure)
+        let is_needed = |step: &usize| *step < self.first_failure;
+        std::iter::from_fn(|| self.queue.pop()).find(|priority| {
+            is_needed(&priority.step()) || self.dependents[priority.step()].iter().any(is_needed)
+        })
     }
 
     fn release(&mut self, step: usize) {
@@ -203,11 +206,12 @@ impl<'a> State<'a> {
     }
 
     fn finish(&mut self, step: usize, done: Done) {
-        if done.status.is_success() {
-            std::mem::take(&mut self.dependents[step])
-                .into_iter()
-                .for_each(|dependent| self.release(dependent));
-        } else {
+        for dependent in std::mem::take(&mut self.dependents[step]) {
+            if done.status.is_success() || dependent < step {
+                self.release(dependent);
+            }
+        }
+        if !done.status.is_success() {
             self.first_failure = self.first_failure.min(step);
         }
         self.done[step] = Some(done);
@@ -294,6 +298,24 @@ mod tests {
     fn the_earliest_failure_in_plan_order_ends_the_call() {
         assert_eq!(started_and_told(&[1, 3]), (vec![2, 3, 0, 1], vec![0, 1]));
         assert_eq!(started_and_told(&[2]), (vec![2, 0, 1], vec![0, 1, 2]));
+    }
+
+    #[test]
+    fn a_later_step_that_is_awaited_runs_and_fails_in_its_turn() {
+        let node = |after, cost| Node {
+            after,
+            ordered: false,
+            cost,
+        };
+        let nodes = [node(&[3], 1), node(&[0], 1), node(&[], 9), node(&[], 1)];
+        for (failing, expected) in [(&[3][..], 4), (&[2], 3), (&[1, 3], 2)] {
+            let fake = Fake {
+                failing,
+                started: Mutex::default(),
+            };
+            let done = run(&nodes, 1, &fake, &mut |_| {});
+            assert_eq!(done.iter().flatten().count(), expected, "{failing:?}");
+        }
     }
 
     #[test]

@@ -23,7 +23,6 @@ impl Planner<'_> {
         let [arch] = self.images.archs()[..] else {
             return Err(one_target_only(Opt::Ptx));
         };
-        self.start(unit, InputKind::Cuda);
         self.ptx(unit, InputKind::Cuda, arch)
     }
 
@@ -31,7 +30,6 @@ impl Planner<'_> {
         let [image] = Vec::from_iter(self.images.cubins())[..] else {
             return Err(one_target_only(Opt::Cubin));
         };
-        self.start(unit, kind);
         let ptx = self.ptx(unit, kind, image.arch)?;
         self.cubin(unit, &ptx, image)
     }
@@ -95,9 +93,9 @@ impl Planner<'_> {
         if let Some(draft) = draft {
             self.builtin(
                 StepKind::Rewrite,
-                Builtin::DropHostReferences,
+                Builtin::FinishPtx,
                 unit,
-                [draft],
+                [draft, unit.module_id()],
                 &ptx,
             );
         }

@@ -28,6 +28,7 @@ use super::{File, Plan, Step, StepKind, shared};
 use crate::args::{Invocation, Mode, Opt};
 use crate::cuda::Target;
 use crate::error::{Error, Result};
+pub use source::UNIT_ID_HASH;
 
 /// Why there is no plan. The cure for a target takes a look at the machine, which is not for a planner.
 pub enum Refusal {

@@ -10,13 +10,20 @@ use crate::args::{Input, InputKind, Mode, Opt};
 use crate::binary::FatbinSpec;
 use crate::cuda::Target;
 use crate::error::Result;
+use crate::plan::module_id::Module;
 use crate::plan::side_files::needs_real_output;
-use crate::plan::{Action, Arg, Builtin, File, Overwrite, Piece, StepKind, shared};
+use crate::plan::{Action, Arg, Builtin, File, Overwrite, Piece, Step, StepKind, Witness, shared};
 use crate::text::starts_with_any;
 
 /// The source by which CMake identifies a compiler. It must see `__NVCC__`, or CMake would pass
 /// clang's options. No other does: code that sees it goes on to use what only nvcc has.
 const CMAKE_PROBE: &str = "CMakeCUDACompilerId.cu";
+
+/// The unit id that every source is compiled with, so that clang's results fit any module id.
+const UNIT_ID: &str = "-cuid=cudrive";
+/// What clang makes of it in the names of internal kernels and variables under `-rdc`: the low half
+/// of its MD5 hash. The module id's digits take its place.
+pub const UNIT_ID_HASH: &str = "153eca686e90e0ac";
 
 impl<'a> Planner<'a> {
     /// Plans one input, and gives what a later link or archive takes from it.
@@ -28,6 +35,7 @@ impl<'a> Planner<'a> {
             return Ok(Some(File::User(path.to_owned())));
         }
         let unit = &mut self.unit(input);
+        let first = self.steps.len();
         let made = match (mode, kind) {
             (Mode::Preprocess, _) => self.preprocess(unit, kind),
             (Mode::Dependencies, _) => self.dependencies(unit, kind),
@@ -36,13 +44,13 @@ impl<'a> Planner<'a> {
                 Some((self.only_cubin(unit, kind)?, ".cubin"))
             }
             (Mode::Fatbin, InputKind::Cuda | InputKind::Ptx | InputKind::DeviceImage) => {
-                self.start(unit, kind);
                 Some((self.fatbin(unit, kind)?, ".fatbin"))
             }
             (Mode::Ptx | Mode::Cubin | Mode::Fatbin, _) => None,
             (_, InputKind::Cuda) => Some((self.cuda_object(unit)?, ".o")),
             _ => Some((self.plain_object(unit, kind), ".o")),
         };
+        self.supply_module_id(unit, first);
         self.depfile(unit);
         match made {
             Some((object, _)) if is_linked => return Ok(Some(object)),
@@ -74,17 +82,36 @@ impl<'a> Planner<'a> {
         unit
     }
 
-    /// Writes the module id where the device passes need it: it names internal entities under `-rdc`.
-    pub(super) fn start(&mut self, unit: &Unit, kind: InputKind) {
-        if kind == InputKind::Cuda && self.call.is_rdc() {
-            self.module_id(unit);
-        }
-    }
-
-    fn module_id(&mut self, unit: &Unit) {
-        let (content, id) = (unit.file.clone(), unit.module_id());
-        let step = shared::module_id(self.call, self.setup.cwd, unit.path, content, id);
-        self.steps.push(step);
+    /// Adds the steps that make the unit's module id, before the first that reads it. `first` is
+    /// the unit's first step.
+    fn supply_module_id(&mut self, unit: &Unit, first: usize) {
+        let id = unit.module_id();
+        let steps = &self.steps[first..];
+        let Some(reader) = steps.iter().position(|step| step.inputs.contains(&id)) else {
+            return;
+        };
+        let witness = |(at, step): (usize, &Step)| {
+            let made = step.outputs.first()?.clone();
+            let is_independent =
+                matches!(made, File::Scratch(_)) && step.inputs.contains(&unit.empty_fatbin());
+            match step.kind {
+                StepKind::ClangDevice => Some((Witness::Ptx, made)),
+                StepKind::ClangHost if at < reader || is_independent => {
+                    Some((Witness::HostObject, made))
+                }
+                // It waits for the fatbin, which waits for the id.
+                StepKind::ClangHost => Some((Witness::Text, unit.file.clone())),
+                _ => None,
+            }
+        };
+        let module = Module {
+            call: self.call,
+            cwd: self.setup.cwd,
+            source: unit.path,
+            id,
+        };
+        let made = module.steps(steps.iter().enumerate().filter_map(witness).collect());
+        self.steps.splice(first + reader..first + reader, made);
     }
 
     pub(super) fn flags(&self) -> Flags<'_> {
@@ -102,18 +129,16 @@ impl<'a> Planner<'a> {
         if unit.path.ends_with(CMAKE_PROBE) {
             clang.words(["-D__NVCC__"]);
         }
-        if self.call.is_rdc() && kind != StepKind::Preprocess {
-            let id = Arg::glued("-cuid=", Piece::Contents(unit.module_id()));
-            clang.arg(id.clone());
-            if side == Side::Host && !self.setup.clang.release.gives_host_the_unit_id() {
-                // Internal kernels and variables are named after it, and both sides must agree.
-                clang.words(["-Xclang"]);
-                clang.arg(id);
-            }
-            clang.inputs.push(unit.module_id());
-        } else if self.setup.clang.release.has_unit_id() {
-            // Nothing is named after it, and clang's own choice would follow the output's path.
-            clang.words(["-cuid=0"]);
+        // clang's own choice would follow the output's path.
+        if self.setup.clang.release.has_unit_id() {
+            clang.words([UNIT_ID]);
+        }
+        if self.call.is_rdc()
+            && side == Side::Host
+            && !self.setup.clang.release.gives_host_the_unit_id()
+        {
+            // Internal kernels and variables are named after it, and both sides must agree.
+            clang.words(["-Xclang", UNIT_ID]);
         }
         clang.target = (side == Side::Device).then_some(arch);
         clang
@@ -239,21 +264,24 @@ impl<'a> Planner<'a> {
     }
 
     fn cuda_object(&mut self, unit: &mut Unit) -> Result<File> {
-        self.module_id(unit);
-        let fatbin = self.fatbin(unit, InputKind::Cuda)?;
         let host_object = self.object_of(unit, ".host.o");
         // A sanitizer records the size of the fatbin, and an object in place must never lack its own.
         let sanitizes = host_words(self.call)
             .iter()
             .any(|word| starts_with_any(word, &["-fsanitize"]));
-        let embedded = if sanitizes || matches!(host_object, File::User(_)) {
-            fatbin.clone()
-        } else {
-            let placeholder = unit.scratch(".empty.fatbin");
-            let empty = Builtin::Fatbin(FatbinSpec::EMPTY);
-            self.builtin(StepKind::Fatbinary, empty, unit, [], &placeholder);
-            placeholder
-        };
+        let empty =
+            (!sanitizes && matches!(host_object, File::Scratch(_))).then(|| unit.empty_fatbin());
+        if let Some(empty) = &empty {
+            self.builtin(
+                StepKind::Fatbinary,
+                Builtin::Fatbin(FatbinSpec::EMPTY),
+                unit,
+                [],
+                empty,
+            );
+        }
+        let fatbin = self.fatbin(unit, InputKind::Cuda)?;
+        let embedded = empty.unwrap_or_else(|| fatbin.clone());
         let arch = self.images.first_arch();
         let mut clang = self.clang(StepKind::ClangHost, unit, Side::Host, arch);
         clang.words(self.flags().host_code());
@@ -294,7 +322,11 @@ impl<'a> Planner<'a> {
 type Made = Option<(File, &'static str)>;
 
 impl Unit<'_> {
-    fn module_id(&self) -> File {
+    pub(super) fn module_id(&self) -> File {
         self.scratch(".module_id")
+    }
+
+    fn empty_fatbin(&self) -> File {
+        self.scratch(".empty.fatbin")
     }
 }

@@ -5,6 +5,7 @@ mod completeness;
 mod dryrun;
 mod files;
 pub mod long_link;
+mod module_id;
 mod overlap;
 mod question;
 mod staging;

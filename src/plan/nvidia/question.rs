@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::args::{InputKind, Invocation, Item, Mode, Opt};
+use crate::args::{InputKind, Invocation, Item, Opt};
 use crate::plan::names::{ScratchNames, stem_of};
 use crate::plan::{Arg, File, Piece};
 use crate::text::shell::is_plain;

@@ -8,8 +8,7 @@ use bstr::ByteSlice;
 
 use super::dryrun::{self, Line, PREFIX};
 use super::files::Files;
-use super::tools::{self, GENERATE_MODULE_ID, Role};
-use super::{NotUnderstood, Question, overlap};
+use super::{NotUnderstood, Question, module_id, overlap, tools};
 use crate::args::{Invocation, Mode, Opt};
 use crate::cuda::Release;
 use crate::plan::shell::{self, Quote};
@@ -102,6 +101,9 @@ pub fn plan(
         && TESTED_RELEASES.contains(&setup.release)
     {
         plan.steps = overlap::host_beside_ptxas(plan.steps);
+    }
+    if TESTED_RELEASES.contains(&setup.release) {
+        plan.steps = module_id::supply(plan.steps, call, setup.cwd);
     }
     Ok(plan)
 }
@@ -215,9 +217,11 @@ impl Planner<'_> {
         if split.needs_shell {
             step.action = Action::Shell(self.script(line));
         } else {
-            self.supply_module_id(&mut step, &mut words);
             self.supply_nvvm_dir(&mut words);
             words.extend(self.hide_scratch_dir(&step, &words));
+            if tools::writes_ir(kind, &words) {
+                words.iter_mut().for_each(Arg::spell_out_location);
+            }
             let (program, args) = words.split_first().ok_or_else(|| unreadable(line))?;
             step.action = Action::Spawn(Command {
                 program: program.show(Path::new("")).into(),
@@ -243,33 +247,6 @@ impl Planner<'_> {
             }
         }
         Arg(script)
-    }
-
-    /// Has a step of ours write the module id: it is then the same on every run, and the device
-    /// passes need not wait for cudafe++.
-    fn supply_module_id(&mut self, step: &mut Step, words: &mut Vec<Arg>) {
-        let id =
-            (1..words.len()).find(|&at| tools::role(step.kind, words, at) == Some(Role::ModuleId));
-        let id = id
-            .and_then(|at| words[at].files().next())
-            .filter(|id| step.outputs.contains(id))
-            .cloned();
-        let (Some(id), Some(source), Some(content)) = (id, &step.source, step.inputs.first())
-        else {
-            return;
-        };
-        if TESTED_RELEASES.contains(&self.setup.release) {
-            self.push(shared::module_id(
-                self.call,
-                self.setup.cwd,
-                source,
-                content.clone(),
-                id.clone(),
-            ));
-            words.retain(|word| word.as_text() != Some(GENERATE_MODULE_ID.as_ref()));
-            step.outputs.retain(|output| *output != id);
-            step.inputs.push(id);
-        }
     }
 
     fn supply_nvvm_dir(&self, words: &mut [Arg]) {

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use crate::cuda::Target;
 use crate::plan::{Arg, StepKind};
 
@@ -113,6 +115,15 @@ pub fn kind(words: &[Arg], host: &OsStr) -> StepKind {
             None => StepKind::Unknown,
         },
     }
+}
+
+/// Whether cicc writes binary code for the link-time optimiser or for OptiX.
+pub fn writes_ir(kind: StepKind, words: &[Arg]) -> bool {
+    let is_for_ir = |word: &Arg| {
+        let flag = word.leading_text();
+        flag.starts_with(b"-") && (flag.contains_str("lto") || flag.ends_with(b"-ir"))
+    };
+    kind == StepKind::Cicc && words.iter().any(is_for_ir)
 }
 
 pub fn target(kind: StepKind, words: &[Arg]) -> Option<Target> {

@@ -8,60 +8,101 @@ mod publish;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use crate::binary;
 use crate::error::{Error, Result};
-use crate::plan::{Builtin, Step};
+use crate::plan::clang::UNIT_ID_HASH;
+use crate::plan::{Builtin, File, Step};
+use module_id::{Fingerprint, ModuleId};
 pub use publish::publish;
 
-/// `inputs` and `output` are the step's files as paths. Returns the text for standard output,
+/// `inputs` and `outputs` are the step's files as paths. Returns the text for standard output,
 /// which is where the result of a step with no output goes.
 pub fn run(
     builtin: &Builtin,
     step: &Step,
     inputs: &[PathBuf],
-    output: Option<&Path>,
+    outputs: &[PathBuf],
 ) -> Result<Vec<u8>> {
-    let result = match (builtin, inputs, output) {
-        (Builtin::Publish(overwrite), [staged], Some(destination)) => {
+    let results = match (builtin, inputs, outputs) {
+        (Builtin::Publish(overwrite), [staged], [destination]) => {
             return publish(staged, destination, *overwrite).map(|()| Vec::new());
         }
-        (Builtin::Stdin, ..) => {
+        (Builtin::Stamp, [id, drafts @ ..], _) => {
+            let id = ModuleId::read(id)?;
+            // As with `Publish`, a flag may have kept the tool from writing a file.
+            for (draft, output) in drafts
+                .iter()
+                .zip(outputs)
+                .filter(|(draft, _)| draft.exists())
+            {
+                // A stub names itself.
+                write(
+                    output,
+                    &id.stamp(&fs_err::read(draft)?.replace(File::DRAFT, "")),
+                )?;
+            }
+            return Ok(Vec::new());
+        }
+        (Builtin::HostText { may_defer }, [id, generated, draft], _) => {
+            let (id, generated) = (ModuleId::read(id)?, fs_err::read_to_string(generated)?);
+            let (text, id) =
+                module_id::host_text(&fs_err::read(draft)?, generated.trim(), id, *may_defer);
+            vec![text, id.to_string().into()]
+        }
+        _ => vec![one_result(builtin, step, inputs)?],
+    };
+    if outputs.is_empty() {
+        return Ok(results.concat());
+    }
+    let mut files = outputs.iter().zip(results);
+    files.try_for_each(|(output, result)| write(output, &result))?;
+    Ok(Vec::new())
+}
+
+fn one_result(builtin: &Builtin, step: &Step, inputs: &[PathBuf]) -> Result<Vec<u8>> {
+    Ok(match (builtin, inputs) {
+        (Builtin::Stdin, _) => {
             let mut text = Vec::new();
             io::copy(&mut io::stdin(), &mut text)?;
             text
         }
-        (Builtin::FillFatbin, [object, fatbin], _) => {
-            binary::fill_fatbin(&fs_err::read(object)?, &fs_err::read(fatbin)?)?
+        (Builtin::FillFatbin, [object, fatbin, id @ ..]) => {
+            let mut object = fs_err::read(object)?;
+            if let [id] = id {
+                object = ModuleId::read(id)?.stamp(&object);
+            }
+            binary::fill_fatbin(&object, &fs_err::read(fatbin)?)?
         }
-        (Builtin::FinishModule, [object, id, fatbin], _) => {
-            let id = fs_err::read_to_string(id)?;
-            binary::finish_module(&fs_err::read(object)?, &id, &fs_err::read(fatbin)?)?
+        (Builtin::FinishModule, [object, id, fatbin]) => {
+            let id = ModuleId::read(id)?;
+            let object = module_id::stamp(&fs_err::read(object)?, UNIT_ID_HASH, id.digits());
+            binary::finish_module(&object, &id.to_string(), &fs_err::read(fatbin)?)?
         }
-        (Builtin::DropHostReferences, [ptx], _) => {
-            binary::drop_host_references(&fs_err::read(ptx)?)
+        (Builtin::FinishPtx, [ptx, id]) => {
+            let ptx = binary::drop_host_references(&fs_err::read(ptx)?);
+            module_id::stamp(&ptx, UNIT_ID_HASH, ModuleId::read(id)?.digits())
         }
-        (Builtin::Fatbin(spec), ..) => {
+        (Builtin::Fatbin(spec), _) => {
             let images = inputs.iter().map(fs_err::read);
             spec.write(&images.collect::<io::Result<Vec<_>>>()?)?
         }
-        (Builtin::ModuleId { stem, seed }, ..) => module_id::of(stem, seed, inputs)?.into(),
-        (Builtin::Depfile(spec), ..) => depfile::rule(spec, step.source.as_deref(), inputs)?,
-        (
-            Builtin::Publish(_)
-            | Builtin::FillFatbin
-            | Builtin::FinishModule
-            | Builtin::DropHostReferences,
-            ..,
-        ) => {
-            return Err(Error::new(format!("{} has the wrong files", step.title())));
+        (Builtin::Placeholder { stem }, _) => ModuleId::placeholder(stem).to_string().into(),
+        (Builtin::Fingerprint { seed, witnesses }, _) => {
+            Fingerprint::of(seed, witnesses, inputs)?.to_bytes()
         }
-    };
-    match output {
-        Some(output) => std::fs::write(output, result)
-            .map(|()| Vec::new())
-            .map_err(|error| Error::cannot_write(output, &error)),
-        None => Ok(result),
-    }
+        (Builtin::ModuleId { stem, place }, [fingerprint]) => Fingerprint::read(fingerprint)?
+            .id(stem, place)
+            .to_string()
+            .into(),
+        (Builtin::Depfile(spec), _) => depfile::rule(spec, step.source.as_deref(), inputs)?,
+        _ => return Err(Error::new(format!("{} has the wrong files", step.title()))),
+    })
+}
+
+fn write(output: &Path, content: &[u8]) -> Result<()> {
+    std::fs::write(output, content).map_err(|error| Error::cannot_write(output, &error))
 }
 
 /// Calls `each` with every line of a file, which may be large, with its line ending.
