@@ -15,6 +15,8 @@ use crate::cuda::Variant;
 pub const FATBIN_MAGIC: u32 = 0xBA55_ED50;
 pub const FATBIN_VERSION: u16 = 1;
 pub const ENTRY_VERSION: u16 = 0x0101;
+/// The kind of an entry that `--concat` makes of several images, which are compressed as one.
+pub const CONCATENATED: u16 = 0x100;
 /// Fatbins, entry headers and payloads all start at multiples of this.
 pub const ALIGNMENT: usize = 8;
 

@@ -98,6 +98,8 @@ pub struct Binary {
     pub host: HostSide,
     /// Its images were listed, but not opened.
     pub glanced_over: bool,
+    /// What it holds that no reader knows.
+    pub unreadable: BTreeSet<Unreadable>,
 }
 
 impl Binary {
@@ -108,6 +110,7 @@ impl Binary {
             fatbins: Vec::new(),
             host: HostSide::default(),
             glanced_over: false,
+            unreadable: BTreeSet::new(),
         }
     }
 
@@ -151,6 +154,24 @@ impl Binary {
             }
         }
         kernels
+    }
+}
+
+/// Device code in a form that a later toolkit may have brought.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unreadable {
+    EntryKind(u16),
+    Compression(ImageKind),
+    Target(String),
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::EntryKind(kind) => write!(f, "a fatbin entry of kind {kind:#x}"),
+            Self::Compression(kind) => write!(f, "{kind} with an unknown compression"),
+            Self::Target(name) => write!(f, "an image for {name:?}"),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use serde::{Deserialize, Serialize};
 
 /// The version of everything stored. Files of another version are never found, and age out.
-const FORMAT: &str = "1";
+const FORMAT: &str = "2";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Digest([u8; blake3::OUT_LEN]);
@@ -113,7 +113,7 @@ mod tests {
         let version = env!("CARGO_PKG_VERSION");
         assert_eq!(
             key(&[("arg", "-c"), ("arg", "a\n")]).to_string(),
-            format!("format: 1\ncudrive: {version}\npurpose: test\narg: -c a\\n\n")
+            format!("format: 2\ncudrive: {version}\npurpose: test\narg: -c a\\n\n")
         );
     }
 }

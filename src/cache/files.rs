@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::digest::{Digest, Key};
 use super::scan::Scan;
 use super::store::{Store, touch};
+use super::ways::{Before, Listing};
 use crate::system::{Moment, Stamp, lock};
 
 /// From this size on, a file's digest is remembered between runs. Tools are that large.
@@ -58,7 +59,8 @@ pub struct Files {
     statuses: Mutex<HashMap<OsString, Option<Status>>>,
     digests: ByStamp<Digest>,
     scans: ByStamp<Arc<Scan>>,
-    listings: ByStamp<Arc<Vec<(OsString, FileType)>>>,
+    listings: ByStamp<Listing>,
+    pub before: Before,
 }
 
 impl Files {
@@ -70,6 +72,7 @@ impl Files {
             digests: ByStamp::new(),
             scans: ByStamp::new(),
             listings: ByStamp::new(),
+            before: Before::default(),
         }
     }
 
@@ -157,8 +160,15 @@ impl Files {
             .get(path, stamp, || self.unchanged(path, stamp, read))
     }
 
+    /// Looks at a directory that a step is about to search.
+    pub fn note_before(&self, dir: &Path) {
+        let list = || self.listing(dir, self.status(dir)?.stamp);
+        self.before
+            .note(&self.absolute(dir), || list().unwrap_or_default());
+    }
+
     /// A directory's entries, in no order.
-    pub fn listing(&self, path: &Path, stamp: Stamp) -> Option<Arc<Vec<(OsString, FileType)>>> {
+    pub fn listing(&self, path: &Path, stamp: Stamp) -> Option<Listing> {
         self.listings.get(path, stamp, || {
             let entries = fs::read_dir(self.absolute(path)).ok()?.flatten();
             let typed =

@@ -17,7 +17,7 @@ use super::subject::{Call, Subject, scratch_names};
 use super::tool::Survey;
 use super::verdict::{Miss, Uncacheable};
 use super::{flags, mentions};
-use crate::plan::{File, Step, StepKind, prerequisites};
+use crate::plan::{File, STEADY_DIR, Step, StepKind, prerequisites};
 use crate::system::{Moment, lock};
 
 /// What a compiler's run leaves behind to show which headers it read.
@@ -68,10 +68,14 @@ impl Cache<'_> {
 
     pub(super) fn read_depfile(&self, name: &OsStr) -> Option<Vec<PathBuf>> {
         let rule = std::fs::read(self.scratch.path(name)).ok()?;
+        let real = |path: PathBuf| match path.strip_prefix(STEADY_DIR) {
+            Ok(name) => self.scratch.dir().join(name),
+            Err(_) => path,
+        };
         Some(
             prerequisites(&rule)
                 .iter()
-                .map(|name| to_path(name))
+                .map(|name| real(to_path(name)))
                 .collect(),
         )
     }
@@ -154,7 +158,7 @@ impl Filing<'_> {
         let mut recorder = self.recorder(cache);
         self.subject
             .user_files()
-            .try_for_each(|path| recorder.require(path).map(drop))?;
+            .try_for_each(|path| recorder.require(path))?;
         if self.subject.key(&cache.files, &cache.scratch)? != self.key {
             return Err(Uncacheable::TooNew(
                 self.subject.step.source.clone().unwrap_or_default(),

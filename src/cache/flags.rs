@@ -7,42 +7,9 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::files::Files;
+use super::known_flags::{Effect, bare, effect};
 use super::verdict::Uncacheable;
-use crate::plan::{Arg, Command, File, Piece, writes_beside_the_output};
-
-/// Beginnings, without the dashes, of flags that make a tool write or read files that the plan
-/// does not know, print timings, or record the command line with its scratch names. Those that
-/// write beside the output are the plan's to name.
-const UNTRACKED: &[&str] = &[
-    "aux-info",
-    "dependency-file",
-    "dump",
-    "fauto-profile",
-    "fcs-profile-generate",
-    "fcxx-modules",
-    "fdevice-time-trace",
-    "fmem-report",
-    "fmodule",
-    "fopt-info",
-    "foptimization-record",
-    "fprebuilt-module",
-    "fproc-stat-report",
-    "frecord-command-line",
-    "ftime-report",
-    "grecord-command-line",
-    "ivfsoverlay",
-    "serialize-diagnostics",
-    "time",
-    "wrapper",
-];
-
-/// Flags whose value the tool would look for elsewhere if it did not name a plain file.
-const NEED_A_FILE: &[&str] = &[
-    "fplugin=",
-    "fprofile-use",
-    "fprofile-instr-use",
-    "fprofile-sample-use",
-];
+use crate::plan::{Arg, Command, File, Piece, StepKind, writes_beside_the_output};
 
 /// Beginnings of flags that put the working directory, or a source's date, into the output.
 const DEBUG: &[&str] = &[
@@ -59,21 +26,19 @@ const TAKE_A_WORD: &[&str] = &[
     "-D", "-U", "-o", "-x", "-MF", "-MT", "-MQ", "-include", "-imacros",
 ];
 
+/// Flags of NVIDIA's tools whose next word names a file that is not read.
+const ONLY_MENTION: &[&str] = &["--orig_src_file_name", "--orig_src_path_name"];
+
 const MOST_NESTING: usize = 16;
 
 #[derive(Debug, Default)]
 pub struct Flags {
-    /// The command's text, with option files expanded and `-Wp,` and `-Wa,` lists split.
+    /// The command's text, with option files expanded, and `-Wp,`, `-Xclang` and their like unwrapped.
     pub words: Vec<OsString>,
     /// Files that flags name, such as option files, plugins and ignore lists.
     pub named_files: Vec<PathBuf>,
     /// The depfile that the plan itself asks for.
     pub depfile: Option<OsString>,
-}
-
-fn bare(word: &OsStr) -> Option<&[u8]> {
-    let name = word.as_bytes().strip_prefix(b"-")?;
-    Some(name.strip_prefix(b"-").unwrap_or(name))
 }
 
 fn begins_with_any(word: &OsStr, beginnings: &[&str]) -> bool {
@@ -110,7 +75,12 @@ fn own_depfile(args: &[Arg]) -> Option<OsString> {
 
 impl Flags {
     /// `is_compiler` says that the tool is gcc or clang, and not one of NVIDIA's.
-    pub fn of(command: &Command, is_compiler: bool, files: &Files) -> Result<Self, Uncacheable> {
+    pub fn of(
+        command: &Command,
+        kind: StepKind,
+        is_compiler: bool,
+        files: &Files,
+    ) -> Result<Self, Uncacheable> {
         let mut flags = Self {
             depfile: own_depfile(&command.args),
             ..Self::default()
@@ -121,23 +91,68 @@ impl Flags {
             .iter()
             .map(|arg| fixed_text(arg).unwrap_or_default());
         flags.expand(words.collect(), files, 0)?;
-        let is_own = |word: &OsStr| {
-            flags.depfile.is_some() && ["-M", "-MD", "-MF", "-MT"].iter().any(|own| word == *own)
-        };
-        let is_listing = |word: &OsStr| {
-            word.as_bytes().starts_with(b"-a") && word.as_bytes().contains(&b'=') && is_compiler
-        };
-        let untracked = |word: &&OsString| {
-            ((writes_beside_the_output(word) || begins_with_any(word, UNTRACKED)) && !is_own(word))
-                || is_listing(word)
-        };
-        if let Some(word) = flags.words.iter().find(untracked) {
-            return Err(refusal(word));
-        }
-        if is_compiler {
-            flags.find_named_files(files)?;
-        }
+        flags.judge(kind, is_compiler, files)?;
         Ok(flags)
+    }
+
+    /// Refuses a flag whose effect is not known, and notes the files that the others read. Any value
+    /// that is a plain file's path counts as one of those.
+    fn judge(
+        &mut self,
+        kind: StepKind,
+        is_compiler: bool,
+        files: &Files,
+    ) -> Result<(), Uncacheable> {
+        let mut words = self.words.iter().peekable();
+        while let Some(word) = words.next() {
+            let is_among = |list: &[&str]| list.iter().any(|flag| word == flag);
+            let is_own = self.depfile.is_some() && is_among(&["-M", "-MD", "-MF", "-MT"]);
+            let effect = match bare(word) {
+                Some(_) if is_own => Effect::Harmless,
+                Some(_) if is_compiler && writes_beside_the_output(word) => Effect::Unknown,
+                // clang records the command line, with its scratch names. gcc leaves paths out.
+                Some(name)
+                    if name.ends_with(b"record-gcc-switches") && !name.contains_str("no-") =>
+                {
+                    match kind {
+                        StepKind::ClangHost | StepKind::ClangDevice => Effect::Unknown,
+                        _ => Effect::Harmless,
+                    }
+                }
+                Some(name) => effect(kind, name),
+                None => Effect::Harmless,
+            };
+            let takes_a_word = is_among(if is_compiler {
+                TAKE_A_WORD
+            } else {
+                ONLY_MENTION
+            });
+            let value = match word.as_bytes() {
+                _ if effect == Effect::Unknown => return Err(refusal(word)),
+                _ if takes_a_word => words.next().and(None),
+                [] | [b'-', b'D' | b'U' | b'I' | b'W', ..] => None,
+                flag @ [b'-', ..] => {
+                    let glued = flag.rsplit_once_str("file=").or(flag.split_once_str("="));
+                    glued.map(|(_, value)| value)
+                }
+                value => Some(value),
+            };
+            match value.map(|value| Path::new(OsStr::from_bytes(value))) {
+                Some(path) if is_file(files, path) => self.named_files.push(path.to_owned()),
+                // The tool would look for it elsewhere.
+                Some(_) if effect == Effect::ReadsItsValue => return Err(refusal(word)),
+                None if effect == Effect::ReadsItsValue => {
+                    if words
+                        .peek()
+                        .is_some_and(|next| !next.is_empty() && !is_file(files, next.as_ref()))
+                    {
+                        return Err(refusal(word));
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     fn expand(
@@ -152,6 +167,11 @@ impl Flags {
             if let Some(list) = text.strip_prefix(b"-Wp,").or(text.strip_prefix(b"-Wa,")) {
                 self.expand(split_list(list).collect(), files, depth)?;
                 self.words.push(word);
+            } else if ["-Xpreprocessor", "-Xassembler", "-Xclang"]
+                .iter()
+                .any(|flag| word == *flag)
+            {
+                // What they pass on stands for itself.
             } else if let Some(name) = text.strip_prefix(b"@") {
                 self.read_options(OsStr::from_bytes(name), files, depth)?;
             } else if let Some(glued) = options_flag(&word) {
@@ -186,26 +206,6 @@ impl Flags {
             files,
             depth + 1,
         )
-    }
-
-    /// Any value that is a plain file's path counts as one that is read, so no flag is missed for
-    /// want of a table.
-    fn find_named_files(&mut self, files: &Files) -> Result<(), Uncacheable> {
-        let mut words = self.words.iter();
-        while let Some(word) = words.next() {
-            let value = match word.as_bytes() {
-                _ if TAKE_A_WORD.iter().any(|flag| word == flag) => words.next().and(None),
-                [] | [b'-', b'D' | b'U' | b'I' | b'W', ..] => None,
-                flag @ [b'-', ..] => flag.split_once_str("=").map(|(_, value)| value),
-                value => Some(value),
-            };
-            match value.map(|value| Path::new(OsStr::from_bytes(value))) {
-                Some(path) if is_file(files, path) => self.named_files.push(path.to_owned()),
-                _ if begins_with_any(word, NEED_A_FILE) => return Err(refusal(word)),
-                _ => {}
-            }
-        }
-        Ok(())
     }
 
     pub fn has(&self, flag: &str) -> bool {

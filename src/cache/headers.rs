@@ -5,20 +5,20 @@
 //! begin and going down through those that the set names. While those answers and the contents stay
 //! the same, so does every search, whatever its order, `#include_next` and `__has_include` included.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::Files;
-use super::manifest::{Aspect, Entry, GCC_PCH, Names, Part, Recorder, Role};
+use bstr::ByteSlice;
+
+use super::files::{Files, to_path};
+use super::manifest::{Names, Part, Recorder, Role};
 use super::scan::{Hazard, Scan};
 use super::verdict::Uncacheable;
+use super::walk::Walk;
 use crate::system::Moment;
-
-/// Past this many directories, checking costs about as much as preprocessing.
-const MOST_DIRECTORIES: usize = 20_000;
 
 /// What is known about one run of a preprocessor.
 pub struct Reading<'a> {
@@ -43,10 +43,35 @@ pub fn refuse(scan: &Scan, path: &Path) -> Result<(), Uncacheable> {
     }
 }
 
-fn names_in(scan: &Scan) -> impl Iterator<Item = &Path> {
-    scan.names
-        .iter()
-        .map(|name| Path::new(OsStr::from_bytes(name)))
+fn paths(names: &[Vec<u8>]) -> impl Iterator<Item = &Path> {
+    names.iter().map(|name| Path::new(OsStr::from_bytes(name)))
+}
+
+fn scan_all(paths: &[&Path], files: &Files) -> Result<Vec<Arc<Scan>>, Uncacheable> {
+    let scan = |&path: &&Path| {
+        let status = files.status(path).filter(|status| status.kind.is_file());
+        let status = status.ok_or_else(|| Uncacheable::SpecialInput(path.to_owned()))?;
+        let scan = files.scan(path, status.stamp);
+        let scan = scan.ok_or_else(|| Uncacheable::TooNew(path.to_owned()))?;
+        refuse(&scan, path).map(|()| scan)
+    };
+    paths.iter().map(scan).collect()
+}
+
+/// Refuses a probe such as `MY_HAS_INCLUDE(<DIR/a.h>)` if any of the texts defines `DIR`.
+fn refuse_replaced_probes<'a, I: Iterator<Item = &'a Scan>>(
+    scans: impl Fn() -> I,
+) -> Result<(), Uncacheable> {
+    let replaceable: HashSet<&[u8]> = scans()
+        .flat_map(|scan| &scan.replaceable)
+        .map(Vec::as_slice)
+        .collect();
+    let mut macros = scans()
+        .take_while(|_| !replaceable.is_empty())
+        .flat_map(|scan| scan.macros.lines());
+    macros
+        .find(|name| replaceable.contains(name))
+        .map_or(Ok(()), |name| Err(Uncacheable::Unresolved(to_path(name))))
 }
 
 fn parent(path: &Path) -> &Path {
@@ -65,15 +90,24 @@ fn way_out(name: &Path) -> Option<&Path> {
 
 impl Reading<'_> {
     pub fn record(&self, files: &Files, started: Moment) -> Result<Part, Uncacheable> {
-        let scans = self.scan(files)?;
-        let all_scans = || scans.iter().map(Arc::as_ref).chain(&self.elsewhere);
-        let mut names: Vec<&Path> = all_scans().flat_map(names_in).collect();
+        let scans = scan_all(&self.read, files)?;
+        let precompiled = scan_all(&self.precompiled, files)?;
+        let own_scans = || scans.iter().map(Arc::as_ref).chain(&self.elsewhere);
+        let all_scans = || own_scans().chain(precompiled.iter().map(Arc::as_ref));
+        refuse_replaced_probes(all_scans)?;
+        let mut names: Vec<&Path> = own_scans().flat_map(|scan| paths(&scan.names)).collect();
         names.extend(self.forced.iter().map(PathBuf::as_path));
         let mut roots: BTreeSet<PathBuf> = self.search_path.iter().cloned().collect();
         if !self.forced.is_empty() {
             roots.insert(PathBuf::new());
         }
-        if all_scans().any(|scan| scan.computed) {
+        // A macro may hold a probe that takes effect in another file.
+        let probes: Vec<&Path> = all_scans().flat_map(|scan| paths(&scan.probes)).collect();
+        names.extend(&probes);
+        if own_scans().any(|scan| scan.computed) {
+            // An absolute one has no search, and is listed if it was read.
+            let spelt = all_scans().flat_map(|scan| paths(&scan.macro_names));
+            names.extend(spelt.filter(|name| name.is_relative()));
             names.extend(self.possible_names(files, &scans));
         }
         roots.extend(self.ways_out(&names, &roots, &scans));
@@ -81,24 +115,46 @@ impl Reading<'_> {
 
         let components = names.iter().flat_map(|name| name.iter());
         let recorder = Recorder::new(files, started, Role::Source, Names::new(components));
-        let mut walk = Walk::over(&self.read, recorder, files)?;
+        let mut walk = Walk::new(
+            recorder,
+            files,
+            &self.read,
+            self.probed_places(&probes, &scans),
+        );
+        for (&file, scan) in self.read.iter().zip(&scans) {
+            walk.require(file, scan.once)?;
+        }
+        for (&file, _) in self
+            .precompiled
+            .iter()
+            .zip(&precompiled)
+            .filter(|(_, scan)| scan.once)
+        {
+            walk.note_once(file);
+        }
         roots
             .iter()
             .try_for_each(|root| walk.watch_real_path(root))?;
         let depth = names.iter().map(|name| name.iter().count()).max();
         walk.watch_below(roots, depth.unwrap_or(0))?;
-        Ok(walk.recorder.finish())
+        Ok(walk.finish())
     }
 
-    fn scan(&self, files: &Files) -> Result<Vec<Arc<Scan>>, Uncacheable> {
-        let scan = |&path: &&Path| {
-            let status = files.status(path).filter(|status| status.kind.is_file());
-            let status = status.ok_or_else(|| Uncacheable::SpecialInput(path.to_owned()))?;
-            let scan = files.scan(path, status.stamp);
-            let scan = scan.ok_or_else(|| Uncacheable::TooNew(path.to_owned()))?;
-            refuse(&scan, path).map(|()| scan)
-        };
-        self.read.iter().map(scan).collect()
+    /// The directories in which a probe may have looked.
+    fn probed_places(&self, probes: &[&Path], scans: &[Arc<Scan>]) -> HashSet<PathBuf> {
+        let subdirs: HashSet<&Path> = probes
+            .iter()
+            .flat_map(|name| name.ancestors().skip(1))
+            .collect();
+        let from_roots = self
+            .search_path
+            .iter()
+            .flat_map(|root| subdirs.iter().map(|dir| root.join(dir)));
+        let from_files = self.read.iter().zip(scans).flat_map(|(file, scan)| {
+            let subdirs = paths(&scan.probes).flat_map(|name| name.ancestors().skip(1));
+            subdirs.map(|dir| parent(file).join(dir))
+        });
+        from_roots.chain(from_files).collect()
     }
 
     /// What `#include MACRO` may have stood for: any file that was read, as seen from any
@@ -110,7 +166,7 @@ impl Reading<'_> {
             .iter()
             .zip(scans)
             .filter(|(_, scan)| scan.computed);
-        let starts: BTreeSet<PathBuf> = (self.search_path.iter().cloned())
+        let starts: HashSet<PathBuf> = (self.search_path.iter().cloned())
             .chain(self.search_path.iter().filter_map(real))
             .chain(includers.map(|(file, _)| parent(file).to_owned()))
             .map(|dir| dir.strip_prefix(".").unwrap_or(&dir).to_owned())
@@ -118,7 +174,8 @@ impl Reading<'_> {
         let mut names = Vec::new();
         for &file in self.read.iter().chain(&self.precompiled) {
             let file = file.strip_prefix(".").unwrap_or(file);
-            let below = starts.iter().filter_map(|dir| file.strip_prefix(dir).ok());
+            let holders = file.ancestors().filter(|dir| starts.contains(*dir));
+            let below = holders.filter_map(|dir| file.strip_prefix(dir).ok());
             let known = names.len();
             names.extend(below.filter(|name| name.is_relative()));
             if names.len() == known {
@@ -136,132 +193,20 @@ impl Reading<'_> {
         scans: &[Arc<Scan>],
     ) -> Vec<PathBuf> {
         let ways: BTreeSet<&Path> = names.iter().copied().filter_map(way_out).collect();
-        let from_roots = roots
-            .iter()
-            .flat_map(|root| ways.iter().map(|way| root.join(way)));
-        let mut dirs: Vec<PathBuf> = from_roots.collect();
+        let (absolute, relative): (Vec<&Path>, Vec<&Path>) =
+            ways.iter().partition(|way| way.is_absolute());
+        let mut dirs: Vec<PathBuf> = absolute.into_iter().map(Path::to_owned).collect();
+        let mut starts: BTreeSet<&Path> = roots.iter().map(PathBuf::as_path).collect();
         for (file, scan) in self.read.iter().zip(scans) {
-            let computed = ways.iter().copied().filter(|_| scan.computed);
-            let own = names_in(scan).filter_map(way_out).chain(computed);
+            starts.extend(scan.computed.then(|| parent(file)));
+            let own = paths(&scan.names).filter_map(way_out);
             dirs.extend(own.map(|way| parent(file).join(way)));
         }
+        dirs.extend(
+            starts
+                .iter()
+                .flat_map(|start| relative.iter().map(|way| start.join(way))),
+        );
         dirs
-    }
-}
-
-/// Goes through the directories that a search may have touched.
-struct Walk<'a> {
-    recorder: Recorder<'a>,
-    files: &'a Files,
-    /// The files that were read, and the directories above them.
-    read: HashSet<&'a Path>,
-    by_size: HashMap<u64, Vec<&'a Path>>,
-    /// The absolute name under which each directory was recorded, by its real path.
-    listed: HashMap<PathBuf, PathBuf>,
-}
-
-impl<'a> Walk<'a> {
-    /// Begins by recording the files that were `read`.
-    fn over(
-        read: &[&'a Path],
-        mut recorder: Recorder<'a>,
-        files: &'a Files,
-    ) -> Result<Self, Uncacheable> {
-        let mut by_size: HashMap<u64, Vec<&Path>> = HashMap::new();
-        for file in read {
-            by_size
-                .entry(recorder.require(file)?)
-                .or_default()
-                .push(file);
-        }
-        let read = read.iter().flat_map(|file| file.ancestors()).collect();
-        Ok(Self {
-            recorder,
-            files,
-            read,
-            by_size,
-            listed: HashMap::new(),
-        })
-    }
-
-    /// Records `roots`, and what the names lead to below them, as deep as the longest name goes.
-    fn watch_below(&mut self, roots: BTreeSet<PathBuf>, depth: usize) -> Result<(), Uncacheable> {
-        let mut seen = HashSet::new();
-        let mut level: Vec<PathBuf> = roots.into_iter().collect();
-        level.sort_by_key(|dir| !self.read.contains(dir.as_path()));
-        for _ in 0..depth {
-            for dir in std::mem::take(&mut level) {
-                if seen.len() > MOST_DIRECTORIES {
-                    return Err(Uncacheable::Unresolved(dir));
-                }
-                if !seen.insert(dir.clone()) || self.watch_alias(&dir)? {
-                    continue;
-                }
-                for entry in self.recorder.watch(&dir, Aspect::NamedEntries)? {
-                    self.watch_entry(&entry)?;
-                    level.extend((entry.is_dir == Some(true)).then_some(entry.path));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Records what a directory's list of names does not show of an entry.
-    fn watch_entry(
-        &mut self,
-        Entry {
-            path,
-            is_link,
-            is_dir,
-        }: &Entry,
-    ) -> Result<(), Uncacheable> {
-        if path.as_os_str().as_bytes().ends_with(GCC_PCH.as_bytes()) {
-            return Err(Uncacheable::Unresolved(path.clone()));
-        }
-        let was_read = self.read.contains(path.as_path());
-        if *is_link {
-            self.watch_real_path(path)?;
-        }
-        if *is_link && !was_read {
-            self.recorder.watch(path, Aspect::Presence)?;
-        }
-        // Under `#pragma once`, gcc skips the twin of a file that it has read, and does not list it.
-        if *is_dir == Some(false) && !was_read && self.is_twin(path) {
-            self.recorder.require(path)?;
-        }
-        Ok(())
-    }
-
-    fn is_twin(&self, path: &Path) -> bool {
-        let digest = |path: &Path| self.files.digest(path, self.files.status(path)?);
-        let same_size = self
-            .files
-            .status(path)
-            .and_then(|status| self.by_size.get(&status.stamp.size));
-        same_size.is_some_and(|read| read.iter().any(|file| digest(file) == digest(path)))
-    }
-
-    /// Names with `..` lead to one tree in many ways. It is walked once, and the rest is
-    /// to record that they meet. A relative name must stay free to lead into another checkout.
-    fn watch_alias(&mut self, dir: &Path) -> Result<bool, Uncacheable> {
-        let Some(real) = self.files.real_path(dir).filter(|_| dir.is_absolute()) else {
-            return Ok(false);
-        };
-        let first = self.listed.entry(real).or_insert_with(|| dir.to_owned());
-        if first == dir {
-            return Ok(false);
-        }
-        self.recorder.watch(first, Aspect::RealPath)?;
-        self.recorder.watch(dir, Aspect::RealPath)?;
-        Ok(true)
-    }
-
-    /// Ties `path` to the files that are listed under its real path instead.
-    fn watch_real_path(&mut self, path: &Path) -> Result<(), Uncacheable> {
-        let real = self.files.real_path(path);
-        if real.is_some_and(|real| real != path && self.read.contains(real.as_path())) {
-            self.recorder.watch(path, Aspect::RealPath)?;
-        }
-        Ok(())
     }
 }

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::files::{Files, Status};
+use super::twins::Twins;
 use super::verdict::{Miss, Uncacheable};
+use super::ways::Ways;
 use crate::system::{Moment, Stamp};
 
 /// What matters about a path.
@@ -20,7 +22,7 @@ pub enum Aspect {
     Content,
     /// The mtime and size, which line information records.
     Date,
-    /// Only that something is there, as for a link's target.
+    /// Only whether a file or a directory is there, as for a link's target.
     Presence,
     /// Where links lead. gcc reports system headers by their real path.
     RealPath,
@@ -29,6 +31,15 @@ pub enum Aspect {
     /// Which of clang's configuration files a directory holds.
     ConfigEntries,
     AllEntries,
+}
+
+impl Aspect {
+    /// The stamp that can vouch for the value. A real path changes with the directories above.
+    fn voucher(self, stamp: Stamp, moment: Moment) -> Option<Stamp> {
+        stamp
+            .if_settled_by(moment)
+            .filter(|_| self != Self::RealPath)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -145,7 +156,7 @@ fn observe(
 ) -> Option<(Digest, Vec<Entry>)> {
     let value = match aspect {
         Aspect::Content => files.digest(path, status)?,
-        Aspect::Presence => Digest::of(b""),
+        Aspect::Presence => Digest::of(&[status.kind.is_dir().into()]),
         Aspect::RealPath => Digest::of(files.real_path(path)?.as_os_str().as_bytes()),
         Aspect::Date => {
             Digest::of(&postcard::to_stdvec(&(status.stamp.modified, status.stamp.size)).ok()?)
@@ -174,6 +185,7 @@ pub struct Part {
     role: Role,
     names: Names,
     facts: Vec<Fact>,
+    twins: Vec<Twins>,
 }
 
 impl Part {
@@ -183,6 +195,7 @@ impl Part {
         for fact in &self.facts {
             let stamp = files.status(&fact.path).map(|status| status.stamp);
             if stamp == fact.stamp && stamp.is_some_and(|stamp| stamp.settled_by(started)) {
+                recorder.check_way(&fact.path)?;
                 recorder.part.facts.push(fact.clone());
                 continue;
             }
@@ -196,7 +209,19 @@ impl Part {
                 return Err(Uncacheable::TooNew(fact.path.clone()));
             }
         }
+        if let Some(path) = self.parted_twin(files) {
+            return Err(Uncacheable::TooNew(path));
+        }
+        recorder.part.twins.clone_from(&self.twins);
         Ok(recorder.finish())
+    }
+
+    fn parted_twin(&self, files: &Files) -> Option<PathBuf> {
+        let twins = self
+            .twins
+            .iter()
+            .find(|twins| !twins.are_as_they_were(files))?;
+        twins.paths.last().map(PathBuf::from)
     }
 
     /// Returns how many files had to be read, and renews their stamps.
@@ -219,11 +244,12 @@ impl Part {
                 });
             }
             if let Some(status) = status.filter(|_| seen.is_some()) {
-                fact.stamp = status.stamp.if_settled_by(now);
+                fact.stamp = fact.aspect.voucher(status.stamp, now);
                 reread += usize::from(fact.aspect == Aspect::Content && fact.stamp.is_some());
             }
         }
-        Ok(reread)
+        self.parted_twin(files)
+            .map_or(Ok(reread), |path| Err(Miss::FileChanged(path)))
     }
 }
 
@@ -242,6 +268,7 @@ pub struct Recorder<'a> {
     files: &'a Files,
     started: Moment,
     part: Part,
+    ways: Ways<'a>,
 }
 
 impl<'a> Recorder<'a> {
@@ -250,22 +277,59 @@ impl<'a> Recorder<'a> {
             role,
             names,
             facts: Vec::new(),
+            twins: Vec::new(),
         };
         Self {
             files,
             started,
             part,
+            ways: Ways::new(&files.before, started),
         }
     }
 
-    /// Records a file that the step has read, and returns its size.
-    pub fn require(&mut self, path: &Path) -> Result<u64, Uncacheable> {
+    fn check_way(&mut self, path: &Path) -> Result<(), Uncacheable> {
+        let held = self.ways.held(&self.files.absolute(path));
+        held.then_some(())
+            .ok_or_else(|| Uncacheable::TooNew(path.to_owned()))
+    }
+
+    /// Records how these equal files, which are recorded already, are related.
+    pub fn watch_twins(&mut self, paths: &[PathBuf]) {
+        let paths = paths.iter().map(OsString::from).collect();
+        self.part.twins.push(Twins::new(paths, self.files));
+    }
+
+    /// Refuses a directory that may have lost an entry since the step started. A header that is
+    /// gone would be missed in any case, but one that `__has_include` found leaves no other trace.
+    pub fn check_for_losses(&self, dir: &Path, is_probed: bool) -> Result<(), Uncacheable> {
+        let stamp = self.files.status(dir).map(|status| status.stamp);
+        if stamp.is_some_and(|stamp| stamp.untouched_since(self.started)) {
+            return Ok(());
+        }
+        let is_gone = |name: &OsString| {
+            self.files
+                .absolute(&dir.join(name))
+                .symlink_metadata()
+                .is_err()
+        };
+        let may_have_lost = match self.files.before.listing(&self.files.absolute(dir)) {
+            Some(before) => before
+                .iter()
+                .any(|(name, _)| self.part.names.contains(name) && is_gone(name)),
+            None => is_probed && stamp.is_some(),
+        };
+        (!may_have_lost)
+            .then_some(())
+            .ok_or_else(|| Uncacheable::TooNew(dir.to_owned()))
+    }
+
+    /// Records a file that the step has read.
+    pub fn require(&mut self, path: &Path) -> Result<(), Uncacheable> {
         let status = self
             .files
             .status(path)
             .ok_or_else(|| Uncacheable::TooNew(path.to_owned()))?;
-        self.record(path, status, Aspect::Content)
-            .map(|_| status.stamp.size)
+        self.record(path, status, Aspect::Content).map(drop)
     }
 
     /// Records a path, or that nothing is there. Returns a directory's entries that count.
@@ -281,6 +345,7 @@ impl<'a> Recorder<'a> {
         {
             Some(status) => self.record(path, status, aspect),
             None => {
+                self.check_way(path)?;
                 self.part.facts.push(Fact {
                     path: path.to_owned(),
                     aspect,
@@ -299,12 +364,13 @@ impl<'a> Recorder<'a> {
         aspect: Aspect,
     ) -> Result<Vec<Entry>, Uncacheable> {
         let seen = observe(self.files, path, status, aspect, &self.part.names);
+        self.check_way(path)?;
         let entries = seen.as_ref().map_or(&[][..], |(_, entries)| entries);
         if !self.held_throughout(status, entries) {
             return Err(Uncacheable::TooNew(path.to_owned()));
         }
         let (value, entries) = seen.ok_or_else(|| Uncacheable::SpecialInput(path.to_owned()))?;
-        let stamp = status.stamp.if_settled_by(self.started);
+        let stamp = aspect.voucher(status.stamp, self.started);
         self.part.facts.push(Fact {
             path: path.to_owned(),
             aspect,

@@ -50,6 +50,9 @@ impl<'a> Cache<'a> {
                 return (outcome, Err(refusal));
             }
         };
+        subject
+            .searched_dirs()
+            .for_each(|dir| self.files.note_before(dir));
         self.opened.let_settle();
         let started = Moment::now();
         let (outcome, evidence) = match subject.compiler() {

@@ -17,7 +17,8 @@ const PIECE: u64 = 1 << 20;
 pub enum Hazard {
     Clock,
     Embeds,
-    /// `__has_include` of a macro, or under a name that does not show what it is.
+    /// `__has_include` of a macro, or under a name that does not show what it is, or a
+    /// `#pragma GCC dependency`.
     HiddenProbe,
 }
 
@@ -25,15 +26,35 @@ pub enum Hazard {
 pub struct Scan {
     /// The names in `#include` lines and in `__has_include` probes.
     pub names: Vec<Vec<u8>>,
+    /// Those of them that are probed.
+    pub probes: Vec<Vec<u8>>,
+    /// The words in probed names that go through a macro, where a macro of that name replaces them.
+    pub replaceable: Vec<Vec<u8>>,
+    /// The macros without parameters that the text defines, a line each.
+    pub macros: Vec<u8>,
+    /// What looks like a header's name in the value of a macro.
+    pub macro_names: Vec<Vec<u8>>,
+    /// Whether the text has a `#pragma once`.
+    pub once: bool,
     /// Whether an `#include` takes its name from a macro.
     pub computed: bool,
     pub hazard: Option<Hazard>,
 }
 
 /// The searches that lead to every word of interest, and skip the rest at memory speed.
-static CLUES: LazyLock<[Finder<'static>; 8]> = LazyLock::new(|| {
+static CLUES: LazyLock<[Finder<'static>; 11]> = LazyLock::new(|| {
     [
-        "nclude", "INCLUDE", "import", "embed", "ncbin", "NCBIN", "__TIME", "__DATE__",
+        "nclude",
+        "INCLUDE",
+        "import",
+        "embed",
+        "ncbin",
+        "NCBIN",
+        "__TIME",
+        "__DATE__",
+        "define",
+        "once",
+        "dependency",
     ]
     .map(Finder::new)
 });
@@ -47,6 +68,11 @@ impl Scan {
             reader.read_until(b'\n', &mut piece)?;
             let found = Self::of(&piece);
             scan.names.extend(found.names);
+            scan.probes.extend(found.probes);
+            scan.replaceable.extend(found.replaceable);
+            scan.macros.extend(found.macros);
+            scan.macro_names.extend(found.macro_names);
+            scan.once |= found.once;
             scan.computed |= found.computed;
             scan.hazard = scan.hazard.or(found.hazard);
             piece.clear();
@@ -79,26 +105,61 @@ impl Scan {
             b"include" | b"include_next" | b"import" if opens_directive(before) => {
                 match header_name(after) {
                     Some(name) => self.names.push(name.to_vec()),
-                    None => self.computed = true,
+                    None => {
+                        self.computed = true;
+                        self.macro_names.extend(header_like(rest_of_line(after)));
+                    }
                 }
                 None
+            }
+            b"define" if opens_directive(before) => {
+                let (name, value) = split_word(skip_blanks(after));
+                if !value.starts_with(b"(") {
+                    self.macros.extend(name.iter().chain(b"\n"));
+                }
+                self.macro_names.extend(header_like(rest_of_line(value)));
+                None
+            }
+            b"once" => {
+                self.once |= last_words(before).contains_str("ragma");
+                None
+            }
+            b"dependency" => {
+                let is_pragma = ["GCC", "clang"]
+                    .iter()
+                    .any(|owner| before.trim_ascii_end().ends_with_str(owner));
+                (is_pragma && matches!(skip_blanks(after), [b'"' | b'<' | b'\\', ..]))
+                    .then_some(Hazard::HiddenProbe)
             }
             b"__TIME__" | b"__DATE__" | b"__TIMESTAMP__" => Some(Hazard::Clock),
             b"__has_embed" if skip_blanks(after).starts_with(b"(") => Some(Hazard::Embeds),
             b"embed" if opens_directive(before) => Some(Hazard::Embeds),
             _ if reads_into_assembly(before, word, after) => Some(Hazard::Embeds),
-            _ if is_probe(word) => self.note_probe(before, after),
+            _ if is_probe(word) => self.note_probe(before, word, after),
             _ => None,
         }
     }
 
     /// A probe is `__has_include`, or a macro named after it, such as `_CCCL_HAS_INCLUDE`. One may
     /// pass its operand on to another, because its own uses are seen in turn.
-    fn note_probe(&mut self, before: &[u8], after: &[u8]) -> Option<Hazard> {
+    fn note_probe(&mut self, before: &[u8], word: &[u8], after: &[u8]) -> Option<Hazard> {
         let operand = skip_blanks(after).strip_prefix(b"(");
         if let Some(name) = operand.and_then(header_name) {
             self.names.push(name.to_vec());
-            return None;
+            self.probes.push(name.to_vec());
+            let defined = macro_being_defined(before);
+            let is_direct = defined.is_none() && word.starts_with(b"__has_include");
+            if is_direct || operand.is_some_and(|text| skip_blanks(text).starts_with(b"\"")) {
+                return None;
+            }
+            self.replaceable.extend(words(name).map(<[u8]>::to_vec));
+            let parameters = defined
+                .and_then(|name| parameters(before, name))
+                .unwrap_or_default();
+            let is_parameter =
+                |word| word == b"__VA_ARGS__" || words(parameters).any(|it| it == word);
+            return (words(name).any(is_parameter) || name.contains(&b'#'))
+                .then_some(Hazard::HiddenProbe);
         }
         let hidden = match (macro_being_defined(before), operand) {
             (Some(b""), _) => false,
@@ -112,6 +173,11 @@ impl Scan {
 
 pub fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| !is_word(byte))
+        .filter(|word| !word.is_empty())
 }
 
 pub fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
@@ -169,8 +235,7 @@ fn header_name(text: &[u8]) -> Option<&[u8]> {
 
 /// The text from the start of the logical line that `before` ends in.
 fn current_line(before: &[u8]) -> &[u8] {
-    let is_spliced = |end: usize| matches!(before[..end], [.., b'\\'] | [.., b'\\', b'\r']);
-    let start = memchr::memrchr_iter(b'\n', before).find(|&end| !is_spliced(end));
+    let start = memchr::memrchr_iter(b'\n', before).find(|&end| !is_spliced(&before[..end]));
     &before[start.map_or(0, |end| end + 1)..]
 }
 
@@ -181,18 +246,54 @@ fn macro_being_defined(before: &[u8]) -> Option<&[u8]> {
     Some(split_word(skip_blanks(rest)).0)
 }
 
-/// Whether `operand` is just a parameter of the macro `name`, whose definition `before` ends in.
+/// The parameter list of the macro `name`, whose definition `before` ends in.
+fn parameters<'a>(before: &'a [u8], name: &[u8]) -> Option<&'a [u8]> {
+    let (_, definition) = current_line(before).split_once_str("define")?;
+    let list = skip_blanks(definition)
+        .strip_prefix(name)?
+        .strip_prefix(b"(")?;
+    Some(list.split_once_str(")")?.0)
+}
+
+/// Whether `operand` is just the one parameter of that macro.
 fn is_parameter(before: &[u8], name: &[u8], operand: &[u8]) -> bool {
     let (word, rest) = split_word(skip_blanks(operand));
-    let signature = current_line(before)
-        .split_once_str(name)
-        .unwrap_or_default()
-        .1;
-    let parameters = signature
-        .strip_prefix(b"(")
-        .and_then(|rest| rest.split_once_str(")"));
     skip_blanks(rest).starts_with(b")")
-        && parameters.is_some_and(|(only, _)| only.trim_ascii() == word || only == b"...")
+        && parameters(before, name).is_some_and(|only| only.trim_ascii() == word || only == b"...")
+}
+
+/// Enough of the end of `before` to hold `# pragma` or `_Pragma("`.
+fn last_words(before: &[u8]) -> &[u8] {
+    let before = before.trim_ascii_end();
+    &before[before.len().saturating_sub(16)..]
+}
+
+/// The text up to the end of the logical line.
+fn rest_of_line(text: &[u8]) -> &[u8] {
+    let end = memchr::memchr_iter(b'\n', text).find(|&end| !is_spliced(&text[..end]));
+    &text[..end.unwrap_or(text.len())]
+}
+
+fn is_spliced(line: &[u8]) -> bool {
+    matches!(line, [.., b'\\'] | [.., b'\\', b'\r'])
+}
+
+/// The runs of a path's characters that stand in quotes or angle brackets, climb, or end as headers do.
+fn header_like(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let in_path = |byte: &u8| is_word(*byte) || b"./+-".contains(byte) || !byte.is_ascii();
+    let mut previous = b' ';
+    text.split_inclusive(move |byte| !in_path(byte))
+        .filter_map(move |run| {
+            let closer = run.last().copied().filter(|byte| !in_path(byte));
+            let name = &run[..run.len() - usize::from(closer.is_some())];
+            let opener = std::mem::replace(&mut previous, closer.unwrap_or_default());
+            let is_enclosed = matches!((opener, closer), (b'<', Some(b'>')) | (b'"', Some(b'"')));
+            let climbs = name.split_str("/").any(|part| part == b"..");
+            let has_suffix = [".h", ".hpp", ".cuh", ".inl"]
+                .iter()
+                .any(|end| name.ends_with_str(end));
+            (!name.is_empty() && (is_enclosed || climbs || has_suffix)).then(|| name.to_vec())
+        })
 }
 
 /// The length of the comment that `text` starts with.
@@ -269,6 +370,17 @@ mod tests {
     }
 
     #[test]
+    fn macros_show_what_they_may_put_into_a_name() {
+        let scan = Scan::of(
+            b"#define A <../v>\n#define F(x) S(d/x.h) \\\n\"q\" a.b...\n#if MY_HAS_INCLUDE(<A/b>)",
+        );
+        assert_eq!(scan.macros, b"A\n");
+        assert_eq!(scan.macro_names, [&b"../v"[..], b"d/x.h", b"q"]);
+        assert_eq!(scan.replaceable, [b"A", b"b"]);
+        assert!(Scan::of(b"#if __has_include(<A/b>)").replaceable.is_empty());
+    }
+
+    #[test]
     fn harmless_text_is_no_hazard() {
         for text in [
             "#ifdef __has_include\n# define _CCCL_HAS_INCLUDE(_X) __has_include(_X)\n#endif",
@@ -297,6 +409,15 @@ mod tests {
             ("#if _CCCL_HAS_INCLUDE(NAME)", Hazard::HiddenProbe),
             ("#define HAVE(x) __has_include(x)", Hazard::HiddenProbe),
             ("#define HAVE __has_include", Hazard::HiddenProbe),
+            (
+                "#define HAVE(a, x) __has_include(<d/x.h>)",
+                Hazard::HiddenProbe,
+            ),
+            (
+                "#define HAVE(...) __has_include(<__VA_ARGS__>)",
+                Hazard::HiddenProbe,
+            ),
+            ("#pragma GCC dependency \"g.y\"", Hazard::HiddenProbe),
             (
                 "#define MY_HAS_INCLUDE(x) __has_include(QUOTE(x))",
                 Hazard::HiddenProbe,

@@ -145,6 +145,13 @@ pub fn settle(root: &Path, limit: u64, added: u64, steps: Option<&Counts>) -> io
 
 /// Deletes everything stored, and returns how much that was. The statistics stay.
 pub fn clear(root: &Path) -> io::Result<Extent> {
+    // The walk passes over what it cannot read, such as another user's cache.
+    for dir in OWN_DIRS {
+        match fs_err::read_dir(root.join(dir)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
     let mut gone = Extent::default();
     for (entry, used) in stored_files(root) {
         match fs_err::remove_file(entry.path()) {

@@ -61,7 +61,7 @@ impl<'a> Subject<'a> {
             Action::Spawn(command) => Some(Call {
                 command,
                 tool: Tool::find(&command.program, step, is_compiler, env)?,
-                flags: Flags::of(command, is_compiler, files)?,
+                flags: Flags::of(command, step.kind, is_compiler, files)?,
             }),
         };
         let is_scratch = |file: &File| matches!(file, File::Scratch(_));
@@ -89,6 +89,16 @@ impl<'a> Subject<'a> {
         inputs
             .map(|path| path.as_path())
             .chain(named.map(|path| path.as_path()).filter(is_new))
+    }
+
+    /// The directories that the command names, or whose files it does.
+    pub fn searched_dirs(&self) -> impl Iterator<Item = &Path> {
+        let named = self.compiler().into_iter().flat_map(|call| {
+            let flags = ["-I", "-iquote", "-isystem", "-idirafter"];
+            flags.into_iter().flat_map(|flag| call.flags.values(flag))
+        });
+        let holders = self.user_files().filter_map(Path::parent);
+        named.map(Path::new).chain(holders).chain([Path::new("")])
     }
 
     pub fn key(&self, files: &Files, scratch: &Intermediates) -> Result<Key, Uncacheable> {
@@ -176,6 +186,7 @@ fn spell(arg: &Arg, debug: bool) -> Vec<u8> {
             .as_bytes()
             .to_vec(),
         Piece::ScratchDir => b"\0scratch".to_vec(),
+        Piece::SteadyPath(name) => [b"\0steady/", name.as_os_str().as_bytes()].concat(),
         Piece::Location(path) if debug => path.as_os_str().as_bytes().to_vec(),
         Piece::Location(_) => b"\0location".to_vec(),
     };

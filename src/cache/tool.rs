@@ -22,7 +22,10 @@ use crate::toolchain::is_wrapper;
 
 /// Beginnings of the names of variables that the loader, the C library or NVIDIA's tools read.
 const ALL_READ: &[&str] = &[
+    "BINUTILS_ROOT",
     "EDG_",
+    "FINALIZER_",
+    "GCC_ROOT",
     "LANG",
     "LC_ALL",
     "LC_CTYPE",
@@ -30,8 +33,10 @@ const ALL_READ: &[&str] = &[
     "LD_LIBRARY_PATH",
     "LD_PRELOAD",
     "LIBNVVM",
+    "LLVM_OVERRIDE_PRODUCER",
     "NVVM",
     "NV_NVVM",
+    "USR_INCLUDE",
 ];
 
 /// The same for gcc and clang.
@@ -54,8 +59,13 @@ const COMPILERS_READ: &[&str] = &[
 const WRITE_A_FILE: &[&str] = &[
     "DEPENDENCIES_OUTPUT",
     "SUNPRO_DEPENDENCIES",
+    "CC_LOG_DIAGNOSTICS",
     "CC_PRINT_HEADERS",
+    "CC_PRINT_HEADERS_FORMAT",
+    "CC_PRINT_INTERNAL_STAT",
     "CC_PRINT_OPTIONS",
+    "CC_PRINT_PROC_STAT",
+    "EXPERIMENTAL_SARIF_SOCKET",
 ];
 
 /// Runs a step, and gives all that it printed if it came to an end by itself.

@@ -15,8 +15,10 @@ const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 pub fn variables(view: &View, env: &Environment) -> Result<Variables> {
     let root = || view.root.clone().into_os_string();
     let path = env.var("PATH").unwrap_or(DEFAULT_PATH.as_ref());
-    let library_path = env
-        .var("LD_LIBRARY_PATH")
+    // LD_LIBRARY_PATH would beat the directories that a program names for itself, and so hide a
+    // wheel's newer library. With this one the linker writes the view into what it builds.
+    let run_path = env
+        .var("LD_RUN_PATH")
         .into_iter()
         .flat_map(std::env::split_paths);
     let mut variables = vec![
@@ -25,7 +27,7 @@ pub fn variables(view: &View, env: &Environment) -> Result<Variables> {
         ("CUDAToolkit_ROOT", root()),
         ("CUDACXX", view.bin().join("nvcc").into()),
         ("PATH", in_front(view.bin(), std::env::split_paths(path))?),
-        ("LD_LIBRARY_PATH", in_front(view.lib(), library_path)?),
+        ("LD_RUN_PATH", in_front(view.lib(), run_path)?),
     ];
     // Few builds set these. Left as they are, Meson would warn of the first, and a plain `cudrive`
     // would follow the second to another toolkit than the view's.

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::survey;
+use super::{probe, survey};
 use crate::config::{Environment, Options, Settings};
 use crate::diagnose::{Subject, machine_findings};
 use crate::error::Result;
@@ -35,10 +35,14 @@ impl Args {
         let machine = &Machine::new(env, &settings);
         let driver = machine.driver();
         let (toolchain, mut findings) = match survey::toolchain(machine, None)? {
-            Ok(ref toolchain) => (
-                Description::of(toolchain),
-                Subject { machine, toolchain }.examine(&driver),
-            ),
+            Ok(ref toolchain) => {
+                let subject = Subject { machine, toolchain };
+                let mut findings = subject.examine(&driver);
+                if subject.needs_a_trial() {
+                    findings.extend(probe::try_front_end(machine)?);
+                }
+                (Description::of(toolchain), findings)
+            }
             Err(finding) => (Description::default(), vec![finding]),
         };
         findings.extend(machine_findings(machine));

@@ -1,14 +1,15 @@
-//! The program that `check` compiles and links, through the compile command itself.
+//! The program that `check` and `doctor` build, through the compile command itself.
 
 use std::ffi::OsString;
 
 use super::compile::{Ending, compile};
 use crate::args::CommandLine;
-use crate::config::Settings;
+use crate::config::{Origin, Setting, Settings};
 use crate::diagnose::{Code, Finding, Needs};
 use crate::error::{Error, Result};
 use crate::run::{Jobserver, Scratch, Streams};
-use crate::toolchain::Machine;
+use crate::text::shell::pasteable;
+use crate::toolchain::{Clang, Machine};
 
 /// It needs the headers, libdevice and the runtime, and is valid in every standard.
 const SOURCE: &str = "\
@@ -21,18 +22,48 @@ const SHOWN_LINES: usize = 24;
 
 /// The finding, if the probe fails. It is never run, so no GPU is needed.
 pub fn run(machine: &Machine, needs: &Needs, ccbin: Option<&OsString>) -> Result<Option<Finding>> {
+    let mut flags = Vec::from_iter(super::survey::ccbin_words(ccbin));
+    flags.extend(needs.std.map(|std| format!("-std={std}").into()));
+    flags.extend((needs.arch.iter()).map(|entry| format!("-gencode={}", entry.gencode()).into()));
+    probe(
+        machine,
+        flags,
+        "see the tool's text above, and `cudrive doctor`",
+    )
+}
+
+/// The finding, if the clang front end cannot compile the probe.
+pub fn try_front_end(machine: &Machine) -> Result<Option<Finding>> {
+    let chosen = machine.clang()?;
+    let works = |clang: &&Clang| {
+        let mut settings = machine.settings.clone();
+        settings.clang = Some(Setting {
+            value: clang.program.clone().into(),
+            origin: Origin::Option("--clang"),
+        });
+        let found = probe(&Machine::new(machine.env, &settings), vec!["-c".into()], "");
+        found.is_ok_and(|finding| finding.is_none())
+    };
+    let Some(finding) = probe(machine, vec!["-c".into()], "")? else {
+        return Ok(None);
+    };
+    let clangs = machine.clangs();
+    let fix = match clangs.iter().filter(|clang| **clang != chosen).find(works) {
+        Some(other) => format!("export CUDRIVE_CLANG={}", pasteable(&other.program)),
+        None => "see the tool's text above; another clang can be named with --clang".to_owned(),
+    };
+    Ok(Some(finding.fix(fix)))
+}
+
+fn probe(machine: &Machine, mut words: Vec<OsString>, fix: &str) -> Result<Option<Finding>> {
     let scratch = Scratch::new(machine.env)?;
     let source = scratch.path().join("probe.cu");
     fs_err::write(&source, SOURCE)?;
-    let mut words: Vec<OsString> = vec![
+    words.extend([
         source.into(),
         "-o".into(),
         scratch.path().join("probe").into(),
-    ];
-    words.extend(super::survey::ccbin_words(ccbin));
-    words.extend(needs.std.map(|std| format!("-std={std}").into()));
-    words.extend((needs.arch.iter()).map(|entry| format!("-gencode={}", entry.gencode()).into()));
-
+    ]);
     let mut text = Vec::new();
     Ok(match build(machine, words, &mut text) {
         Ok(true) => None,
@@ -40,10 +71,7 @@ pub fn run(machine: &Machine, needs: &Needs, ccbin: Option<&OsString>) -> Result
             let text = String::from_utf8_lossy(&text)
                 .replace(&format!("{}/", scratch.path().display()), "");
             let message = format!("a small CUDA program does not build:\n{}", abridged(&text));
-            Some(
-                Finding::error(Code::ProbeFailed, message)
-                    .fix("see the tool's text above, and `cudrive doctor`"),
-            )
+            Some(Finding::error(Code::ProbeFailed, message).fix(fix))
         }
         Err(error) => Some(Finding::from_error(Code::ProbeFailed, error)),
     })

@@ -4,6 +4,11 @@ use std::fmt;
 
 use super::{PtxVersion, Release, ReleaseInfo, Target};
 
+/// Makes clang write objects that nvlink can read.
+pub const CLASSIC_DRIVER: &str = "--no-offload-new-driver";
+/// Does the same in a clang that has dropped the classic driver (llvm-project PRs 211924, 214085).
+pub const NVCC_ABI: &str = "--cuda-emit-nvcc-abi";
+
 struct Row {
     major: u32,
     /// The newest toolkit whose runtime calls it can choose.
@@ -22,7 +27,7 @@ const fn row(major: u32, cuda: (u32, u32), ptx: (u32, u32), added: &'static str)
     }
 }
 
-/// Oldest first. A release with no row knows what the row before it knows.
+/// Oldest first. A release with no row, a future one included, knows what the row before it knows.
 static ROWS: &[Row] = &[
     row(3, (8, 0), (4, 2), "20 21 30 32 35 37 50 52 53 60 61 62"),
     row(6, (9, 0), (6, 0), "70"),
@@ -39,6 +44,7 @@ static ROWS: &[Row] = &[
     row(20, (12, 8), (8, 7), "100 100a 101 101a 120 120a"),
     row(21, (12, 9), (8, 8), "103 103a 121 121a"),
     row(22, (12, 9), (9, 0), "88 110 110a"),
+    row(23, (13, 2), (9, 3), "100f 101f 103f 110f 120f 121f"),
 ];
 
 /// A major release of clang, as a CUDA front end.
@@ -69,7 +75,8 @@ impl ClangRelease {
 
     /// A clang newer than the table gets the benefit of the doubt, and answers for itself.
     pub fn has(self, target: Target) -> bool {
-        self.row().is_none() || Self::first_with(target).is_some_and(|first| first <= self)
+        self.is_newer_than_the_table()
+            || Self::first_with(target).is_some_and(|first| first <= self)
     }
 
     /// The PTX version to write for a toolkit: the newest that both know.
@@ -124,9 +131,12 @@ impl ClangRelease {
         self.0 >= 22
     }
 
+    pub fn is_newer_than_the_table(self) -> bool {
+        ROWS.last().is_some_and(|newest| self.0 > newest.major)
+    }
+
     fn row(self) -> Option<&'static Row> {
-        let in_table = ROWS.last().is_some_and(|newest| self.0 <= newest.major);
-        ROWS.iter().rfind(|row| in_table && row.major <= self.0)
+        ROWS.iter().rfind(|row| row.major <= self.0)
     }
 }
 
@@ -153,11 +163,11 @@ mod tests {
     }
 
     #[test]
-    fn a_clang_newer_than_the_table_chooses_for_itself() {
+    fn a_clang_newer_than_the_table_is_treated_as_its_last_row() {
         let (clang, toolkit) = (ClangRelease(99), Release::new(13, 0));
-        assert_eq!(clang.ptx_for(toolkit), None);
-        assert_eq!(clang.runtime_for(toolkit), None);
-        assert!(clang.has("sm_100f".parse().unwrap()));
+        assert_eq!(clang.ptx_for(toolkit), "9.0".parse().ok());
+        assert_eq!(clang.runtime_for(toolkit), Some(toolkit));
+        assert!(clang.has("sm_990".parse().unwrap()));
         assert!(!ClangRelease(22).has("sm_100f".parse().unwrap()));
     }
 }

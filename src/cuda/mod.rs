@@ -17,7 +17,7 @@ mod standard;
 mod target;
 mod version;
 
-pub use clang::ClangRelease;
+pub use clang::{CLASSIC_DRIVER, ClangRelease, NVCC_ABI};
 pub use driver::DriverVersion;
 pub use front_end::FrontEnd;
 pub use gpu::Gpu;

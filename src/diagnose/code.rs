@@ -52,7 +52,7 @@ codes! {
     ClangLacksTarget "clang-lacks-target" "The toolkit has a GPU target, but the clang front end is too old for it.",
     UnsupportedStandard "unsupported-standard" "The toolkit's nvcc does not know a C++ standard.",
     StandardIgnored "standard-ignored" "The host compiler is too old for a C++ standard, so nvcc ignores `-std`.",
-    ProbeFailed "probe-failed" "`check` could not compile and link its probe program.",
+    ProbeFailed "probe-failed" "`check` could not compile and link its probe program, or `doctor` could not compile it with clang.",
 
     // What builds find around the toolkit.
     StaleVariable "stale-variable" "`CUDA_HOME` or one of its kin names no usable toolkit.",
@@ -63,6 +63,7 @@ codes! {
     TorchMismatch "torch-mismatch" "The active PyTorch was built for another CUDA release.",
     CcacheInFront "ccache-in-front" "ccache wraps nvcc, and can return a stale object.",
     SccacheTooOld "sccache-too-old" "This sccache cannot read the plan of this CUDA release.",
+    HiddenLibrary "hidden-library" "`LD_LIBRARY_PATH` puts an older copy in front of a library of NVIDIA's wheels.",
     BadTempDir "bad-temp-dir" "`TMPDIR` is missing or read-only, or has a comma in its name.",
 
     // Failed compiles.
@@ -89,6 +90,7 @@ codes! {
     JitNeeded "jit-needed" "The driver would have to compile or link a binary's code for a GPU, and `--no-jit` forbids that.",
     NothingToLoad "no-device-code" "`inspect` was asked where files load, and all or some of them hold no CUDA kernels or variables.",
     EmptyBinary "empty-binary" "An object, library, cubin, fatbin or wheel inside a directory, archive or wheel has no bytes.",
+    UnreadableImage "unreadable-image" "A binary holds device code in a form that `inspect` cannot read, so its report is incomplete.",
     NotDeviceLinked "not-device-linked" "A program or shared library holds `-rdc` code that was never device-linked.",
     ModuleIdCollision "module-id-collision" "Two `-rdc` units have one module id, so they cannot be linked together.",
 }

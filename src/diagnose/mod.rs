@@ -6,6 +6,7 @@ mod compiler;
 mod driver;
 mod failure;
 mod finding;
+mod hidden_libraries;
 mod neighbours;
 mod subject;
 mod surroundings;

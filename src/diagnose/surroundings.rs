@@ -17,6 +17,7 @@ pub fn machine_findings(machine: &Machine) -> Vec<Finding> {
         .collect();
     findings.extend(rejected.filter_map(|rejected| skipped(&rejected)));
     findings.extend(temp_dir(machine));
+    findings.extend(super::hidden_libraries::findings(machine));
     findings
 }
 

@@ -44,10 +44,18 @@ impl Subject<'_> {
         findings
     }
 
+    /// Whether only a compile can tell that the front end works. nvcc comes with its toolkit, but
+    /// any clang may meet any toolkit and any C++ library.
+    pub fn needs_a_trial(&self) -> bool {
+        let is_fatal =
+            |it: &Finding| it.severity == Severity::Error || it.code == Code::ComponentMissing;
+        !self.uses_nvcc() && !self.soundness().iter().any(is_fatal)
+    }
+
     /// For `doctor`.
     pub fn examine(&self, driver: &Driver) -> Vec<Finding> {
         let mut findings = self.soundness();
-        // There is no probe here to settle it.
+        // No link is tried here to settle it.
         for finding in findings
             .iter_mut()
             .filter(|finding| finding.code == Code::ComponentMissing)

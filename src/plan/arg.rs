@@ -4,6 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+/// A name for the scratch directory that is the same in every run. The tool gets the directory as
+/// its standard input.
+pub const STEADY_DIR: &str = "/proc/self/fd/0";
+
 /// A file that a step reads or writes.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum File {
@@ -47,6 +51,8 @@ pub enum Piece {
     File(File),
     /// The scratch directory's path.
     ScratchDir,
+    /// A scratch file's name below [`STEADY_DIR`], for a tool that records the path.
+    SteadyPath(PathBuf),
     /// A source's absolute path, which reaches the output only through debug information.
     Location(PathBuf),
 }
@@ -109,6 +115,9 @@ impl Arg {
                 Piece::Text(text) => word.push(text),
                 Piece::File(file) => word.push(file.path(scratch)),
                 Piece::ScratchDir => word.push(scratch),
+                Piece::SteadyPath(name) => {
+                    word.push(Path::new(STEADY_DIR).join(name).components().as_path())
+                }
                 Piece::Location(path) => word.push(path),
             }
         }

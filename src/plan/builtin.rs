@@ -19,7 +19,7 @@ pub enum Builtin {
     /// Makes the module id of a fingerprint, and of `place` if there is no public symbol.
     ModuleId { stem: String, place: blake3::Hash },
     /// Copies the inputs after the first to the outputs, with the first, an id, for the placeholder.
-    Stamp,
+    Stamp { is_kept: bool },
     /// From the id, cudafe++'s own and its host code, writes the host code and the id that is in it.
     /// With `may_defer` that can be the placeholder, which `FillFatbin` replaces.
     HostText { may_defer: bool },

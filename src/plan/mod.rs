@@ -9,14 +9,16 @@ mod module_id;
 mod names;
 pub mod nvidia;
 mod print;
+mod repeatable;
 mod shared;
 mod shell;
 mod side_files;
 mod step;
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
-pub use arg::{Arg, File, Piece};
+pub use arg::{Arg, File, Piece, STEADY_DIR};
 pub use builtin::{Builtin, DepfileSpec, Overwrite, Witness};
 pub use escapes::{escape_for_make, prerequisites, unescape_c};
 pub use graph::Graph;
@@ -33,4 +35,29 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// With `--keep`, the directory that stands in for the private scratch directory.
     pub keep_dir: Option<PathBuf>,
+}
+
+impl Plan {
+    /// Makes links name `run_path` for the loader, if it holds `dir`. The linker itself heeds
+    /// `LD_RUN_PATH` only where there is no `-rpath`, and lld never.
+    pub fn keep_run_path(&mut self, run_path: Option<&OsStr>, dir: &Path) {
+        if !run_path
+            .into_iter()
+            .flat_map(std::env::split_paths)
+            .any(|it| it == dir)
+        {
+            return;
+        }
+        for step in &mut self.steps {
+            if let (StepKind::Link, Action::Spawn(command)) = (step.kind, &mut step.action) {
+                let flags = [
+                    "-Xlinker".as_ref(),
+                    "-rpath".as_ref(),
+                    "-Xlinker".as_ref(),
+                    run_path.unwrap_or_default(),
+                ];
+                command.args.extend(flags.map(Arg::text));
+            }
+        }
+    }
 }

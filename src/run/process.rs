@@ -17,7 +17,7 @@ use super::done::{Done, Status, Usage};
 use super::group::Group;
 use crate::config::Environment;
 use crate::error::{Error, Result};
-use crate::plan::{Action, Arg, Piece, Step};
+use crate::plan::{Action, Arg, Piece, Step, StepKind};
 
 /// The step's command, with its scratch files in `dir`.
 pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
@@ -36,7 +36,23 @@ pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
         .env_clear()
         .envs(&env.vars)
         .envs(step.env.iter().cloned());
+    if step.kind != StepKind::Run {
+        command.stdin(standard_input(step, dir)?);
+    }
     Ok(command)
+}
+
+/// Nothing, or the scratch directory for a tool that reaches it by its steady name.
+fn standard_input(step: &Step, dir: &Path) -> io::Result<Stdio> {
+    let is_steady = |arg: &Arg| {
+        arg.0
+            .iter()
+            .any(|piece| matches!(piece, Piece::SteadyPath(_)))
+    };
+    match &step.action {
+        Action::Spawn(spawn) if spawn.args.iter().any(is_steady) => Ok(File::open(dir)?.into()),
+        _ => Ok(Stdio::null()),
+    }
 }
 
 /// Names reach the script as positional parameters, so nothing in them is ever run.
@@ -77,7 +93,6 @@ fn capture(mut command: Command, group: &Group, terminal: bool) -> io::Result<Do
     let (stdout, stderr) = (in_memory()?, in_memory()?);
     let (screen, tool_side) = terminal.then(pseudo_terminal).and_then(Result::ok).unzip();
     command
-        .stdin(Stdio::null())
         .stdout(stdout.try_clone()?)
         .stderr(tool_side.map_or_else(|| stderr.try_clone(), Ok)?);
     let child = group.spawn(&mut command)?;

@@ -88,6 +88,7 @@ pub fn run(
                     work();
                 }
             } else {
+                assert!(running > 0, "steps wait for each other");
                 if running < workers && executor.has_chores() {
                     let _ = Builder::new().spawn_scoped(scope, || executor.do_chores());
                 }

@@ -20,6 +20,10 @@ impl Moment {
         Self(seconds.saturating_mul(SECOND).saturating_add(nanoseconds))
     }
 
+    pub fn second(self) -> i64 {
+        self.0.div_euclid(SECOND)
+    }
+
     fn on(clock: libc::clockid_t) -> Self {
         let mut time = libc::timespec {
             tv_sec: 0,
@@ -56,7 +60,7 @@ impl Moment {
 /// content was read; a different stamp proves nothing, and sends the reader to the content.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
-    inode: u64,
+    pub inode: u64,
     pub size: u64,
     pub modified: Moment,
     changed: Moment,
@@ -79,9 +83,18 @@ impl Stamp {
 
     /// Whether the last change came before `moment`, so that any later one alters the stamp.
     pub fn settled_by(&self, moment: Moment) -> bool {
+        self.is_before(self.changed.max(self.modified), moment)
+    }
+
+    /// The same, whatever date the file was given.
+    pub fn untouched_since(&self, moment: Moment) -> bool {
+        self.is_before(self.changed, moment)
+    }
+
+    fn is_before(&self, time: Moment, moment: Moment) -> bool {
         let whole_seconds = self.changed.0 % SECOND == 0;
         let margin = if whole_seconds { COARSEST } else { 0 };
-        self.changed.max(self.modified).0.saturating_add(margin) < moment.0
+        time.0.saturating_add(margin) < moment.0
     }
 
     /// Whether the file was made or changed at or after `moment`, whatever date it was given.

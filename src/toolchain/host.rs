@@ -67,6 +67,24 @@ pub struct HostIdentity {
     pub glibc: Option<Release>,
     /// Its built-in search path for C++, in order.
     pub include_dirs: Vec<PathBuf>,
+    /// What it compiles for.
+    pub target: Triple,
+}
+
+/// A processor and a system, such as `aarch64-linux-gnu`. Empty if the compiler names none.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Triple(String);
+
+impl Triple {
+    pub fn processor(&self) -> &str {
+        self.0.split('-').next().unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Triple {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
 }
 
 impl HostCompiler {
@@ -84,6 +102,25 @@ impl HostCompiler {
             .flat_map(|id| &id.include_dirs)
             .map(PathBuf::as_path);
         dirs.filter(|dir| dir.iter().any(|name| name == "c++"))
+    }
+
+    /// Its target, if that is another processor than this machine's.
+    pub fn cross_target(&self) -> Option<&Triple> {
+        let target = &self.identity.as_ref()?.target;
+        let processor = target.processor();
+        (!processor.is_empty() && !processor.starts_with(std::env::consts::ARCH)).then_some(target)
+    }
+
+    /// Its other directories, but for those with the compiler's own headers.
+    pub fn c_library_dirs(&self) -> impl Iterator<Item = &Path> {
+        let is_own = |dir: &Path| {
+            let owner = |up: usize| dir.ancestors().nth(up).and_then(Path::file_name);
+            let is_gccs = owner(3).is_some_and(|name| name == "gcc" || name == "gcc-cross");
+            is_gccs || owner(2) == Some("clang".as_ref())
+        };
+        let dirs = self.identity.iter().flat_map(|id| &id.include_dirs);
+        dirs.map(PathBuf::as_path)
+            .filter(move |dir| !is_own(dir) && !dir.iter().any(|name| name == "c++"))
     }
 
     /// The program that links C++: `g++-12` beside `gcc-12`.
@@ -291,5 +328,10 @@ fn identify(text: &str) -> Option<HostIdentity> {
             .map_while(|line| line.strip_prefix(' '))
             .map(PathBuf::from)
             .collect(),
+        target: Triple(
+            (text.lines().find_map(|line| line.strip_prefix("Target: ")))
+                .unwrap_or_default()
+                .to_owned(),
+        ),
     })
 }

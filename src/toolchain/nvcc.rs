@@ -1,19 +1,24 @@
 //! The toolkit's own nvcc, and its dry run.
 
 use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Machine, is_wrapper};
+use super::{Machine, is_wrapper, probe};
 use crate::args::CommandLine;
 use crate::config::Environment;
 use crate::error::{Error, Result};
 use crate::system::Stamp;
 use crate::text::shell::double_quoted;
 use crate::text::starts_with_any;
+
+/// A dry run takes a tenth of a second. This leaves room for a machine that is far overloaded.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The variables that nvcc, or the host compiler that it probes, reads: by how their names start
 /// and end. So a new terminal or CI job, which changes others, finds its dry run remembered.
@@ -90,6 +95,23 @@ impl Nvcc<'_> {
             .map_err(|error| Error::cannot_run(self.program, &error))
     }
 
+    fn output_in_time(&self, command: &Command, cwd: &Path) -> Result<Output> {
+        let vars = command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?)));
+        let command = duct::cmd(self.program, command.get_args())
+            .dir(cwd)
+            .full_env(vars);
+        probe::run(&command.stdin_null(), PATIENCE).map_err(|error| match error.kind() {
+            ErrorKind::TimedOut => {
+                Error::new(format!("{} --dryrun gave {error}", self.program.display())).fix(
+                    "check that the host compiler answers `--version`, and run `cudrive doctor`",
+                )
+            }
+            _ => Error::cannot_run(self.program, &error),
+        })
+    }
+
     /// What nvcc would do, or its refusal. The answer is remembered if `host`, the compiler that
     /// nvcc probes, is given.
     pub fn dry_run(
@@ -102,7 +124,8 @@ impl Nvcc<'_> {
         let words = [&["--dryrun".into()], words].concat();
         let ask = || {
             let mut command = self.command(&words, machine.env);
-            match self.output(command.env("TMPDIR", temp_dir).stdin(Stdio::null())) {
+            command.env("TMPDIR", temp_dir);
+            match self.output_in_time(&command, &machine.env.cwd) {
                 Ok(output) if output.status.success() => Ok(DryRun {
                     text: output.stderr,
                     temp_dir: temp_dir.into(),

@@ -1,12 +1,15 @@
 //! Fatbins. Their entry headers are enough to list the images; payloads are read only on request.
 
 use object::LittleEndian as LE;
+use object::endian::U32;
 
 use super::cubin::Cubin;
 use super::region::Region;
 use super::{Scan, damaged, limits, ptx, target_of};
-use crate::binary::format::{EntryHeader, FATBIN_MAGIC, FatbinHeader, flag, variant_flag};
-use crate::binary::model::Definitions;
+use crate::binary::format::{
+    ALIGNMENT, CONCATENATED, EntryHeader, FATBIN_MAGIC, FatbinHeader, flag, variant_flag,
+};
+use crate::binary::model::{Definitions, Unreadable};
 use crate::binary::{Codec, Fatbin, Image, ImageKind, ImageTarget};
 use crate::cuda::{PtxVersion, Variant};
 use crate::error::Result;
@@ -41,22 +44,109 @@ fn add_entry(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64
         return Err(damaged("a fatbin entry has no valid header"));
     }
     let padded = region.part("a fatbin entry", start, header.payload_size.get(LE))?;
-    if let Some(kind) = ImageKind::from_code(header.kind.get(LE)) {
-        let payload = match header.compressed_size.get(LE) {
-            0 => padded,
-            size => padded.part("a compressed image", 0, size.into())?,
-        };
+    let payload = match header.compressed_size.get(LE) {
+        0 => padded,
+        size => padded.part("a compressed image", 0, size.into())?,
+    };
+    let code = header.kind.get(LE);
+    if code == CONCATENATED {
+        add_concatenated(fatbin, &header, region.head(start), payload, scan)?;
+    } else if let Some(kind) = ImageKind::from_code(code) {
         let mut image = describe(kind, &header, payload.len())?;
-        // LTO IR has no public format, and compression flags that are unknown here may come.
-        let is_plain = header.compressed_size.get(LE) == 0;
-        let is_readable = kind != ImageKind::LtoIr && (is_plain || image.compression.is_some());
-        let defined = (scan.open_images && is_readable)
-            .then(|| open(fatbin, &mut image, payload, scan))
-            .transpose()
-            .map_err(|error| error.within(format!("{} {kind}", image.target)))?;
+        let is_known = header.compressed_size.get(LE) == 0 || image.compression.is_some();
+        scan.unreadable
+            .extend((!is_known).then_some(Unreadable::Compression(kind)));
+        let mut defined = None;
+        if scan.open_images && is_known && kind != ImageKind::LtoIr {
+            let name = format!("{} {kind}", image.target);
+            let plain = match image.compression {
+                Some(method) => scan.unpacker.unpack(method, payload, image.unpacked_size),
+                None => Ok(payload),
+            };
+            let opened = plain.and_then(|plain| open(fatbin, &mut image, plain));
+            defined = opened.map_err(|error| error.within(name))?;
+        }
         fatbin.push(image, defined);
+    } else {
+        scan.unreadable.insert(Unreadable::EntryKind(code));
     }
     Ok(start + padded.len())
+}
+
+/// In the place of options, the entry's header has a count, a size, and a header for each image.
+/// There `header_size` is the image's offset in the unpacked payload.
+fn add_concatenated(
+    fatbin: &mut Fatbin,
+    outer: &EntryHeader,
+    head: Region,
+    payload: Region,
+    scan: &mut Scan,
+) -> Result<()> {
+    const WHAT: &str = "a concatenated fatbin entry";
+    let Some(method) = codec(outer) else {
+        scan.unreadable.insert(Unreadable::EntryKind(CONCATENATED));
+        return Ok(());
+    };
+    let table = u64::from(outer.options_offset.get(LE));
+    let count: U32<LE> = head.record(WHAT, table)?;
+    let mut rest = head.skip(table + 8);
+    let mut headers = Vec::new();
+    for _ in 0..count.get(LE) {
+        let header: EntryHeader = rest.record(WHAT, 0)?;
+        rest = rest.skip(length_with_texts(&header, rest)?);
+        headers.push(header);
+    }
+    let whole = outer.uncompressed_size.get(LE);
+    limits::check_size("an unpacked image", whole, limits::IMAGE)?;
+    limits::check_disjoint(
+        "images",
+        headers.iter().map(|it| it.payload_size.get(LE)),
+        whole,
+    )?;
+    let plain = (scan.open_images)
+        .then(|| scan.unpacker.unpack(method, payload, whole))
+        .transpose()?;
+    for header in headers {
+        let Some(kind) = ImageKind::from_code(header.kind.get(LE)) else {
+            scan.unreadable
+                .insert(Unreadable::EntryKind(header.kind.get(LE)));
+            continue;
+        };
+        let (offset, size) = (
+            header.header_size.get(LE).into(),
+            header.payload_size.get(LE),
+        );
+        let mut image = describe(kind, &header, size)?;
+        let defined = match plain {
+            Some(plain) => open(fatbin, &mut image, plain.part(WHAT, offset, size)?)?,
+            None => None,
+        };
+        // Each image is given its share of the packed size.
+        image.size = size * payload.len() / whole.max(1);
+        image.compression = Some(method);
+        fatbin.push(image, defined);
+    }
+    Ok(())
+}
+
+/// The length of a header with the name and the options that follow it, each with its NUL.
+fn length_with_texts(header: &EntryHeader, region: Region) -> Result<u64> {
+    let options = match header.options_offset.get(LE) {
+        0 => Default::default(),
+        offset => region.record::<[U32<LE>; 2]>("a fatbin entry", offset.into())?,
+    };
+    let end =
+        |[offset, length]: [U32<LE>; 2]| u64::from(offset.get(LE)) + u64::from(length.get(LE)) + 1;
+    let end = end(options).max(end([header.name_offset, header.name_length]));
+    Ok(end
+        .max(size_of::<EntryHeader>() as u64)
+        .next_multiple_of(ALIGNMENT as u64))
+}
+
+fn codec(header: &EntryHeader) -> Option<Codec> {
+    [(flag::LZ4, Codec::Lz4), (flag::ZSTD, Codec::Zstd)]
+        .into_iter()
+        .find_map(|(flag, method)| (header.flags.get(LE) & flag != 0).then_some(method))
 }
 
 fn describe(kind: ImageKind, header: &EntryHeader, size: u64) -> Result<Image> {
@@ -66,9 +156,7 @@ fn describe(kind: ImageKind, header: &EntryHeader, size: u64) -> Result<Image> {
         .find(|&variant| has(variant_flag(variant)));
     let target = target_of(header.target.get(LE), variant.unwrap_or(Variant::Plain))?;
     let mut image = Image::plain(kind, ImageTarget::Cuda(target), size);
-    image.compression = [(flag::LZ4, Codec::Lz4), (flag::ZSTD, Codec::Zstd)]
-        .into_iter()
-        .find_map(|(flag, method)| has(flag).then_some(method));
+    image.compression = codec(header);
     if image.compression.is_some() {
         image.unpacked_size = header.uncompressed_size.get(LE);
         limits::check_size("an unpacked image", image.unpacked_size, limits::IMAGE)?;
@@ -78,21 +166,16 @@ fn describe(kind: ImageKind, header: &EntryHeader, size: u64) -> Result<Image> {
     Ok(image)
 }
 
-fn open(
-    fatbin: &mut Fatbin,
-    image: &mut Image,
-    payload: Region,
-    scan: &mut Scan,
-) -> Result<Definitions> {
-    let plain = match image.compression {
-        Some(method) => scan.unpacker.unpack(method, payload, image.unpacked_size)?,
-        None => payload,
-    };
-    if image.kind == ImageKind::Ptx {
-        return Ok(ptx::parse(&plain.bytes()?)?.defined);
+/// `None` for LTO IR, which has no public format.
+fn open(fatbin: &mut Fatbin, image: &mut Image, plain: Region) -> Result<Option<Definitions>> {
+    match image.kind {
+        ImageKind::Ptx => Ok(Some(ptx::parse(&plain.bytes()?)?.defined)),
+        ImageKind::Cubin => {
+            let cubin = Cubin::parse(plain)?;
+            image.toolkit = cubin.toolkit();
+            fatbin.relocatable |= cubin.is_relocatable();
+            cubin.definitions().map(Some)
+        }
+        ImageKind::LtoIr | ImageKind::Hip => Ok(None),
     }
-    let cubin = Cubin::parse(plain)?;
-    image.toolkit = cubin.toolkit();
-    fatbin.relocatable |= cubin.is_relocatable();
-    cubin.definitions()
 }

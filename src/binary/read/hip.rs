@@ -35,23 +35,28 @@ pub fn read_all(row: Region, scan: &mut Scan) -> Result<Vec<Fatbin>> {
     Ok(fatbins)
 }
 
-/// The header: magic, version, method, the total and the plain size, and a hash.
+/// The header: magic, version, method, the total and the plain size, and a hash. Version 1 lacks
+/// the total.
 fn add_compressed(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64> {
     let [version, method] = region.record::<[U16<LE>; 2]>(WHAT, 4)?.map(|n| n.get(LE));
-    let (header_size, [total, plain]) = match version {
-        2 => (
-            24,
-            region
-                .record::<[U32<LE>; 2]>(WHAT, 8)?
-                .map(|n| n.get(LE).into()),
-        ),
-        3 => (32, region.numbers(WHAT, 8)?),
-        _ => return Err(unknown_version("a compressed HIP bundle", version.into())),
-    };
     let method = match method {
         0 => Codec::Zlib,
         1 => Codec::Zstd,
         _ => return Err(damaged("a HIP bundle has an unknown compression")),
+    };
+    let short_sizes = region
+        .record::<[U32<LE>; 2]>(WHAT, 8)?
+        .map(|n| n.get(LE).into());
+    let (header_size, [total, plain]) = match version {
+        1 => {
+            let length = scan
+                .unpacker
+                .measure(method, region.skip(20), short_sizes[0])?;
+            (20, [20 + length, short_sizes[0]])
+        }
+        2 => (24, short_sizes),
+        3 => (32, region.numbers(WHAT, 8)?),
+        _ => return Err(unknown_version("a compressed HIP bundle", version.into())),
     };
     let packed = region.part(WHAT, header_size, total.saturating_sub(header_size))?;
     let bundle = scan.unpacker.unpack(method, packed, plain)?;

@@ -18,10 +18,12 @@ mod walk;
 mod wheel;
 mod wrappers;
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use self::region::Region;
 pub use self::walk::{Detail, Found, Reader};
+use super::model::Unreadable;
 use super::{Binary, Fatbin, FileKind, Place};
 use crate::cuda::{Target, Variant};
 use crate::error::{Error, Result};
@@ -34,6 +36,7 @@ struct Scan {
     /// Whether to look inside images, and not only at their headers.
     open_images: bool,
     unpacker: unpack::Unpacker,
+    unreadable: BTreeSet<Unreadable>,
 }
 
 /// Reads anything but a container.
@@ -46,6 +49,7 @@ fn read_binary(place: &Place, kind: FileKind, region: Region, scan: &mut Scan) -
         FileKind::HipBundle => binary.fatbins = hip::read_all(region, scan)?,
         _ => host::read(&mut binary, region, scan)?,
     }
+    binary.unreadable = std::mem::take(&mut scan.unreadable);
     binary.fatbins.retain(|fatbin| !fatbin.images.is_empty());
     binary.glanced_over = !scan.open_images && !binary.fatbins.is_empty();
     Ok(binary)

@@ -1,4 +1,4 @@
-//! LLVM's offload binaries: one image each, described by a map of strings.
+//! LLVM's offload binaries: images, each described by a map of strings.
 
 use bstr::ByteSlice;
 use object::LittleEndian as LE;
@@ -6,12 +6,14 @@ use object::endian::{U32, U64};
 
 use super::elf::until_nul;
 use super::region::Region;
-use super::{Scan, cubin, damaged, fatbin, hip, ptx, sniff, unknown_version};
+use super::{Scan, cubin, damaged, fatbin, hip, limits, ptx, sniff, unknown_version};
+use crate::binary::model::Unreadable;
 use crate::binary::{Fatbin, FileKind, Image, ImageKind, ImageTarget};
 use crate::error::Result;
 
 const MAGIC: u32 = 0xAD10_FF10;
-const VERSION: u32 = 1;
+/// Five numbers describe an image.
+const ENTRY_SIZE: u64 = 40;
 /// Longer than the keys and values that matter here.
 const STRING_LIMIT: u64 = 128;
 /// The map has a handful of keys.
@@ -26,26 +28,46 @@ pub fn read_all(row: Region, scan: &mut Scan) -> Result<Fatbin> {
         if magic != MAGIC {
             return Err(damaged("an offload binary has no valid header"));
         }
-        if version != VERSION {
-            return Err(unknown_version(WHAT, version));
-        }
-        let [size, entry] = rest.numbers(WHAT, 8)?;
-        add(&mut fatbin, rest.part(WHAT, 0, size)?, entry, scan)?;
-        Ok(size)
+        let [size, entries, count] = rest.numbers(WHAT, 8)?;
+        // Version 1 has one image, and the entry's size for a count. Version 2 adds each value's
+        // length to the map.
+        let (count, pair_size) = match version {
+            1 => (1, 16),
+            2 => (count, 24),
+            _ => return Err(unknown_version(WHAT, version)),
+        };
+        let binary = rest.part(WHAT, 0, size)?;
+        let mut sizes = 0_u64;
+        let entries = binary.part(WHAT, entries, count.saturating_mul(ENTRY_SIZE))?;
+        entries.each_record(|entry: &[U64<LE>; 5]| {
+            let [_kinds, map, keys, offset, length] = entry.map(|number| number.get(LE));
+            sizes = sizes.saturating_add(length);
+            limits::check_disjoint("images", [sizes].into_iter(), size)?;
+            let pairs = (0..keys.min(KEY_LIMIT))
+                .map(|at| binary.numbers(WHAT, map.saturating_add(at * pair_size)));
+            let map = Map {
+                binary,
+                pairs: pairs.collect::<Result<_>>()?,
+            };
+            add(&mut fatbin, &map, binary.part(WHAT, offset, length)?, scan)
+        })?;
+        Ok(size.max(1))
     })?;
     Ok(fatbin)
 }
 
-fn add(fatbin: &mut Fatbin, binary: Region, entry: u64, scan: &mut Scan) -> Result<()> {
-    let [_kinds, map, keys, offset, size] = binary.numbers(WHAT, entry)?;
-    let payload = binary.part(WHAT, offset, size)?;
-    let map = binary.part(WHAT, map, keys.min(KEY_LIMIT) * 16)?;
-    let arch = lookup(binary, map, "arch")?;
-    if lookup(binary, map, "triple")?.starts_with("amdgcn") {
+fn add(fatbin: &mut Fatbin, map: &Map, payload: Region, scan: &mut Scan) -> Result<()> {
+    let (arch, triple) = (map.lookup("arch")?, map.lookup("triple")?);
+    if triple.starts_with("amdgcn") || triple.starts_with("amdgpu") {
         return hip::add_entry(fatbin, arch.as_bytes(), payload, scan.open_images);
     }
     // OpenMP also offloads to other devices, and to the host.
     let Ok(target) = arch.parse() else {
+        scan.unreadable.extend(
+            triple
+                .starts_with("nvptx")
+                .then_some(Unreadable::Target(arch)),
+        );
         return Ok(());
     };
     match sniff::image(&payload.head(sniff::TEXT_HEAD).bytes()?) {
@@ -53,25 +75,30 @@ fn add(fatbin: &mut Fatbin, binary: Region, entry: u64, scan: &mut Scan) -> Resu
         Some(FileKind::Ptx) => ptx::add(fatbin, payload),
         Some(FileKind::Fatbin) => fatbin::add(fatbin, payload, scan).map(drop),
         _ => {
-            let bitcode = Image::plain(ImageKind::LtoIr, ImageTarget::Cuda(target), size);
+            let bitcode = Image::plain(ImageKind::LtoIr, ImageTarget::Cuda(target), payload.len());
             fatbin.push(bitcode, None);
             Ok(())
         }
     }
 }
 
-/// `map` holds pairs of offsets into `binary`, of a key and its value.
-fn lookup(binary: Region, map: Region, key: &str) -> Result<String> {
-    let string = |offset: U64<LE>| -> Result<String> {
-        let bytes = binary.skip(offset.get(LE)).head(STRING_LIMIT).bytes()?;
-        Ok(until_nul(&bytes).to_str_lossy().into_owned())
-    };
-    let mut found = String::new();
-    map.each_record(|&[name, value]: &[U64<LE>; 2]| {
-        if string(name)? == key {
-            found = string(value)?;
+struct Map<'a> {
+    binary: Region<'a>,
+    /// The offsets in `binary` of each key and its value.
+    pairs: Vec<[u64; 2]>,
+}
+
+impl Map<'_> {
+    fn lookup(&self, key: &str) -> Result<String> {
+        let string = |offset: u64| -> Result<String> {
+            let bytes = self.binary.skip(offset).head(STRING_LIMIT).bytes()?;
+            Ok(until_nul(&bytes).to_str_lossy().into_owned())
+        };
+        for &[name, value] in &self.pairs {
+            if string(name)? == key {
+                return string(value);
+            }
         }
-        Ok(())
-    })?;
-    Ok(found)
+        Ok(String::new())
+    }
 }

@@ -54,7 +54,16 @@ enum Subject<'a> {
 fn definitions(mut tokens: Tokens) -> Result<Definitions> {
     let mut defined = Definitions::default();
     let mut subject = None;
+    let mut is_open = false;
     while let Some(token) = tokens.next() {
+        // These end with their line. The comma comes before the target's modifiers.
+        if !is_open && matches!(token, b"," | b".address_size" | b".file" | b".loc" | b"@") {
+            let line = tokens.take_through(0, "\n");
+            is_open =
+                !line.ends_with(b"\n") && !matches!(line.trim_ascii(), b"32" | b"64" | [.., b'"']);
+            continue;
+        }
+        is_open = !matches!(token, b"{" | b";");
         match (token, &subject) {
             (b".entry", None) => subject = Some(Subject::Kernel(tokens.next().unwrap_or_default())),
             (b".global" | b".const", None) => subject = Some(Subject::Variable),
@@ -75,9 +84,9 @@ fn definitions(mut tokens: Tokens) -> Result<Definitions> {
             _ => {}
         }
     }
-    match subject {
-        Some(_) => Err(truncated("a declaration")),
-        None => Ok(defined),
+    match is_open {
+        true => Err(truncated("a declaration")),
+        false => Ok(defined),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Decompression into one buffer that every image reuses.
 
-use std::io::Read;
+use std::io::{self, BufReader, Read, Seek};
 
 use super::damaged;
 use super::limits::{self, Allowance};
@@ -40,6 +40,20 @@ impl Unpacker {
             )));
         }
         Ok(Region::of_bytes(&self.buffer))
+    }
+
+    /// The length of the zlib or zstd stream that `region` starts with, and that holds `size` bytes.
+    pub fn measure(&mut self, method: Codec, region: Region, size: u64) -> Result<u64> {
+        limits::check_size("an unpacked image", size, limits::IMAGE)?;
+        self.allowance.spend(size)?;
+        let mut packed = BufReader::new(region.cursor());
+        let stream: Box<dyn Read> = match method {
+            Codec::Zstd => Box::new(zstd::Decoder::with_buffer(&mut packed)?.single_frame()),
+            _ => Box::new(flate2::bufread::ZlibDecoder::new(&mut packed)),
+        };
+        io::copy(&mut stream.take(size + 1), &mut io::sink())
+            .map_err(|error| damaged(format!("its {method} data does not unpack ({error})")))?;
+        Ok(packed.stream_position()?)
     }
 
     fn lz4(&mut self, packed: &[u8], size: usize) -> Option<usize> {

@@ -223,7 +223,10 @@ impl<'a> Reader<'a> {
             binary = read_binary(place, kind, region, &mut self.scan)?;
         }
         let kind = binary.kind;
-        if !binary.fatbins.is_empty() || binary.host != HostSide::default() {
+        if !binary.fatbins.is_empty()
+            || !binary.unreadable.is_empty()
+            || binary.host != HostSide::default()
+        {
             self.found.binaries.push(binary);
             self.sightings += 1;
         }

@@ -6,9 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use bstr::ByteSlice;
 use tempfile::NamedTempFile;
 
-use super::macros::{self, Macro, Vocabulary};
+use super::macros::{Macro, Needs};
 use super::{Built, Job, Layer, Precompiled};
 use crate::cache::digest::Digest;
 use crate::cache::flags;
@@ -39,7 +40,7 @@ fn wait_for(lock: &Path) -> Option<File> {
     }
 }
 
-fn prefix_text(names: &[PathBuf]) -> Vec<u8> {
+pub fn prefix_text(names: &[PathBuf]) -> Vec<u8> {
     names
         .iter()
         .flat_map(|name| [b"#include <", name.as_os_str().as_bytes(), b">\n"].concat())
@@ -67,12 +68,19 @@ impl<O: Executed> Job<'_, '_, O> {
         make_private_dir(&self.dir).ok()?;
         let key = self.recipe.key("layer", below.file(), names);
         let _turn = wait_for(&self.dir.join(format!("{key}.lock")))?;
-        self.find(below, names).or_else(|| {
-            let record = self.compile_layer(below, names)?;
+        let is_met = |needs: &Needs| needs.are_met_by(&self.recipe.macros);
+        if let Some(layer) = self.find_with(below, names, is_met) {
+            return Some(layer);
+        }
+        let started = Moment::now();
+        let needs = self.needs(below, names)?;
+        self.adopt(below, names, &needs, started).or_else(|| {
+            let record = self.compile_layer(below, names, needs, started)?;
             let slot = record.save(&self.cache.files, key).ok()?;
             Some(Layer {
                 record,
                 slot,
+                names: names.to_vec(),
                 is_new: true,
             })
         })
@@ -97,30 +105,6 @@ impl<O: Executed> Job<'_, '_, O> {
         Some((outcome, listed.split_off(1 + below.headers().count())))
     }
 
-    fn vocabulary(&self, headers: &[PathBuf]) -> Vocabulary {
-        Vocabulary::of(
-            headers
-                .iter()
-                .filter_map(|path| fs::read(self.cache.files.absolute(path)).ok()),
-        )
-    }
-
-    /// A macro that does not matter has to be left out, or it would reach the sources that do not
-    /// define it. To tell which do, the headers are first only preprocessed.
-    fn macros_for(&self, header: &Path, below: &Precompiled) -> Option<Vec<Macro>> {
-        let all = &self.recipe.macros;
-        let mut vocabularies = below.vocabularies();
-        if macros::that_matter(all, &vocabularies) == *all {
-            return Some(all.clone());
-        }
-        let action = ["-Xclang", "-Eonly", "-o", "/dev/null"]
-            .map(Arg::text)
-            .into();
-        let added = self.vocabulary(&self.run(header, below, all, action)?.1);
-        vocabularies.push(&added);
-        Some(macros::that_matter(all, &vocabularies))
-    }
-
     /// Instantiating a header's templates ahead halves a small compile, but reorders the functions of
     /// a source that calls one of them directly. The prelude only uses the inner workings of
     /// libstdc++'s special functions, which no source calls; of other headers that is not known.
@@ -129,10 +113,15 @@ impl<O: Executed> Job<'_, '_, O> {
         names.is_empty() && flags.forced_includes().is_empty() && !flags.has("-stdlib=libc++")
     }
 
-    fn compile_layer(&self, below: &Precompiled, names: &[PathBuf]) -> Option<Record<Built>> {
+    fn compile_layer(
+        &self,
+        below: &Precompiled,
+        names: &[PathBuf],
+        needs: Needs,
+        started: Moment,
+    ) -> Option<Record<Built>> {
         let header = self.prefix_header(names).ok()?;
-        let started = Moment::now();
-        let macros = self.macros_for(&header, below)?;
+        let macros = &needs.used;
         let name = self.cache.new_file();
         let output = self.cache.scratch.path(&name);
         let emit = |more: &[&str]| {
@@ -145,7 +134,7 @@ impl<O: Executed> Job<'_, '_, O> {
             self.run(
                 &header,
                 below,
-                &macros,
+                macros,
                 flags.chain(["-o"]).map(Arg::text).chain([output]).collect(),
             )
         };
@@ -155,14 +144,13 @@ impl<O: Executed> Job<'_, '_, O> {
             .then(|| emit(&["-fpch-instantiate-templates"]));
         let (outcome, headers) = instantiated.flatten().or_else(|| emit(&[]))?;
 
-        let vocabulary = self.vocabulary(&headers);
-        if macros::that_matter(
-            &self.recipe.macros,
-            &[below.vocabularies(), vec![&vocabulary]].concat(),
-        ) != macros
-        {
-            return None;
-        }
+        // Warnings would vanish on use, and clang would make relative names absolute.
+        let is_faithful = outcome.stderr().is_empty()
+            && headers.iter().all(|path| path.is_absolute())
+            && !macros
+                .iter()
+                .any(|flag| flag.0.as_bytes().contains_str("__BASE_FILE__"))
+            && self.loses_nothing(below, names, macros, &headers)?;
         let defined = flags::definitions(macros.iter().filter_map(Macro::definition));
         let generated = [prefix_text(names), defined].map(|text| Scan::of(&text));
         let (part, is_known) = match self.cache.record_headers(
@@ -187,6 +175,9 @@ impl<O: Executed> Job<'_, '_, O> {
             }
             Err(_) => return None,
         };
+        for lower in below.parts() {
+            lower.confirm(&self.cache.files, started).ok()?;
+        }
         let manifest = Manifest(vec![
             part,
             self.survey
@@ -194,12 +185,7 @@ impl<O: Executed> Job<'_, '_, O> {
                 .confirm(&self.cache.files, started)
                 .ok()?,
         ]);
-        // Warnings would vanish on use, and clang would make relative names absolute.
-        let is_fit = is_known
-            && outcome.stderr().is_empty()
-            && !vocabulary.has(b"__BASE_FILE__")
-            && headers.iter().all(|path| path.is_absolute());
-        let file = if is_fit {
+        let file = if is_known && is_faithful {
             Some(self.keep(&output).ok()?)
         } else {
             None
@@ -209,8 +195,7 @@ impl<O: Executed> Job<'_, '_, O> {
             manifest,
             value: Built {
                 file,
-                macros,
-                vocabulary,
+                needs,
                 headers,
             },
         })

@@ -1,26 +1,27 @@
 //! Which layers a source gets: those that exist, and a new one where that is likely to pay.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Built, Job, Layer, Precompiled, leading, macros};
+use super::leading::{self, Head};
+use super::macros::Needs;
+use super::{Built, Job, Layer, Precompiled};
 use crate::cache::digest::Digest;
 use crate::cache::observe::Executed;
 use crate::cache::record::Record;
 use crate::cache::store::touch;
-
-/// How much of a source is searched for leading includes.
-const HEAD: u64 = 64 * 1024;
+use crate::system::Moment;
 
 impl<O: Executed> Job<'_, '_, O> {
-    pub(super) fn layers(&self, source: &Path) -> Option<Precompiled> {
+    pub(super) fn layers(&self, head: &Head) -> Option<Precompiled> {
         let mut layers = Precompiled::default();
         let prelude = self.find(&layers, &[]).or_else(|| self.build(&layers, &[]));
         if !layers.stack(prelude) {
             return None;
         }
-        let run = self.leading_run(source, &layers);
+        let headers = self.headers(&layers);
+        let stable = head.names().take_while(|name| headers.is_stable(name));
+        let run: Vec<_> = stable.cloned().collect();
         let mut covered = 0;
         while let Some((end, layer)) = (covered + 1..=run.len())
             .rev()
@@ -39,10 +40,7 @@ impl<O: Executed> Job<'_, '_, O> {
         } else {
             asked_before
         };
-        if self
-            .headers(&layers)
-            .are_heavy(&run[covered..end], &layers.headers().collect())
-        {
+        if headers.are_heavy(&run[covered..end], &layers.headers().collect()) {
             let layer = self.build(&layers, &run[covered..end]);
             layers.stack(layer);
         }
@@ -70,14 +68,6 @@ impl<O: Executed> Job<'_, '_, O> {
         }
     }
 
-    fn leading_run(&self, source: &Path, prelude: &Precompiled) -> Vec<PathBuf> {
-        let mut head = Vec::new();
-        let _ = std::fs::File::open(self.cache.files.absolute(source))
-            .and_then(|file| file.take(HEAD).read_to_end(&mut head));
-        self.headers(prelude)
-            .eligible(leading::includes(&head), &prelude.headers().collect())
-    }
-
     /// Remembers that each beginning of `run` was wanted. Returns the length of the longest that
     /// had been wanted before, or `covered`.
     fn note_request(&self, run: &[PathBuf], covered: usize) -> usize {
@@ -96,17 +86,45 @@ impl<O: Executed> Job<'_, '_, O> {
             .unwrap_or(covered)
     }
 
+    /// A stored layer that serves this compile, if need be after a trial of macros that are new to it.
     pub(super) fn find(&self, below: &Precompiled, names: &[PathBuf]) -> Option<Layer> {
-        let fits = |built: &Built| {
-            let vocabularies = [below.vocabularies(), vec![&built.vocabulary]].concat();
-            macros::that_matter(&self.recipe.macros, &vocabularies) == built.macros
-        };
-        let (record, slot) = Record::find(
-            &self.cache.files,
-            self.recipe.key("layer", below.file(), names),
-            fits,
-        )
-        .ok()?;
+        let all = &self.recipe.macros;
+        self.find_with(below, names, |needs| needs.are_met_by(all))
+            .or_else(|| {
+                self.find_with(below, names, |needs| needs.may_be_met_by(all))?;
+                let started = Moment::now();
+                self.adopt(below, names, &self.needs(below, names)?, started)
+            })
+    }
+
+    /// The layer that was built with the used macros of `needs`, which a trial since `started` has
+    /// found. It learns of the unused ones.
+    pub(super) fn adopt(
+        &self,
+        below: &Precompiled,
+        names: &[PathBuf],
+        needs: &Needs,
+        started: Moment,
+    ) -> Option<Layer> {
+        let mut layer = self.find_with(below, names, |built| built.used == needs.used)?;
+        let files = &self.cache.files;
+        for part in below.parts().chain(&layer.record.manifest.0) {
+            part.confirm(files, started).ok()?;
+        }
+        layer.record.value.needs.unused.extend(needs.unused.clone());
+        let _ = files.store.write(&layer.slot, &layer.record);
+        Some(layer)
+    }
+
+    pub(super) fn find_with(
+        &self,
+        below: &Precompiled,
+        names: &[PathBuf],
+        fits: impl Fn(&Needs) -> bool,
+    ) -> Option<Layer> {
+        let key = self.recipe.key("layer", below.file(), names);
+        let (record, slot) =
+            Record::find(&self.cache.files, key, |built: &Built| fits(&built.needs)).ok()?;
         if record.value.file.is_some_and(|file| !self.is_intact(file))
             || self.prefix_header(names).is_err()
         {
@@ -116,6 +134,7 @@ impl<O: Executed> Job<'_, '_, O> {
         Some(Layer {
             record,
             slot,
+            names: names.to_vec(),
             is_new: false,
         })
     }

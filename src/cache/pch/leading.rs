@@ -2,43 +2,85 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::guard;
 use crate::cache::files::{Files, to_path};
 use crate::cache::scan::comment_length;
+use crate::system::Stamp;
 
 /// With less text than this, loading one more file costs about what parsing would.
 const WORTH_PRECOMPILING: u64 = 300 * 1024;
 
-/// Skips white space and comments. A spliced comment is left for the compiler to make sense of.
-fn skip_space(mut text: &[u8]) -> &[u8] {
-    loop {
-        text = text.trim_ascii_start();
-        match comment_length(text) {
-            Some(length) if !text[..length].trim_ascii_end().ends_with(b"\\") => {
-                text = &text[length..]
-            }
-            _ => return text,
-        }
+/// How much of a source is searched for leading includes.
+const HEAD: u64 = 64 * 1024;
+
+/// The `#include <...>` lines of a source that nothing but comments comes before.
+#[derive(PartialEq, Eq)]
+pub struct Head {
+    /// Each name, and where its line ends.
+    includes: Vec<(PathBuf, usize)>,
+    stamp: Stamp,
+}
+
+impl Head {
+    pub fn read(source: &Path) -> Option<Self> {
+        let file = std::fs::File::open(source).ok()?;
+        let stamp = Stamp::of(&file.metadata().ok()?);
+        let mut text = Vec::new();
+        file.take(HEAD).read_to_end(&mut text).ok()?;
+        let includes = includes(&text);
+        Some(Self { includes, stamp })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &PathBuf> {
+        self.includes.iter().map(|(name, _)| name)
+    }
+
+    /// The bytes up to the end of the first `count` includes.
+    pub fn length_of(&self, count: usize) -> usize {
+        self.includes[..count].last().map_or(0, |&(_, end)| end)
     }
 }
 
-/// The names of the `#include <...>` lines that nothing but comments comes before.
-pub fn includes(source: &[u8]) -> Vec<PathBuf> {
+/// The comment that `text` starts with is passed, unless clang could warn about it or splice it.
+fn after_comment(text: &[u8]) -> Option<&[u8]> {
+    let (comment, rest) = text.split_at(comment_length(text)?);
+    let inside = comment[2..].trim_ascii_end();
+    let is_odd = ["/*", "??", "\0"]
+        .iter()
+        .any(|odd| inside.contains_str(odd))
+        || inside.contains(&b'\r') && inside.replace("\r\n", "").contains(&b'\r')
+        || inside
+            .lines()
+            .any(|line| line.trim_ascii_end().ends_with(b"\\"))
+        || !inside.is_utf8();
+    (!is_odd).then_some(rest)
+}
+
+fn skip_blanks(text: &[u8]) -> &[u8] {
+    text.trim_start_with(|c| c == ' ' || c == '\t')
+}
+
+fn includes(source: &[u8]) -> Vec<(PathBuf, usize)> {
     let mut text = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
     let next = || {
-        let directive = skip_space(text).strip_prefix(b"#")?.trim_ascii_start();
-        let (name, rest) = directive
-            .strip_prefix(b"include")?
-            .trim_ascii_start()
+        while let Some(rest) = after_comment(text.trim_ascii_start()) {
+            text = rest;
+        }
+        let directive = skip_blanks(text.trim_ascii_start().strip_prefix(b"#")?);
+        let (name, mut rest) = skip_blanks(directive.strip_prefix(b"include")?)
             .strip_prefix(b"<")?
             .split_once_str(">")?;
-        text = rest;
-        (!name.contains(&b'\n')).then(|| to_path(name))
+        while let Some(after) = after_comment(skip_blanks(rest)) {
+            rest = after;
+        }
+        let end = skip_blanks(rest);
+        text = end.strip_prefix(b"\n").or(end.strip_prefix(b"\r\n"))?;
+        (!name.contains(&b'\n')).then(|| (to_path(name), source.len() - text.len()))
     };
     std::iter::from_fn(next).collect()
 }
@@ -66,34 +108,13 @@ impl Headers<'_> {
         places.filter(|(_, path)| exists(path)).collect()
     }
 
-    /// The part of a leading run that is the system's or the toolkit's, less what has been `read`.
-    pub fn eligible(&self, run: Vec<PathBuf>, read: &HashSet<&Path>) -> Vec<PathBuf> {
-        let mut eligible = Vec::new();
-        for name in run {
-            let candidates = self.candidates(&name);
-            let is_own = candidates
-                .iter()
-                .any(|(dir, _)| dir.is_relative() || self.own_dirs.iter().any(|own| own == dir));
-            let is_guarded = |(_, path): &(_, PathBuf)| {
-                std::fs::read(path).is_ok_and(|text| guard::is_guarded(&text))
-            };
-            if candidates.is_empty()
-                || is_own
-                || name.is_absolute()
-                || !(guard::is_standard(&name) || candidates.iter().all(is_guarded))
-            {
-                break;
-            }
-            if candidates
-                .iter()
-                .all(|(_, path)| read.contains(path.as_path()))
-            {
-                continue;
-            }
-
-            eligible.push(name);
-        }
-        eligible
+    /// Whether the name can only stand for a header of the system or the toolkit.
+    pub fn is_stable(&self, name: &Path) -> bool {
+        let candidates = self.candidates(name);
+        let is_own = |dir: &Path| dir.is_relative() || self.own_dirs.iter().any(|own| own == dir);
+        name.is_relative()
+            && !candidates.is_empty()
+            && !candidates.iter().any(|(dir, _)| is_own(dir))
     }
 
     /// Whether `names` bring in enough text beyond what has been `read`. Conditions are ignored.
@@ -139,10 +160,17 @@ mod tests {
             ("#if 1\n#include <a>\n#endif", &[]),
             ("// spliced \\\n#include <a>", &[]),
             ("/* #include <a>", &[]),
+            ("/* /* warns */\n#include <a>\n", &[]),
+            ("#include <a>\n#include <b> junk\n", &["a"]),
         ] {
+            let (names, ends): (Vec<_>, Vec<_>) = includes(source.as_bytes()).into_iter().unzip();
             assert_eq!(
-                includes(source.as_bytes()),
+                names,
                 expected.iter().map(PathBuf::from).collect::<Vec<_>>(),
+                "{source}"
+            );
+            assert!(
+                ends.iter().all(|&end| source[..end].ends_with('\n')),
                 "{source}"
             );
         }

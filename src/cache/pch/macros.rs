@@ -1,7 +1,8 @@
-//! Which `-D` and `-U` flags matter to a precompiled header: those whose name occurs in its text.
+//! Which `-D` and `-U` flags a precompiled header can do without.
 //!
-//! clang does not check this. It accepts a header that was built without a macro which would have
-//! changed it, such as `CUDA_API_PER_THREAD_DEFAULT_STREAM`.
+//! clang accepts a header that was built without a macro which would have changed it. So a flag is
+//! left out only if clang has preprocessed the headers with its name poisoned, which makes any use
+//! of the name an error, also one that `##` puts together.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -9,39 +10,10 @@ use std::os::unix::ffi::OsStrExt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::cache::scan::{is_word, split_word};
+use crate::cache::scan::{split_word, words};
 
-/// The words of some text, as sorted hashes. A collision only makes one more macro matter.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Vocabulary(Vec<u32>);
-
-/// FNV-1a, which unlike the standard library's hash is the same in every build.
-fn hash(word: &[u8]) -> u32 {
-    word.iter().fold(0x811c_9dc5, |hash, &byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
-    })
-}
-
-fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|&byte| !is_word(byte))
-        .filter(|word| !word.is_empty())
-}
-
-impl Vocabulary {
-    pub fn of(texts: impl IntoIterator<Item = Vec<u8>>) -> Self {
-        let mut hashes = std::collections::HashSet::new();
-        texts
-            .into_iter()
-            .for_each(|text| hashes.extend(words(&text).map(hash)));
-        let mut sorted = Vec::from_iter(hashes);
-        sorted.sort_unstable();
-        Self(sorted)
-    }
-
-    pub fn has(&self, word: &[u8]) -> bool {
-        self.0.binary_search(&hash(word)).is_ok()
-    }
-}
+/// The names of some macros.
+pub type MacroNames = BTreeSet<Vec<u8>>;
 
 /// A `-D` or `-U` flag, as one word.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,33 +24,66 @@ impl Macro {
         split_word(self.0.as_bytes().get(2..).unwrap_or_default())
     }
 
+    pub fn name(&self) -> &[u8] {
+        self.name_and_value().0
+    }
+
     /// What follows `-D`.
     pub fn definition(&self) -> Option<&OsStr> {
         self.0.as_bytes().strip_prefix(b"-D").map(OsStr::from_bytes)
     }
 
-    /// The implementation's own names, which its headers also put together with `##`.
-    pub fn is_reserved(&self) -> bool {
-        self.name_and_value().0.starts_with(b"_")
+    /// Whether poisoning can show anything. Reserved names occur in clang's predefined macros,
+    /// which are read before the poison.
+    fn can_be_poisoned(&self) -> bool {
+        let (name, value) = self.name_and_value();
+        name.first().is_some_and(u8::is_ascii_alphabetic) && matches!(value, [] | [b'=' | b'(', ..])
     }
 }
 
-/// The macros that text with these vocabularies can see, directly or through another's value.
-pub fn that_matter(macros: &[Macro], vocabularies: &[&Vocabulary]) -> Vec<Macro> {
-    let mut through_values = BTreeSet::new();
-    loop {
-        let matters = |flag: &&Macro| {
-            let name = flag.name_and_value().0;
-            flag.is_reserved()
-                || through_values.contains(name)
-                || vocabularies.iter().any(|words| words.has(name))
-        };
-        let found: Vec<&Macro> = macros.iter().filter(matters).collect();
-        let known = through_values.len();
-        through_values.extend(found.iter().flat_map(|flag| words(flag.name_and_value().1)));
-        if through_values.len() == known {
-            return found.into_iter().cloned().collect();
+/// The flags of a compile, parted into those that its precompiled headers need and the rest.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Needs {
+    pub used: Vec<Macro>,
+    pub unused: MacroNames,
+}
+
+impl Needs {
+    /// Takes every flag for unused but those in `known`, and those that their values name.
+    pub fn guess(all: &[Macro], known: &MacroNames) -> Self {
+        let mut names = known.clone();
+        loop {
+            let is_used = |flag: &&Macro| !flag.can_be_poisoned() || names.contains(flag.name());
+            let (used, unused): (Vec<_>, Vec<_>) = all.iter().partition(is_used);
+            let count = names.len();
+            let values = used.iter().flat_map(|flag| words(flag.name_and_value().1));
+            names.extend(values.map(<[u8]>::to_vec));
+            if names.len() == count {
+                return Self {
+                    used: used.into_iter().cloned().collect(),
+                    unused: unused.iter().map(|flag| flag.name().to_vec()).collect(),
+                };
+            }
         }
+    }
+
+    /// Whether a header with these needs serves a compile with `all` these flags.
+    pub fn are_met_by(&self, all: &[Macro]) -> bool {
+        let needed = all.iter().filter(|flag| !self.unused.contains(flag.name()));
+        needed.eq(&self.used)
+    }
+
+    /// Whether it would, if the names that it has not met proved to be unused.
+    pub fn may_be_met_by(&self, all: &[Macro]) -> bool {
+        let names: BTreeSet<_> = self.used.iter().map(Macro::name).collect();
+        let needed = all.iter().filter(|flag| names.contains(flag.name()));
+        needed.eq(&self.used)
+    }
+
+    /// The text that makes any use of an unused name an error.
+    pub fn poison(&self) -> Vec<u8> {
+        let line = |name: &Vec<u8>| [b"#pragma GCC poison ", &name[..], b"\n"].concat();
+        self.unused.iter().flat_map(line).collect()
     }
 }
 
@@ -86,19 +91,40 @@ pub fn that_matter(macros: &[Macro], vocabularies: &[&Vocabulary]) -> Vec<Macro>
 mod tests {
     use super::*;
 
+    fn flags(list: &str) -> Vec<Macro> {
+        list.split(' ').map(|flag| Macro(flag.into())).collect()
+    }
+
     #[test]
-    fn a_macro_matters_if_the_text_can_reach_it() {
-        let flags = |list: &str| {
-            list.split(' ')
-                .map(|flag| Macro(flag.into()))
-                .collect::<Vec<_>>()
-        };
-        let text = Vocabulary::of([b"#if USED+F(1) // GONE".to_vec()]);
-        let all =
-            flags("-DLAST=1 -DNEXT=LAST -DUSE -DUSED=(NEXT) -DF(x)=x -UGONE -D_OWN -DMINE=USED");
+    fn a_used_macro_brings_those_that_its_value_names() {
+        let all = flags("-DLAST=1 -DNEXT=LAST -DUSE -DUSED=(NEXT) -UGONE -D_OWN -DMINE=USED -DA$");
+        let needs = Needs::guess(&all, &[b"USED".to_vec(), b"GONE".to_vec()].into());
         assert_eq!(
-            that_matter(&all, &[&text]),
-            flags("-DLAST=1 -DNEXT=LAST -DUSED=(NEXT) -DF(x)=x -UGONE -D_OWN")
+            needs.used,
+            flags("-DLAST=1 -DNEXT=LAST -DUSED=(NEXT) -UGONE -D_OWN -DA$")
         );
+        assert_eq!(
+            needs.poison(),
+            b"#pragma GCC poison MINE\n#pragma GCC poison USE\n"
+        );
+    }
+
+    #[test]
+    fn only_a_name_that_was_tried_may_differ() {
+        let needs = Needs::guess(&flags("-DUSED=1 -DMINE=1"), &[b"USED".to_vec()].into());
+        for (line, is_met, may_be) in [
+            ("-DUSED=1", true, true),
+            ("-DMINE=2 -DUSED=1", true, true),
+            ("-DUSED=1 -DNEW", false, true),
+            ("-DUSED=2", false, false),
+            ("-DMINE=1", false, false),
+        ] {
+            let all = flags(line);
+            assert_eq!(
+                (needs.are_met_by(&all), needs.may_be_met_by(&all)),
+                (is_met, may_be),
+                "{line}"
+            );
+        }
     }
 }

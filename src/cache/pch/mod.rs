@@ -4,15 +4,18 @@
 //! source's leading includes on top of the one below. A layer is a record like any other result,
 //! with a manifest; clang's own validation is only a second line of defence.
 //!
+//! clang is told to skip the includes that the layers hold, so no header is read twice.
+//!
 //! The result of a step does not depend on whether a layer was used, so its key does not either.
 
 mod build;
 mod choice;
-mod guard;
 mod leading;
 mod macros;
 mod objection;
+mod pragmas;
 mod recipe;
+mod trial;
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
@@ -33,7 +36,8 @@ use super::subject::Call;
 use super::tool::Survey;
 use crate::plan::{Arg, Step, StepKind, escape_for_make};
 use crate::system::Moment;
-use macros::{Macro, Vocabulary};
+use leading::Head;
+use macros::{Macro, Needs};
 use objection::Objection;
 use recipe::Recipe;
 
@@ -42,9 +46,8 @@ use recipe::Recipe;
 struct Built {
     /// The digest of its file. `None` if it must not be used, which is worth remembering too.
     file: Option<Digest>,
-    /// The flags that it was built with: those that matter to it and the layers below.
-    macros: Vec<Macro>,
-    vocabulary: Vocabulary,
+    /// The macro flags that it and the layers below were built with, and those that they ignore.
+    needs: Needs,
     /// The headers that it adds, in the order of their first inclusion.
     headers: Vec<OsString>,
 }
@@ -52,6 +55,8 @@ struct Built {
 struct Layer {
     record: Record<Built>,
     slot: Slot,
+    /// What it includes.
+    names: Vec<PathBuf>,
     /// Whether this run built it.
     is_new: bool,
 }
@@ -79,11 +84,14 @@ impl Precompiled {
         self.0.last()?.record.value.file
     }
 
-    fn vocabularies(&self) -> Vec<&Vocabulary> {
-        self.0
-            .iter()
-            .map(|layer| &layer.record.value.vocabulary)
-            .collect()
+    fn used_macros(&self) -> &[Macro] {
+        let top = self.0.last();
+        top.map_or(&[], |layer| &layer.record.value.needs.used)
+    }
+
+    /// How many of the source's leading includes they hold.
+    fn covered(&self) -> usize {
+        self.0.iter().map(|layer| layer.names.len()).sum()
     }
 
     /// Returns whether the layer is fit for use.
@@ -147,7 +155,8 @@ pub fn compile<O: Executed>(
         dir,
         execute,
     };
-    let layers = job.layers(source)?;
+    let head = Head::read(&cache.files.absolute(source))?;
+    let layers = job.layers(&head)?;
     let built = layers.0.iter().filter(|layer| layer.is_new).count();
     notes.push(format!(
         "precompiled: {} headers in {} layers, {built} of them built now",
@@ -155,8 +164,18 @@ pub fn compile<O: Executed>(
         layers.0.len()
     ));
 
-    let outcome = execute(&with_args(step, job.include(&layers)));
-    if let Some(objection) = Objection::to(outcome.exit_code(), outcome.stderr(), &job.dir) {
+    let skipped = head.length_of(layers.covered());
+    let skip = (skipped > 0).then(|| ["-Xclang".into(), format!("-preamble-bytes={skipped},1")]);
+    let skip = skip.into_iter().flatten().map(Arg::text);
+    let outcome = execute(&with_args(
+        step,
+        job.include(&layers).into_iter().chain(skip),
+    ));
+    let objection = match Head::read(&cache.files.absolute(source)) == Some(head) {
+        true => Objection::to(outcome.exit_code(), outcome.stderr(), &job.dir),
+        false => Some(Objection::SourceChanged),
+    };
+    if let Some(objection) = objection {
         if objection == Objection::Rejected {
             job.give_up(&layers);
         }
@@ -203,15 +222,12 @@ impl<O: Executed> Job<'_, '_, O> {
             record,
             slot,
             is_new,
+            ..
         } in &layers.0
         {
-            let Built {
-                macros, vocabulary, ..
-            } = &record.value;
             let value = Built {
                 file: None,
-                macros: macros.clone(),
-                vocabulary: vocabulary.clone(),
+                needs: record.value.needs.clone(),
                 headers: Vec::new(),
             };
             let refusal = Record {

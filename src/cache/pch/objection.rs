@@ -14,6 +14,8 @@ pub enum Objection {
     /// Without them, the chain of "In file included from" would lead to the source.
     ShowsInclusion,
     Unfinished,
+    /// The bytes that clang skipped may no longer be the includes.
+    SourceChanged,
 }
 
 impl Objection {
@@ -40,6 +42,7 @@ impl Objection {
             Self::Rejected => "clang rejected them",
             Self::ShowsInclusion => "a message shows where a header was included",
             Self::Unfinished => "clang did not finish",
+            Self::SourceChanged => "the source changed meanwhile",
         }
     }
 }

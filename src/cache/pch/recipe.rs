@@ -4,15 +4,18 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::macros::Macro;
+use super::macros::{Macro, MacroNames};
 use crate::cache::digest::{Digest, Key};
 use crate::cache::flags::{fixed_text, without_unit_id};
+use crate::cache::scan::words;
 use crate::cache::subject::Call;
 use crate::config::Environment;
 use crate::plan::{Action, Arg, Command, File, Step};
 
 /// Flags under which the text of a header is part of the result, or that bring their own headers.
-const INCOMPATIBLE: [&str; 5] = [
+const INCOMPATIBLE: [&str; 7] = [
+    "--imacros",
+    "-imacros",
     "-include-pch",
     "-H",
     "-v",
@@ -65,6 +68,23 @@ impl<'a> Recipe<'a> {
             .iter()
             .for_each(|name| key.add("include", name.as_os_str().as_bytes()));
         key.digest()
+    }
+
+    /// The words in the shared flags. `-Wp,-DA=B` among them makes use of a macro `B`.
+    pub fn other_words(&self) -> MacroNames {
+        let texts = self.shared.iter().map(Arg::leading_text);
+        texts
+            .flat_map(words)
+            .flat_map(|word| {
+                [
+                    word,
+                    word.strip_prefix(b"D")
+                        .or(word.strip_prefix(b"U"))
+                        .unwrap_or(word),
+                ]
+            })
+            .map(<[u8]>::to_vec)
+            .collect()
     }
 
     /// A step with the shared flags, `macros` and `rest`.

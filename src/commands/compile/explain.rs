@@ -1,5 +1,8 @@
 //! What a compile says of its choices before it starts.
 
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
 use super::Job;
 use crate::toolchain::HostOrigin;
 
@@ -7,6 +10,16 @@ use crate::toolchain::HostOrigin;
 pub fn choices(job: &Job) -> String {
     let (toolchain, settings) = (&job.toolchain, job.machine.settings);
     let mut lines = Vec::from_iter(toolchain.note.as_ref().map(|note| format!("note: {note}")));
+    let is_closed = |dir: &&PathBuf| {
+        let error = std::fs::read_dir(dir.join("store")).err();
+        settings.cache && error.is_some_and(|error| error.kind() == ErrorKind::PermissionDenied)
+    };
+    lines.extend(settings.cache_dir.iter().filter(is_closed).map(|dir| {
+        format!(
+            "note: the cache in {} is another user's, and is not used; set CUDRIVE_CACHE_DIR",
+            dir.display()
+        )
+    }));
     if settings.explain {
         let toolkit = &toolchain.toolkit;
         let front_end_origin = match &settings.front_end {

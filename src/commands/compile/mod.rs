@@ -129,7 +129,11 @@ pub fn compile(
         FrontEnd::Nvidia => nvidia::plan(&job, print_plan.is_some(), streams),
         FrontEnd::Clang => clang::plan(&job, print_plan.is_some(), streams),
     };
-    match (machine.unless_limited(planned)?, print_plan) {
+    let mut planned = machine.unless_limited(planned)?;
+    if let Planned::Steps(plan) = &mut planned {
+        plan.keep_run_path(machine.env.var("LD_RUN_PATH"), &job.view.lib());
+    }
+    match (planned, print_plan) {
         (Planned::Over(ending), _) => Ok(ending),
         (Planned::Steps(plan), Some(PlanFormat::Text)) => streams
             .print(plan.to_text().as_bytes())

@@ -4,7 +4,7 @@
 //! A header under `cudrive/` is included by `prelude.h`, or by another of ours.
 
 use super::{Effect, Header, Quirk, Span, When};
-use crate::cuda::Release;
+use crate::cuda::{CLASSIC_DRIVER, Release};
 
 const fn clang(majors: Span<u32>) -> When {
     When {
@@ -87,7 +87,7 @@ pub(super) static QUIRKS: &[Quirk] = &[
         id: "clang-cache-hints",
         when: When::CLANG,
         effects: &[first!("loads_and_stores.h" as "__clang_cuda_intrinsics.h")],
-        summary: "clang lacks most loads and stores with cache hints, such as __ldca and __stcs, so all nine are supplied.",
+        summary: "Before release 23, clang lacks most loads and stores with cache hints, such as __ldca, so every clang gets the same nine.",
     },
     Quirk {
         id: "clang-fast-math",
@@ -154,7 +154,7 @@ pub(super) static QUIRKS: &[Quirk] = &[
     Quirk {
         id: "clang-new-offload-driver",
         when: clang(Span::since(15)),
-        effects: &[Effect::Flags(&["--no-offload-new-driver"])],
+        effects: &[Effect::Flags(&[CLASSIC_DRIVER])],
         summary: "clang's new offload driver writes objects that nvlink cannot read, so the classic one is used.",
     },
     Quirk {

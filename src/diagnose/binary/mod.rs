@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::judge::{Case, Judge, Ruling};
 use self::verdict::Obstacle;
 pub use self::verdict::{Deployment, Verdict};
-use super::{Code, Finding};
+use super::{Code, Finding, Severity};
 use crate::binary::{Binary, Place};
 use crate::cuda::Target;
 use crate::text::some_of;
@@ -61,8 +61,12 @@ pub fn audit(binaries: &[Binary], deployment: &Deployment) -> Audit {
     for binary in binaries {
         audit.add(binary, &judge.case(binary), &gpus);
     }
+    let unreadable = |binary| unreadable(binary, !gpus.is_empty());
+    audit
+        .findings
+        .extend(binaries.iter().filter_map(unreadable));
     let unlinked = modules::not_device_linked(binaries);
-    if unlinked.is_empty() {
+    if unlinked.is_empty() && binaries.iter().all(|it| it.unreadable.is_empty()) {
         audit
             .findings
             .extend(no_device_code(binaries, &audit.tallies));
@@ -84,6 +88,27 @@ pub fn empty_files(places: &[Place]) -> Option<Finding> {
         Finding::warning(Code::EmptyBinary, message)
             .fix(fix)
             .at(&first.file),
+    )
+}
+
+/// A verdict on part of a file is no verdict, so it is an error where one was asked for.
+fn unreadable(binary: &Binary, is_judged: bool) -> Option<Finding> {
+    binary.unreadable.first()?;
+    let message = format!(
+        "{} holds device code that cudrive cannot read, and that this report leaves out: {}",
+        binary.place,
+        some_of(&Vec::from_iter(&binary.unreadable))
+    );
+    let severity = if is_judged {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
+    let fix = "update cudrive; to judge the rest alone, add --allow unreadable-image";
+    Some(
+        Finding::new(severity, Code::UnreadableImage, message)
+            .fix(fix)
+            .at(&binary.place.file),
     )
 }
 

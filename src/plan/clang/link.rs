@@ -94,7 +94,9 @@ impl Planner<'_> {
     fn nvlink_for(&self, arch: &str, objects: &[File]) -> Result<Tool> {
         let call = self.call;
         let mut nvlink = Tool::new(StepKind::Nvlink, self.setup.tool(Part::Nvlink)?);
-        let cpu = self.setup.toolchain.toolkit.platform.nvlink_cpu();
+        let toolchain = self.setup.toolchain;
+        let processor = toolchain.host.cross_target().map(|it| it.processor());
+        let cpu = toolchain.toolkit.platform.nvlink_cpu(processor);
         nvlink.words(shell_words(call, Opt::Xnvlink));
         nvlink.words([
             "-m64".into(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::args::{Invocation, Opt};
-use crate::cuda::{Release, Target};
+use crate::cuda::{NVCC_ABI, Release, Target};
 use crate::error::{Error, Result};
 use crate::provision::View;
 use crate::toolchain::{Clang, Machine, Part, Toolchain};
@@ -22,6 +22,8 @@ pub struct Setup<'a> {
     pub(super) cccl: Option<PathBuf>,
     /// Where clang has its own headers. It is asked only for `-MM` and `-MMD`.
     pub(super) resource_dir: Option<PathBuf>,
+    /// Whether clang has the flag [`NVCC_ABI`]. Only one that is newer than the table is asked.
+    pub(super) has_nvcc_abi: bool,
     pub(super) has_static_runtime: bool,
     pub(super) has_device_runtime: bool,
 }
@@ -45,6 +47,16 @@ impl<'a> Setup<'a> {
             let ask = || Some(machine.ask(&clang.program, &args)?.trim_end().into());
             machine.memo.remember(&clang.program, &args, ask)
         };
+        let ask_nvcc_abi = || {
+            let ask = || {
+                Some(
+                    machine
+                        .ask(&clang.program, &["--help-hidden"])?
+                        .contains(NVCC_ABI),
+                )
+            };
+            machine.memo.remember(&clang.program, &NVCC_ABI, ask)
+        };
         let omits_system_headers = call.has(Opt::UserDeps) || call.has(Opt::UserDepsWithCompile);
         Ok(Self {
             cwd: &machine.env.cwd,
@@ -59,6 +71,7 @@ impl<'a> Setup<'a> {
             default_target,
             cccl: Some(view.include().join("cccl")).filter(|dir| dir.is_dir()),
             resource_dir: omits_system_headers.then(ask_resource_dir).flatten(),
+            has_nvcc_abi: clang.release.is_newer_than_the_table() && ask_nvcc_abi() == Some(true),
             has_static_runtime: view.lib().join("libcudart_static.a").exists(),
             has_device_runtime: view.lib().join("libcudadevrt.a").exists(),
         })

@@ -11,6 +11,7 @@ use crate::binary::FatbinSpec;
 use crate::cuda::Target;
 use crate::error::Result;
 use crate::plan::module_id::Module;
+use crate::plan::repeatable::make_repeatable;
 use crate::plan::side_files::needs_real_output;
 use crate::plan::{Action, Arg, Builtin, File, Overwrite, Piece, Step, StepKind, Witness, shared};
 use crate::text::starts_with_any;
@@ -260,6 +261,9 @@ impl<'a> Planner<'a> {
         let mut compiler = self.host_compiler(StepKind::HostCompile, kind, unit);
         compiler.words(["-c"]).output(&object);
         self.compile(compiler, unit);
+        if let Some(step) = self.steps.last_mut().filter(|_| unit.path != "-") {
+            make_repeatable(step, self.setup.cwd, self.call.path(Opt::Output));
+        }
         object
     }
 

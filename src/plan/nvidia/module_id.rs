@@ -83,8 +83,7 @@ fn id_file(step: &Step) -> Option<&File> {
 /// An unknown tool, or one behind a shell, may expect nvcc's own files.
 fn is_understood(step: &Step, id: &File) -> bool {
     let takes_id = matches!(step.kind, StepKind::Cudafe | StepKind::Cicc);
-    step.kind != StepKind::Unknown
-        && (!takes_id || id_file(step) == Some(id) && !step.inputs.is_empty())
+    step.kind != StepKind::Unknown && (!takes_id || id_file(step) == Some(id))
 }
 
 fn rewrite(module: &Module, unit: Vec<Step>) -> Vec<Step> {
@@ -92,7 +91,9 @@ fn rewrite(module: &Module, unit: Vec<Step>) -> Vec<Step> {
     let texts = unit
         .iter()
         .filter(takes_id)
-        .map(|step| step.inputs[0].clone());
+        .flat_map(|step| &step.inputs)
+        .filter(|file| **file != module.id && !file.has_suffix(".bc"))
+        .cloned();
     let mut rewriter = Rewriter {
         module,
         texts: Some(texts.map(|text| (Witness::Text, text)).collect()),
@@ -223,17 +224,17 @@ impl Rewriter<'_> {
             step.outputs.retain(|file| *file != module.id);
             step.inputs.push(module.id.clone());
         }
-        if !self.stamps {
-            self.make_id(None);
-            return self.steps.push(step);
+        match self.stamps {
+            true => rename(&mut step, &module.id, &module.draft("placeholder")),
+            false => self.make_id(None),
         }
-        rename(&mut step, &module.id, &module.draft("placeholder"));
         // The other outputs are read by nothing, unless they are kept.
         let is_kept = module.call.keep_dir().is_some();
         let is_stub = |file: &File| file.has_suffix(".stub.c");
         let is_unread = |file: &File| file.has_suffix(".cudafe1.c") || file.has_suffix(".gpu");
         let (stubs, others): (Vec<_>, Vec<_>) = (step.outputs.iter())
             .filter(|file| is_kept || !is_unread(file))
+            .filter(|file| self.stamps || is_stub(file) && matches!(file, File::Scratch(_)))
             .cloned()
             .partition(is_stub);
         let draft = |file: &File| File::draft_of(file.path(Path::new("")).as_os_str());
@@ -247,7 +248,7 @@ impl Rewriter<'_> {
         let host_id = self.host_id.clone().unwrap_or_else(|| module.id.clone());
         for (id, files) in [(module.id.clone(), others), (host_id, stubs)] {
             let inputs = [id].into_iter().chain(files.iter().map(draft)).collect();
-            let stamp = module.step(Builtin::Stamp, inputs, files);
+            let stamp = module.step(Builtin::Stamp { is_kept }, inputs, files);
             self.steps
                 .extend((!stamp.outputs.is_empty()).then_some(Step { target, ..stamp }));
         }

@@ -11,6 +11,7 @@ use super::files::Files;
 use super::{NotUnderstood, Question, module_id, overlap, tools};
 use crate::args::{Invocation, Mode, Opt};
 use crate::cuda::Release;
+use crate::plan::repeatable::make_repeatable;
 use crate::plan::shell::{self, Quote};
 use crate::plan::{Action, Arg, Command, File, Piece, Plan, Step, StepKind, Vars, shared};
 
@@ -104,6 +105,11 @@ pub fn plan(
     }
     if TESTED_RELEASES.contains(&setup.release) {
         plan.steps = module_id::supply(plan.steps, call, setup.cwd);
+    }
+    if plan.keep_dir.is_none() && setup.ordinary_host && !setup.wrapped_host {
+        for step in &mut plan.steps {
+            make_repeatable(step, setup.cwd, call.path(Opt::Output));
+        }
     }
     Ok(plan)
 }

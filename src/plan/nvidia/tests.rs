@@ -10,7 +10,7 @@ use super::{NotUnderstood, Question, Setup};
 use crate::args::CommandLine;
 use crate::config::Environment;
 use crate::cuda::Release;
-use crate::plan::{Action, File, Graph, Plan, Step, StepKind};
+use crate::plan::{Action, Builtin, File, Graph, Plan, Step, StepKind};
 
 const OBJECT: &str = "-c k.cu -arch=sm_80";
 const TWO_TARGETS: &str = "-c k.cu -gencode";
@@ -80,7 +80,13 @@ impl DryRun {
         let text = plan.to_text();
         let mut written = HashSet::new();
         for step in &plan.steps {
-            let is_there = |file| matches!(file, &File::User(_)) || written.contains(file);
+            let looks_ahead = matches!(step.action, Action::Builtin(Builtin::Fingerprint { .. }));
+            let is_there = |file| {
+                let comes_later = || plan.steps.iter().any(|other| other.outputs.contains(file));
+                matches!(file, &File::User(_))
+                    || written.contains(file)
+                    || looks_ahead && comes_later()
+            };
             assert!(step.inputs.iter().all(is_there), "{name}:\n{text}");
             written.extend(&step.outputs);
         }

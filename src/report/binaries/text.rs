@@ -104,6 +104,9 @@ fn totals(binaries: &[Binary]) -> String {
     let images = binaries.iter().flat_map(Binary::images);
     let fatbins = binaries.iter().map(|binary| binary.fatbins.len()).sum();
     match images.clone().count() {
+        0 if binaries.iter().any(|it| !it.unreadable.is_empty()) => {
+            "no readable device code".to_owned()
+        }
         0 => "no device code".to_owned(),
         count => format!(
             "{} in {}, {}",

@@ -6,6 +6,7 @@ mod module_id;
 mod publish;
 
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -29,7 +30,7 @@ pub fn run(
         (Builtin::Publish(overwrite), [staged], [destination]) => {
             return publish(staged, destination, *overwrite).map(|()| Vec::new());
         }
-        (Builtin::Stamp, [id, drafts @ ..], _) => {
+        (Builtin::Stamp { is_kept }, [id, drafts @ ..], _) => {
             let id = ModuleId::read(id)?;
             // As with `Publish`, a flag may have kept the tool from writing a file.
             for (draft, output) in drafts
@@ -37,11 +38,13 @@ pub fn run(
                 .zip(outputs)
                 .filter(|(draft, _)| draft.exists())
             {
-                // A stub names itself.
-                write(
-                    output,
-                    &id.stamp(&fs_err::read(draft)?.replace(File::DRAFT, "")),
-                )?;
+                // A stub names itself, and a sanitizer would record the random directory.
+                let name = match is_kept {
+                    true => File::DRAFT.into(),
+                    false => draft.with_file_name(File::DRAFT),
+                };
+                let text = fs_err::read(draft)?.replace(name.as_os_str().as_bytes(), "");
+                write(output, &id.stamp(&text))?;
             }
             return Ok(Vec::new());
         }

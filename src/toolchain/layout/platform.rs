@@ -42,11 +42,11 @@ impl Platform {
             .filter(move |name| is_arm && *name != self.0)
     }
 
-    /// The value of nvlink's `-cpu-arch`.
-    pub fn nvlink_cpu(&self) -> &'static str {
-        match self.0.split('-').next() {
+    /// The value of nvlink's `-cpu-arch`. `processor` is that of a cross compiler.
+    pub fn nvlink_cpu(&self, processor: Option<&str>) -> &'static str {
+        match processor.or(self.0.split('-').next()) {
             Some("sbsa" | "aarch64") => "AARCH64",
-            Some("ppc64le") => "PPC64LE",
+            Some("ppc64le" | "powerpc64le") => "PPC64LE",
             _ => "X86_64",
         }
     }

@@ -1,20 +1,30 @@
 /* clang replaces the toolkit's sm_32_intrinsics.h in order to build __ldg from builtins, and loses
- * the loads and stores with cache hints on the way. The few that newer clangs have are renamed, so
+ * the loads and stores with cache hints on the way. Those that newer clangs have are renamed, so
  * that every clang gets the same set. */
 #pragma once
 
 #if __has_include(<cudrive/vector_ldg.h>)
 #define __ldg __clang_ldg
 #endif
+#define __ldca __clang_ldca
 #define __ldcg __clang_ldcg
 #define __ldcs __clang_ldcs
 #define __ldcv __clang_ldcv
+#define __ldlu __clang_ldlu
+#define __stcg __clang_stcg
+#define __stcs __clang_stcs
+#define __stwb __clang_stwb
 #define __stwt __clang_stwt
 #include_next <__clang_cuda_intrinsics.h>
 #undef __ldg
+#undef __ldca
 #undef __ldcg
 #undef __ldcs
 #undef __ldcv
+#undef __ldlu
+#undef __stcg
+#undef __stcs
+#undef __stwb
 #undef __stwt
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320

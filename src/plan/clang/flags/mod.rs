@@ -15,7 +15,7 @@ use super::check::WARNING_KINDS;
 use super::words::{glued, host_words, those_that_hold};
 use super::{Images, Setup};
 use crate::args::{Invocation, Opt};
-use crate::cuda::{Effect, Target};
+use crate::cuda::{CLASSIC_DRIVER, ClangRelease, Effect, NVCC_ABI, Target};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -36,6 +36,7 @@ impl Flags<'_> {
         flags.extend(self.quirks(side));
         flags.push(glued("-std=", self.standard()));
         flags.extend(self.cxx_library());
+        flags.extend(self.cross_target());
         flags.extend(self.warnings());
         flags.extend(self.cuda_macros(side, arch));
         let mut words = host_words(self.call);
@@ -99,7 +100,9 @@ impl Flags<'_> {
             let version = format!("-target-sdk-version={runtime}");
             flags.extend(["-Xclang".into(), version.into()]);
         }
-        if let Some(ptx) = clang.ptx_for(release).filter(|_| side == Side::Device) {
+        // For a target that is newer than the table, clang chooses.
+        let has_known_target = side == Side::Device && ClangRelease::first_with(arch).is_some();
+        if let Some(ptx) = clang.ptx_for(release).filter(|_| has_known_target) {
             let feature = format!("+ptx{}{}", ptx.major, ptx.minor);
             if clang.has_feature_option() {
                 flags.push(glued("--cuda-feature=", feature));
@@ -111,7 +114,23 @@ impl Flags<'_> {
         flags
     }
 
-    fn quirks(&self, side: Side) -> impl Iterator<Item = OsString> {
+    /// The processor and the C library of a host compiler that is for another machine.
+    fn cross_target(&self) -> Vec<OsString> {
+        let host = &self.setup.toolchain.host;
+        let Some(triple) = host.cross_target() else {
+            return Vec::new();
+        };
+        let dirs = host
+            .c_library_dirs()
+            .flat_map(|dir| ["-idirafter".into(), dir.into()]);
+        let flags = [
+            glued("--target=", triple.to_string()),
+            "-nostdlibinc".into(),
+        ];
+        flags.into_iter().chain(dirs).collect()
+    }
+
+    fn quirks(&self, side: Side) -> Vec<OsString> {
         let quirks = self.setup.toolchain.quirks.iter();
         let flags = quirks
             .flat_map(|quirk| quirk.effects)
@@ -120,7 +139,11 @@ impl Flags<'_> {
                 Effect::DeviceFlags(flags) if side == Side::Device => flags,
                 _ => &[],
             });
-        flags.map(OsString::from)
+        let current = |&flag: &&'static str| match flag {
+            CLASSIC_DRIVER if self.setup.has_nvcc_abi => NVCC_ABI,
+            _ => flag,
+        };
+        flags.map(current).map(OsString::from).collect()
     }
 
     /// Without `-std`, nvcc has the host compiler's default, and older clangs have an older one.
@@ -139,9 +162,14 @@ impl Flags<'_> {
         let is_named = self.call.has(Opt::Stdlib)
             || (words.iter()).any(|word| word.as_bytes().starts_with(b"-stdlib"));
         let can_choose = !is_named && self.setup.clang.release.has_library_option();
-        let dirs = self.setup.toolchain.host.cxx_library_dirs();
+        let host = &self.setup.toolchain.host;
+        // clang drops the first flag's directories under -nostdlibinc.
+        let flag = host
+            .cross_target()
+            .map_or("-stdlib++-isystem", |_| "-idirafter");
+        let dirs = host.cxx_library_dirs();
         dirs.filter(|_| can_choose)
-            .flat_map(|dir| ["-stdlib++-isystem".into(), dir.into()])
+            .flat_map(|dir| [flag.into(), dir.into()])
             .collect()
     }
 

@@ -27,7 +27,7 @@ impl ModuleId {
     pub fn new(stem: &str, hash: blake3::Hash) -> Self {
         Self {
             stem: stem.to_owned(),
-            digits: format!("{hash:.16}"),
+            digits: hash.to_hex()[..PLACEHOLDER.len()].to_owned(),
         }
     }
 

@@ -1,0 +1,43 @@
+//! Keeps what differs between runs out of the objects of the host compiler.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::side_files::holds_any;
+use super::{Action, Arg, File, Piece, Step, StepKind};
+
+fn has_flag(args: &[Arg], beginnings: &[&str]) -> bool {
+    (args.iter()).any(|arg| holds_any(OsStr::from_bytes(arg.leading_text()), beginnings))
+}
+
+/// `output` is the call's `-o`. The compiler must be gcc or clang.
+pub fn make_repeatable(step: &mut Step, cwd: &Path, output: Option<&Path>) {
+    let (StepKind::HostCompile, Action::Spawn(command)) = (step.kind, &mut step.action) else {
+        return;
+    };
+    let args = &mut command.args;
+    // gcc names the sections of such an object after a random number, which must differ among
+    // the objects of one link.
+    if has_flag(args, &["-flto"]) && !has_flag(args, &["-frandom-seed"]) {
+        let mut seed = blake3::Hasher::new();
+        for path in [Some(cwd), step.source.as_deref(), output] {
+            let path = path.unwrap_or(Path::new("")).as_os_str();
+            seed.update(path.as_bytes()).update(&[0]);
+        }
+        args.push(Arg::text(format!("-frandom-seed={}", seed.finalize())));
+    }
+    // These record the source's name where no prefix map reaches it.
+    if !has_flag(args, &["-flto", "-fsanitize", "-fembed-bitcode"]) {
+        return;
+    }
+    for piece in args.iter_mut().flat_map(|arg| &mut arg.0) {
+        match piece {
+            Piece::File(file @ File::Scratch(_)) if step.inputs.contains(file) => {
+                *piece = Piece::SteadyPath(file.path(Path::new("")));
+            }
+            Piece::ScratchDir => *piece = Piece::SteadyPath("".into()),
+            _ => {}
+        }
+    }
+}
