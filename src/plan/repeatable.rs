@@ -1,4 +1,4 @@
-//! Keeps what differs between runs out of the objects of the host compiler.
+//! Keeps what differs between runs out of what the host compiler writes.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -13,13 +13,13 @@ fn has_flag(args: &[Arg], beginnings: &[&str]) -> bool {
 
 /// `output` is the call's `-o`. The compiler must be gcc or clang.
 pub fn make_repeatable(step: &mut Step, cwd: &Path, output: Option<&Path>) {
-    let (StepKind::HostCompile, Action::Spawn(command)) = (step.kind, &mut step.action) else {
+    let Action::Spawn(command) = &mut step.action else {
         return;
     };
-    let args = &mut command.args;
+    let (args, compiles) = (&mut command.args, step.kind == StepKind::HostCompile);
     // gcc names the sections of such an object after a random number, which must differ among
     // the objects of one link.
-    if has_flag(args, &["-flto"]) && !has_flag(args, &["-frandom-seed"]) {
+    if compiles && has_flag(args, &["-flto"]) && !has_flag(args, &["-frandom-seed"]) {
         let mut seed = blake3::Hasher::new();
         for path in [Some(cwd), step.source.as_deref(), output] {
             let path = path.unwrap_or(Path::new("")).as_os_str();
@@ -27,8 +27,15 @@ pub fn make_repeatable(step: &mut Step, cwd: &Path, output: Option<&Path>) {
         }
         args.push(Arg::text(format!("-frandom-seed={}", seed.finalize())));
     }
-    // These record the source's name where no prefix map reaches it.
-    if !has_flag(args, &["-flto", "-fsanitize", "-fembed-bitcode"]) {
+    // These record the source's name where no prefix map reaches it, as do the line markers of `-cuda`.
+    let records_names = match step.kind {
+        StepKind::Preprocess => step
+            .inputs
+            .iter()
+            .any(|file| file.has_suffix(".cudafe1.cpp")),
+        _ => compiles && has_flag(args, &["-flto", "-fsanitize", "-fembed-bitcode"]),
+    };
+    if !records_names {
         return;
     }
     for piece in args.iter_mut().flat_map(|arg| &mut arg.0) {

@@ -16,7 +16,7 @@ use super::slots::Slots;
 use super::{Context, builtin, process};
 use crate::config::Size;
 use crate::error::{Error, Result};
-use crate::plan::{Action, Builtin, File, Plan, Step, StepKind};
+use crate::plan::{Action, Builtin, File, Plan, STEADY_DIR, Step, StepKind};
 
 pub struct Executor<'a> {
     plan: &'a Plan,
@@ -113,9 +113,12 @@ impl<'a> Executor<'a> {
         };
         // Under a random name, the same message would differ from run to run.
         let scratch = [self.context.scratch.path().as_os_str().as_bytes(), b"/"].concat();
+        let steady = format!("{STEADY_DIR}/").into_bytes();
         for text in [&mut done.stdout, &mut done.stderr] {
-            if text.contains_str(&scratch) {
-                *text = text.replace(&scratch, "");
+            for dir in [&scratch, &steady] {
+                if text.contains_str(dir) {
+                    *text = text.replace(dir, "");
+                }
             }
         }
         // A tool that a signal to cudrive has killed is no failure to report.

@@ -10,6 +10,7 @@ mod harness;
 mod inspect;
 mod linking;
 mod manual;
+mod module_ids;
 mod own_options;
 mod registration;
 mod reproducible;

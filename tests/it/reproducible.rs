@@ -30,6 +30,16 @@ fn objects_with_debug_and_line_information() {
 }
 
 #[test]
+fn objects_that_record_their_sources_name_or_a_random_number() {
+    assert_repeatable(&[
+        "-c unit.cu -g -Xcompiler -fsanitize=address,-fsanitize=undefined",
+        "-dc unit.cu -dlto -Xcompiler -fsanitize=undefined",
+        "-c unit.cu -Xcompiler -flto",
+        "-c main.cpp -Xcompiler -flto --frontend=clang",
+    ]);
+}
+
+#[test]
 fn device_links_archives_and_programs() {
     assert_repeatable(&[
         "-rdc=true -dlink -g unit.cu",
@@ -40,13 +50,16 @@ fn device_links_archives_and_programs() {
 
 #[test]
 fn another_checkout_gives_the_same_object() {
-    let [first, second] = [(); 2].map(|()| {
-        let sandbox = Sandbox::on(Toolkit::Wheels13_0);
-        sandbox.copy(repository("tests/programs"), "src");
-        sandbox
-            .cudrive("--no-cache --extended-lambda -dc src/features.cu")
-            .silent();
-        sandbox.read("features.o")
-    });
-    assert!(first == second);
+    for front_end in ["nvidia", "clang"] {
+        let [first, second] = [(); 2].map(|()| {
+            let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+            let source = sandbox
+                .copy(repository("tests/programs"), "src")
+                .join("features.cu");
+            let line = format!("--no-cache --frontend={front_end} --extended-lambda -dc");
+            sandbox.cudrive(&line).arg(source).silent();
+            sandbox.read("features.o")
+        });
+        assert!(first == second, "{front_end}");
+    }
 }

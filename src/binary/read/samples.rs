@@ -145,9 +145,12 @@ pub fn hip_bundle(target: usize, kernels: &[String]) -> Vec<u8> {
 }
 
 pub fn compressed_hip_bundle(version: usize, codec: Codec, bundle: &[u8]) -> Vec<u8> {
-    let (packed, width) = (pack(codec, bundle), if version == 2 { 4 } else { 8 });
+    let (packed, width) = (pack(codec, bundle), if version < 3 { 4 } else { 8 });
     let sizes = [
-        (16 + 2 * width + packed.len(), width),
+        (
+            16 + 2 * width + packed.len(),
+            if version == 1 { 0 } else { width },
+        ),
         (bundle.len(), width),
     ];
     let method = usize::from(codec == Codec::Zstd);
@@ -155,26 +158,32 @@ pub fn compressed_hip_bundle(version: usize, codec: Codec, bundle: &[u8]) -> Vec
     [b"CCOB".to_vec(), header, packed].concat()
 }
 
-pub fn offload_binary(target: usize, image: &[u8]) -> Vec<u8> {
+pub fn offload_binary(version: usize, target: usize, image: &[u8]) -> Vec<u8> {
     let strings = format!("arch\0sm_{target}\0");
-    let start = 88 + strings.len();
+    let start = 96 + strings.len();
+    let count = if version == 1 { 40 } else { 1 };
     let header = fields(&[
         (0xAD10_FF10, 4),
-        (1, 4),
+        (version, 4),
         (start + image.len(), 8),
         (32, 8),
-        (40, 8),
+        (count, 8),
     ]);
-    let entry = fields(&[
-        (0, 8),
-        (72, 8),
-        (1, 8),
-        (start, 8),
-        (image.len(), 8),
-        (88, 8),
-        (93, 8),
-    ]);
-    [header, entry, strings.into(), image.to_vec()].concat()
+    let entry = fields(&[(0, 8), (72, 8), (1, 8), (start, 8), (image.len(), 8)]);
+    let pair = fields(&[(96, 8), (101, 8), (strings.len() - 6, 8)]);
+    [header, entry, pair, strings.into(), image.to_vec()].concat()
+}
+
+/// A fatbin whose one entry holds a cubin as `--concat` does.
+pub fn concatenated(target: usize, cubin: &[u8]) -> Vec<u8> {
+    let mut inner = fatbin(2, target, None, cubin)[16..80].to_vec();
+    inner[4..16].copy_from_slice(&fields(&[(0, 4), (cubin.len(), 8)]));
+    let mut outer = fatbin(0x100, 0, Some(Codec::Zstd), cubin);
+    outer.splice(80..80, [fields(&[(1, 4), (72, 4)]), inner].concat());
+    for (at, value) in [(8, outer.len() - 16), (20, 136), (36, 64)] {
+        outer[at..at + 4].copy_from_slice(&fields(&[(value, 4)]));
+    }
+    outer
 }
 
 pub fn archive(member: &[u8]) -> Vec<u8> {

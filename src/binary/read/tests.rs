@@ -33,10 +33,13 @@ fn every_format(target: usize, kernels: &[String]) -> Vec<Vec<u8>> {
         fatbin(1, target, None, &ptx),
         fatbin(1, target, Some(Lz4), &ptx),
         fatbin(2, target, None, &cubin),
+        concatenated(target, &cubin),
+        compressed_hip_bundle(1, Zlib, &bundle),
+        compressed_hip_bundle(1, Zstd, &bundle),
         compressed_hip_bundle(2, Zlib, &bundle),
         object(".hip_fatbin", &compressed_hip_bundle(3, Zstd, &bundle)),
-        object(".llvm.offloading", &offload_binary(target, &cubin)),
-        object(".llvm.offloading", &offload_binary(target, &ptx)),
+        object(".llvm.offloading", &offload_binary(1, target, &cubin)),
+        object(".llvm.offloading", &offload_binary(2, target, &ptx)),
         archive(&host),
         wheel(&archive(&host)),
         host,
@@ -98,6 +101,26 @@ fn no_part_of_a_file_passes_for_its_kernels() {
                 assert!(binaries.iter().all(|binary| binary.kernels().is_empty()));
             }
         }
+    }
+}
+
+#[test]
+fn ptx_that_ends_within_a_statement_is_cut_short() {
+    let whole = |end: &str| format!(".version 8.0\n.target sm_80, debug\n.address_size 64\n{end}");
+    for end in [
+        ".visible",
+        ".vis",
+        ".file 1 \"k.c",
+        ".section .debug_info",
+        ".pragma \"x\"",
+    ] {
+        assert!(
+            refusal(whole(end).as_bytes()).contains("cut short"),
+            "{end}"
+        );
+    }
+    for end in ["", ".file 1 \"k.cu\"", ".section .debug_loc { }\n// end"] {
+        read(whole(end).as_bytes(), Detail::Kernels).unwrap();
     }
 }
 

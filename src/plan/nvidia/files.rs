@@ -78,8 +78,8 @@ impl<'a> Files<'a> {
                 }
             }
         }
-        if tools::operands(kind).is_some_and(|known| operands > known) {
-            // One of them belongs to a flag that the table lacks, which may write it.
+        if tools::operands(kind).is_some_and(|known| operands > known || step.outputs.is_empty()) {
+            // A flag that the table lacks names one of the files, or the output.
             step.kind = StepKind::Unknown;
         }
         if !included.is_empty() {

@@ -196,6 +196,91 @@ fn files_that_no_depfile_lists_count() {
 }
 
 #[test]
+fn a_header_that_a_macro_or_a_passed_on_flag_names_is_looked_for_anew() {
+    let forced = "-Xcompiler -Xpreprocessor,-include,-Xpreprocessor,v.h";
+    for (includes, flags, shadow) in [
+        ("#define N <../v.h>\n#include N", "", "early/v.h"),
+        ("#define N <link.h>\n#include N", "", "early/deep/link.h"),
+        ("", forced, "early/deep/v.h"),
+    ] {
+        let mut sandbox = including(includes);
+        sandbox.write("late/v.h", ONE);
+        shell(
+            &sandbox,
+            "mkdir -p early/deep late/deep; cd late/deep; ln -s ../v.h link.h; ln -s ../v.h v.h",
+        );
+        let system = sandbox.path("late/deep");
+        let line = format!(
+            "{HOST} {flags} -Iearly/deep -isystem '{}'",
+            system.display()
+        );
+        notices(&mut sandbox, &line, "search-changed", writing(shadow, TWO));
+    }
+}
+
+/// The second header is skipped while the compiler takes both for one, and is an error after that.
+#[test]
+fn equal_headers_with_pragma_once_may_part() {
+    for (compiler, make, part) in [
+        ("g++", "cp -p one.h two.h", "touch -d 2020-01-01 two.h"),
+        (
+            "clang++-19",
+            "ln one.h two.h",
+            "rm two.h; cp -p one.h two.h",
+        ),
+    ] {
+        let mut sandbox = including(&format!("#include \"one.h\"\n#include \"two.h\"\n{ONE}"));
+        sandbox.write("one.h", "#pragma once\nstruct Once {};\n");
+        shell(&sandbox, make);
+        let line = format!("{HOST} -ccbin {compiler}");
+        notices(&mut sandbox, &line, "failed", |sandbox| {
+            shell(sandbox, part)
+        });
+    }
+}
+
+#[test]
+fn a_system_header_is_named_by_where_its_tree_has_moved() {
+    let mut sandbox = project();
+    sandbox.write("a.cpp", "#include <v.h>\n");
+    sandbox.write("1/d/v.h", "const char *name = __FILE__;\n");
+    shell(&sandbox, "ln -s 1 a-long-name");
+    let line = format!(
+        "{HOST} -isystem '{}'",
+        sandbox.path("a-long-name/d").display()
+    );
+    notices(&mut sandbox, &line, "search-changed", |sandbox| {
+        shell(sandbox, "mv 1 2; ln -s 2 1; ln -sfn 2 a-long-name")
+    });
+}
+
+/// The work is counted in system calls, which no load on the machine changes.
+#[test]
+fn storing_takes_work_in_proportion_to_the_headers() {
+    let [few, many] = [100, 400].map(|count| {
+        let sandbox = project();
+        let include = |number: usize| {
+            sandbox.write(
+                format!("inc/{number}.h"),
+                format!("#pragma once\nint f{number:04}();\n"),
+            );
+            format!("#if {number} % 2\n#include <{number}.h>\n#endif\n")
+        };
+        sandbox.write("a.cpp", String::from_iter((0..count).map(include)));
+        let line = format!(
+            "-f -o calls -e trace=%file '{}' {HOST} -Iinc",
+            crate::support::CUDRIVE
+        );
+        sandbox
+            .command(crate::support::tool("strace"), &line)
+            .silent();
+        assert_eq!(cached(&sandbox, &format!("{HOST} -Iinc")).ran, [""; 0]);
+        sandbox.text("calls").matches("inc/").count()
+    });
+    assert!(many <= 5 * few, "{few} calls, then {many}");
+}
+
+#[test]
 fn each_answer_to_a_probe_counts() {
     for probe in [
         "__has_include(<opt/x.h>)",

@@ -103,16 +103,67 @@ fn the_language_and_the_spelling_of_the_source_count() {
 }
 
 #[test]
-fn the_module_id_follows_the_output() {
+fn a_new_module_id_costs_no_heavy_step() {
     let sandbox = project();
-    sandbox.write(
-        "k.cu",
-        "namespace { __global__ void k() {} }\nvoid *f() { return (void *)k; }\n",
-    );
-    sandbox.cudrive("-ptx k.cu -o first").silent();
-    let second = checked(&sandbox, "-ptx k.cu -o out");
-    assert_eq!(second.ran, ["cicc", "module-id"]);
-    assert!(second.effect.output != Some(sandbox.read("first")));
+    let unit = "namespace { __global__ void k() {} }\nstatic int ran = (k<<<1, 1>>>(), 1);\n";
+    for mode in ["-c", "-dc"] {
+        let line = format!("{mode} k.cu -o out");
+        let [first, second] = ["one", "two"].map(|checkout| {
+            sandbox.write(format!("{checkout}/k.cu"), unit);
+            checked_in(&sandbox, checkout, &line)
+        });
+        assert!(first.effect.output != second.effect.output, "{mode}");
+        for heavy in ["preprocess", "cudafe", "cicc", "host-compile"] {
+            assert!(
+                !second.ran.contains(&heavy.into()),
+                "{mode}: {:?}",
+                second.ran
+            );
+        }
+    }
+}
+
+#[test]
+fn intermediate_code_holds_the_checkouts_path() {
+    let sandbox = project();
+    for mode in ["-dc -dlto", "-optix-ir"] {
+        let [first, second] = ["one", "two"].map(|checkout| {
+            sandbox.write(format!("{checkout}/k.cu"), KERNEL);
+            checked_in(&sandbox, checkout, &format!("{mode} k.cu -o out")).effect
+        });
+        assert!(first != second, "{mode}");
+    }
+}
+
+/// No controls file is public, so ptxas is a program that copies it to the output.
+#[test]
+fn a_file_that_nvcc_hands_to_its_tools_counts() {
+    let mut sandbox = Sandbox::on(Toolkit::WheelsNewest);
+    let nvcc = sandbox.toolkit().program("nvcc");
+    let root = nvcc.ancestors().nth(2).unwrap();
+    sandbox.command("cp", "-rs").arg(root).arg("kit").silent();
+    amend("kit/bin/nvcc")(&mut sandbox);
+    let source = r#"
+        #include <stdlib.h>
+        #include <string.h>
+        #include <unistd.h>
+        int main(int count, char **words) {
+            char *from = 0, *to = 0;
+            for (int at = 1; at + 1 < count; at++) {
+                if (!strcmp(words[at], "-apply-controls")) from = words[at + 1];
+                if (!strcmp(words[at], "-o")) to = words[at + 1];
+            }
+            return from ? execl("/bin/cp", "cp", from, to, NULL) : execv(getenv("REAL"), words);
+        }"#;
+    sandbox.write("ptxas.c", source);
+    shell(&sandbox, "rm kit/bin/ptxas; gcc ptxas.c -o kit/bin/ptxas");
+    sandbox
+        .set("CUDRIVE_TOOLKIT", "./kit")
+        .set("REAL", root.join("bin/ptxas"));
+    sandbox.write("k.ptx", "");
+    sandbox.write("controls", "1");
+    let line = "-cubin k.ptx -o out --apply-controls controls";
+    notices(&mut sandbox, line, "new", writing("controls", "2"));
 }
 
 /// Changes a program's file and nothing that it does or says.
@@ -299,6 +350,11 @@ fn variables_that_tools_read_count_and_others_do_not() {
         ("CCC_OVERRIDE_OPTIONS", "#"),
         ("LD_LIBRARY_PATH", "/nowhere"),
         ("LANG", "C.UTF-8"),
+        ("GCC_ROOT", "/usr"),
+        ("BINUTILS_ROOT", "/usr"),
+        ("USR_INCLUDE", "/nowhere"),
+        ("LLVM_OVERRIDE_PRODUCER", "me"),
+        ("FINALIZER_OPTIONS", "1"),
         ("LC_CTYPE", "C.UTF-8"),
         ("LC_MESSAGES", "C.UTF-8"),
     ] {

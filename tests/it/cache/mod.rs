@@ -4,6 +4,7 @@
 
 mod headers;
 mod keys;
+mod midway;
 mod precompiled;
 mod random;
 mod refusals;
@@ -72,8 +73,11 @@ fn cached_in(sandbox: &Sandbox, directory: &str, line: &str) -> Compiled {
         .unwrap_or_else(|_| panic!("`{line}` ran no step: {}", effect.messages));
     fs_err::remove_file(trace).unwrap();
     let events: Vec<serde_json::Value> = serde_json::from_slice(&events).unwrap();
-    let did_run =
-        |event: &&serde_json::Value| event["args"]["cache"] != "hit" && event["cat"] != "publish";
+    let did_run = |event: &&serde_json::Value| {
+        let verdict = &event["args"]["cache"];
+        let is_never_stored = event["cat"] == "module-id" && verdict == "uncached (final)";
+        verdict != "hit" && event["cat"] != "publish" && !is_never_stored
+    };
     let mut ran: Vec<_> = events
         .iter()
         .filter(did_run)

@@ -1,18 +1,18 @@
 //! Precompiled headers: they change nothing, are built once, and only where they pay.
 
 use super::*;
-use crate::support::{KERNEL, matrix};
+use crate::support::{KERNEL, matrix, tool};
 
 fn with_clang(program: &str) -> Sandbox {
     let mut sandbox = project();
     sandbox
         .set("CUDRIVE_FRONTEND", "clang")
-        .set("CUDRIVE_CLANG", program);
+        .set("CUDRIVE_CLANG", tool(program));
     sandbox
 }
 
 /// A system header that is large enough to be worth precompiling.
-fn heavy(text: &str) -> String {
+pub fn heavy(text: &str) -> String {
     format!("#pragma once\n{text}\n{}", "// padding\n".repeat(30_000))
 }
 
@@ -33,7 +33,7 @@ fn edit(sandbox: &Sandbox, number: u32) {
     );
 }
 
-fn layers(sandbox: &Sandbox) -> Vec<PathBuf> {
+pub fn layers(sandbox: &Sandbox) -> Vec<PathBuf> {
     let dir = cache_dir(sandbox).join("pch");
     let names = sandbox.files(&dir).into_iter();
     names
@@ -58,7 +58,10 @@ fn notes(sandbox: &Sandbox, line: &str) -> Vec<String> {
 
 #[test]
 fn both_sides_are_the_same_with_and_without() {
-    for clang in matrix(&["clang++-22"], &["clang++-22", "clang++-19", "clang++-14"]) {
+    for clang in matrix(
+        &["clang++-22"],
+        &["clang++-23", "clang++-22", "clang++-19", "clang++-14"],
+    ) {
         let sandbox = with_clang(clang);
         let source = |number| {
             format!(
@@ -131,18 +134,86 @@ fn a_changed_or_shadowed_system_header_is_seen() {
 }
 
 #[test]
-fn a_header_that_acts_each_time_ends_the_run() {
-    let (sandbox, line) = with_big_header("#undef V\n#define V 2");
-    sandbox.write(
-        "system/again.h",
-        "#ifndef D\n#define D 1\n#endif\n#undef V\n#define V D\n",
+fn a_macro_counts_however_the_headers_reach_it() {
+    let (sandbox, line) = with_big_header(
+        "#define WITH(x) LIB_##x\n#if WITH(FAST) || IND\\\nIRECT\nenum { V = 2 };\n#else\nenum { V = 1 };\n#endif",
     );
-    sandbox.write(
-        "k.cu",
-        format!("#include <again.h>\n{}", sandbox.text("k.cu")),
+    let plain = checked(&sandbox, &format!("{line} -DMINE")).effect;
+    for flags in [
+        "-DLIB_FAST",
+        "-DINDIRECT=ON -DON",
+        "-Xcompiler -Wp\\\\,-DINDIRECT=ON -DON",
+    ] {
+        let line = format!("{line} {flags}");
+        assert!(checked(&sandbox, &line).effect != plain, "{flags}");
+    }
+    assert_eq!(
+        notes(&sandbox, &format!("{line} -DNEW -DMINE=2")),
+        ["2 layers, 0 of them built now"]
     );
-    checked(&sandbox, &line);
-    assert_eq!(layers(&sandbox).len(), 1);
+}
+
+#[test]
+fn no_leading_include_is_read_twice() {
+    let (sandbox, line) =
+        with_big_header("#undef assert\n#define assert(x) 2\n#undef V\n#define V assert(1)");
+    sandbox.write("system/unguarded.h", "struct Once {};\n#define V 1\n");
+    let source = "#include <assert.h> // first\r\n#include <unguarded.h>\n#include <big.h>\n\
+        __device__ int v = V, line = __LINE__;\n#warning here\n";
+    sandbox.write("k.cu", source);
+    assert_eq!(notes(&sandbox, &line), ["2 layers, 2 of them built now"]);
+    assert!(checked(&sandbox, &line).effect.messages.contains("k.cu:5:"));
+}
+
+#[test]
+fn a_header_that_leaves_a_push_open_is_not_precompiled() {
+    let (sandbox, line) = with_big_header("");
+    for (header, source) in [
+        (
+            "#define V 1\n#pragma push_macro(\"V\")\n#undef V\n#define V 2",
+            "#pragma pop_macro(\"V\")\n__device__ int v = V;",
+        ),
+        (
+            "#define DO(x) _Pragma(#x)\n#define SAVE(x) DO(push_macro(#x))\n#define V 1\nSAVE(V)\n#undef V",
+            "#pragma pop_macro(\"V\")\n__device__ int v = V;",
+        ),
+        (
+            "_Pragma(\"clang diagnostic push\")\n#pragma clang diagnostic ignored \"-Wdivision-by-zero\"",
+            "#pragma clang diagnostic pop\n__device__ int f(int x) { return x / 0; }",
+        ),
+        (
+            "#pragma GCC visibility push(hidden)",
+            "int f() { return 1; }\n#pragma GCC visibility pop",
+        ),
+    ] {
+        sandbox.write("system/big.h", heavy(header));
+        sandbox.write("k.cu", format!("#include <big.h>\n{source}\n"));
+        assert_eq!(checked(&sandbox, &line).effect.status, 0, "{header}");
+        assert_eq!(layers(&sandbox).len(), 1, "{header}");
+    }
+}
+
+#[test]
+fn the_toolkits_libraries_are_precompiled() {
+    let sandbox = with_clang("clang++-22");
+    for header in matrix(
+        &["cuda/std/tuple"],
+        &["cuda/std/tuple", "thrust/sort.h", "cub/cub.cuh"],
+    ) {
+        let line = "-arch=sm_80 -ptx k.cu -o out";
+        for number in 0..2 {
+            sandbox.write(
+                "k.cu",
+                format!("#include <{header}>\n__device__ int v = {number};\n"),
+            );
+            let notes = notes(&sandbox, line);
+            assert!(
+                number == 0 || notes.len() == 1 && notes[0].starts_with("2 layers"),
+                "{header}: {notes:?}"
+            );
+        }
+        checked(&sandbox, line);
+    }
 }
 
 #[test]

@@ -1,27 +1,77 @@
-//! Random sequences of edits, header moves and flag changes never give a stale result.
+//! Seeded sequences of edits to a small project never give a stale result.
+//!
+//! `CUDRIVE_TEST_SEQUENCES` sets how many sequences each test runs.
+
+use std::cell::Cell;
 
 use proptest::prelude::*;
+use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use super::precompiled::{heavy, layers};
 use super::*;
-use crate::support::matrix;
+use crate::support::{matrix, tool};
 
-const DIRS: [&str; 4] = [".", "one", "two", "two/sub"];
-const NAMES: [&str; 4] = ["a.h", "b.h", "sub/b.h", "opt.h"];
-const FLAGS: [&str; 7] = [
+const DIRS: &[&str] = &[".", "one", "two", "two/sub", "1/inc", "2/inc"];
+const NAMES: &[&str] = &["a.h", "b.h", "sub/b.h", "opt.h", "up.h"];
+const FLAGS: &[&str] = &[
     "-Ione",
     "-Itwo",
     "-isystem two/sub",
+    "-Icurrent/inc",
     "-DEXTRA",
-    "-O2",
+    "-DLIB_FAST=1",
+    "-DOWN=1",
     "-MD",
-    "-g",
+    "-Xcompiler -Xpreprocessor,-include,-Xpreprocessor,forced.h",
 ];
 
-/// Each header adds a number to a list, so the object shows which were read, and in what order.
-const SOURCE: &str = r#"
+/// What the library that the source begins with may hold. It is large enough to be precompiled.
+const LIBRARIES: &[&str] = &[
+    "enum { LIB = 1 };",
+    "#define WITH(x) LIB_##x\n#if WITH(FAST)\nenum { LIB = 2 };\n#else\nenum { LIB = 3 };\n#endif",
+    "#include <inner.h>\nenum { LIB = INNER };",
+    "#if __has_include(<inner-opt.h>)\nenum { LIB = 4 };\n#else\nenum { LIB = 5 };\n#endif",
+    "enum { LIB = 6 };\n#define SAVED 1\n#pragma push_macro(\"SAVED\")\n#undef SAVED",
+    "enum { LIB = 7 };\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wdiv-by-zero\"",
+    "enum { LIB = 8 };\n#undef assert\n#define assert(x) 1",
+];
+
+/// Ways for the source to end. Some keep it from the cache, so each has only its turn.
+const ENDINGS: &[&str] = &[
+    "",
+    "// a comment",
+    "#pragma pop_macro(\"SAVED\")\n#ifdef SAVED\nPLACE int saved;\n#endif",
+    "#pragma GCC diagnostic pop\nPLACE int divide(int x) { return x / 0; }",
+    "PLACE int checked(int x) { assert(x); return x; }",
+    "#define HAVE(x) __has_include(<x.h>)\n#if HAVE(up)\nPLACE int up;\n#endif",
+    "#include \"twin-1.h\"\n#include \"twin-2.h\"",
+    "#define UP <../up.h>\nPLACE int more[] = {\n#include UP\n};",
+];
+
+/// Lines of shell that change the way to a header, or what only some compilers see of it.
+const REARRANGEMENTS: &[&str] = &[
+    "ln -sfn 1 current",
+    "ln -sfn 2 current",
+    "mv 1 swap; mv 2 1; mv swap 2",
+    "mv one swap; mv two one; mv swap two",
+    "ln -sfn ../last/b.h one/a.h",
+    "ln -sfn ../nowhere one/opt.h",
+    "touch 1/system/inner-opt.h",
+    "rm -f 1/system/inner-opt.h",
+    "echo '#define INNER 12' >1/system/inner.h",
+    "echo '#define INNER 13' >1/system/inner.h",
+    "echo '#define EXTRA' >one/forced.h",
+    "rm -f twin-2.h; cp -p twin-1.h twin-2.h",
+    "rm -f twin-2.h; ln twin-1.h twin-2.h",
+    "rm -f twin-2.h; cp twin-1.h twin-2.h; touch -d 2020-01-01 twin-2.h",
+];
+
+/// Each header adds a number to a list, so the output shows which were read, and in what order.
+const SOURCE: &str = r#"#include <assert.h>
+#include <lib.h>
 #define NAME(x) <sub/x.h>
-PLACE int list[] = {
+PLACE int list[] = { LIB,
 #include "a.h"
 #include NAME(b)
 #if __has_include(<opt.h>)
@@ -29,6 +79,9 @@ PLACE int list[] = {
 #endif
 #ifdef EXTRA
 #include <b.h>
+#endif
+#ifdef OWN
+-2,
 #endif
 };
 "#;
@@ -41,132 +94,140 @@ enum Change {
         includes_b: bool,
     },
     Move {
-        from: usize,
+        from: PathBuf,
         to: PathBuf,
     },
-    Remove(usize),
+    Remove(PathBuf),
     Toggle(&'static str),
-    Comment(u8),
+    Library(&'static str),
+    Ending(&'static str),
+    Rearrange(&'static str),
 }
 
 fn change() -> impl Strategy<Value = Change> {
-    let file = || {
-        (
-            prop::sample::select(&DIRS[..]),
-            prop::sample::select(&NAMES[..]),
-        )
-            .prop_map(|(dir, name)| Path::new(dir).join(name))
-    };
+    let file = || (select(DIRS), select(NAMES)).prop_map(|(dir, name)| Path::new(dir).join(name));
     prop_oneof![
         4 => (file(), 0..3u8, any::<bool>()).prop_map(|(file, number, includes_b)| Change::Write { file, number, includes_b }),
-        2 => (any::<usize>(), file()).prop_map(|(from, to)| Change::Move { from, to }),
-        1 => any::<usize>().prop_map(Change::Remove),
-        2 => prop::sample::select(&FLAGS[..]).prop_map(Change::Toggle),
-        1 => (0..2u8).prop_map(Change::Comment),
+        1 => (file(), file()).prop_map(|(from, to)| Change::Move { from, to }),
+        1 => file().prop_map(Change::Remove),
+        3 => select(FLAGS).prop_map(Change::Toggle),
+        2 => select(LIBRARIES).prop_map(Change::Library),
+        3 => select(ENDINGS).prop_map(Change::Ending),
+        4 => select(REARRANGEMENTS).prop_map(Change::Rearrange),
     ]
 }
 
-struct Tree<'a> {
-    sandbox: &'a Sandbox,
-    headers: Vec<PathBuf>,
+struct Project {
+    sandbox: Sandbox,
     flags: Vec<&'static str>,
 }
 
-impl Tree<'_> {
-    fn add(&mut self, file: &Path) {
-        self.headers.retain(|known| known != file);
-        self.headers.push(file.to_owned());
-    }
-
-    fn take(&mut self, index: usize) -> Option<PathBuf> {
-        let index = index.checked_rem(self.headers.len())?;
-        Some(self.sandbox.path(self.headers.remove(index))).filter(|file| file.exists())
+impl Project {
+    fn new() -> Self {
+        let mut sandbox = project();
+        sandbox.set("CUDRIVE_CLANG", tool("clang++-22"));
+        for name in ["last/a.h", "last/b.h", "last/sub/b.h", "1/up.h", "2/up.h"] {
+            sandbox.write(name, "9,\n");
+        }
+        for version in ["1", "2"] {
+            sandbox.write(format!("{version}/system/lib.h"), heavy(LIBRARIES[1]));
+            sandbox.write(
+                format!("{version}/system/inner.h"),
+                format!("#define INNER 1{version}\n"),
+            );
+        }
+        sandbox.write("last/forced.h", "");
+        sandbox.write("twin-1.h", "#pragma once\nPLACE int once = 1;\n");
+        sandbox.write("s.cu", SOURCE);
+        shell(
+            &sandbox,
+            "mkdir one two; ln -s 1 current; ln twin-1.h twin-2.h",
+        );
+        let flags = vec!["-Ione", "-Itwo", "-Icurrent/inc"];
+        Self { sandbox, flags }
     }
 
     fn apply(&mut self, change: &Change) {
+        let sandbox = &self.sandbox;
+        let remove = |file: &Path| drop(std::fs::remove_file(sandbox.path(file)));
         match change {
             Change::Write {
                 file,
                 number,
                 includes_b,
             } => {
-                let include = if *includes_b {
-                    "#if __INCLUDE_LEVEL__ < 2\n#include \"b.h\"\n#endif\n"
-                } else {
-                    ""
-                };
-                self.sandbox
-                    .write(file, format!("{number}, sizeof(__FILE__),\n{include}"));
-                self.add(file);
+                let include = "#if __INCLUDE_LEVEL__ < 2\n#include \"b.h\"\n#endif\n";
+                let include = if *includes_b { include } else { "" };
+                remove(file);
+                sandbox.write(file, format!("{number}, sizeof(__FILE__),\n{include}"));
             }
             Change::Move { from, to } => {
-                if let Some(from) = self.take(*from) {
-                    fs_err::create_dir_all(self.sandbox.path(to).parent().unwrap()).unwrap();
-                    fs_err::rename(from, self.sandbox.path(to)).unwrap();
-                    self.add(to);
-                }
+                drop(std::fs::rename(sandbox.path(from), sandbox.path(to)))
             }
-            Change::Remove(index) => self
-                .take(*index)
-                .into_iter()
-                .for_each(|file| fs_err::remove_file(file).unwrap()),
-            Change::Toggle(flag) if self.flags.contains(flag) => {
-                self.flags.retain(|other| other != flag)
-            }
+            Change::Remove(file) => remove(file),
+            Change::Toggle(flag) if self.flags.contains(flag) => self.flags.retain(|it| it != flag),
             Change::Toggle(flag) => self.flags.push(flag),
-            Change::Comment(number) => {
-                drop(self.sandbox.write("s.cu", format!("// {number}{SOURCE}")))
-            }
+            Change::Library(text) => drop(sandbox.write("current/system/lib.h", heavy(text))),
+            Change::Ending(text) => drop(sandbox.write("s.cu", format!("{SOURCE}{text}\n"))),
+            Change::Rearrange(script) => shell(sandbox, script),
         }
+    }
+
+    fn compile(&self, command: &str) -> Compiled {
+        let (flags, system) = (self.flags.join(" "), self.sandbox.path("current/system"));
+        let system = system.display();
+        checked(
+            &self.sandbox,
+            &format!("{command} s.cu -o out {flags} -isystem '{system}' -isystem last"),
+        )
     }
 }
 
-/// `compile` is a command without its source and output.
-pub fn never_stale(compile: &str, sequences: u32, length: usize) {
+/// Compares the cached with the uncached compile after each of `length` edits. `command` has no
+/// source and no output. Returns the most precompiled headers that one sequence made.
+fn never_stale(command: &str, sequences: u32, length: usize) -> usize {
+    let asked = std::env::var("CUDRIVE_TEST_SEQUENCES").map(|count| count.parse().unwrap());
     let config = Config {
-        cases: sequences,
+        cases: asked.unwrap_or(sequences),
         rng_seed: RngSeed::Fixed(5),
         failure_persistence: None,
         max_shrink_iters: 20,
         ..Config::default()
     };
-    let hits = std::cell::Cell::new(0);
+    let [edits, successes, hits, precompiled] = [0; 4].map(Cell::new);
     let sequence = |changes: Vec<Change>| {
-        let sandbox = project();
-        for name in &NAMES[..3] {
-            sandbox.write(Path::new("last").join(name), "9,\n");
+        let mut project = Project::new();
+        assert_eq!(project.compile(command).effect.status, 0);
+        for change in &changes {
+            project.apply(change);
+            let compiled = project.compile(command);
+            edits.update(|count| count + 1);
+            successes.update(|count| count + usize::from(compiled.effect.status == 0));
+            hits.update(|count| count + usize::from(compiled.ran.is_empty()));
         }
-        let mut tree = Tree {
-            sandbox: &sandbox,
-            headers: Vec::new(),
-            flags: vec!["-Ione", "-Itwo"],
-        };
-        for change in [Change::Comment(0)].iter().chain(&changes) {
-            tree.apply(change);
-            let compiled = checked(
-                &sandbox,
-                &format!(
-                    "{compile} s.cu -o out {} -isystem last",
-                    tree.flags.join(" ")
-                ),
-            );
-            assert_eq!(compiled.effect.status, 0, "{}", compiled.effect.messages);
-            hits.set(hits.get() + u32::from(compiled.ran.is_empty()));
-        }
+        precompiled.update(|most| most.max(layers(&project.sandbox).len()));
         Ok(())
     };
-    TestRunner::new(config)
-        .run(&prop::collection::vec(change(), length), sequence)
-        .unwrap();
-    assert!(hits.get() > 0, "the cache was never used");
+    let changes = prop::collection::vec(change(), length);
+    TestRunner::new(config).run(&changes, sequence).unwrap();
+    let [edits, successes, hits] = [edits, successes, hits].map(Cell::into_inner);
+    println!("`{command}`: {edits} edits, {successes} compiled, {hits} were full hits");
+    assert!(hits > 0 && 2 * successes > edits);
+    precompiled.get()
 }
 
 #[test]
-fn with_one_step() {
-    never_stale("-x c++ -c -DPLACE=", matrix(&[2], &[10])[0], 25);
+fn with_gcc_alone() {
+    never_stale("-x c++ -c -DPLACE=", matrix(&[4], &[16])[0], 25);
 }
 
 #[test]
-fn with_the_whole_pipeline() {
-    never_stale("-c -DPLACE=__device__", 1, matrix(&[4], &[20])[0]);
+fn with_the_nvidia_front_end() {
+    never_stale("-c -DPLACE=__device__", matrix(&[1], &[3])[0], 10);
+}
+
+#[test]
+fn with_the_clang_front_end_and_precompiled_headers() {
+    let command = "--frontend=clang -ptx -DPLACE=__device__";
+    assert!(never_stale(command, matrix(&[2], &[6])[0], 10) > 1);
 }

@@ -24,6 +24,19 @@ fn text_that_depends_on_more_than_headers() {
             "#define NAME <x.h>\n#if __has_include(NAME)\n#endif",
             "unresolved-include",
         ),
+        (
+            "#define HAVE(x) __has_include(<x.h>)\n#if HAVE(a)\n#endif",
+            "unresolved-include",
+        ),
+        (
+            "#define A_HAS_INCLUDE(x) __has_include(x)\n#define D d\n#if A_HAS_INCLUDE(<D/a.h>)\n#endif",
+            "unresolved-include",
+        ),
+        (
+            "#define HAVE __has_include(<D/a.h>)\n#define D d\n#if HAVE\n#endif",
+            "unresolved-include",
+        ),
+        ("#pragma GCC dependency \"data\"", "unresolved-include"),
     ] {
         sandbox.write("a.cpp", "#include \"h.h\"\n");
         sandbox.write("h.h", format!("{text}\n"));
@@ -56,6 +69,8 @@ fn flags_with_effects_outside_the_plan() {
         ("-fopt-info-all=info", "info"),
         ("-Wa\\\\,-al=listing", "listing"),
         ("-MD,-MF,own.d", "own.d"),
+        ("-Wp\\\\,-DX\\\\,-MD\\\\,listed.d", "listed.d"),
+        ("--stack-usage", "out.su"),
     ] {
         for _ in 0..2 {
             assert_eq!(
@@ -68,11 +83,46 @@ fn flags_with_effects_outside_the_plan() {
     }
     refuses(&sandbox, &format!("{HOST} -Xcompiler -fmodules-ts"), "flag");
     refuses(&sandbox, &format!("{HOST} '-DV=$HOME'"), "shell");
-    for name in ["DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"] {
+    for name in [
+        "DEPENDENCIES_OUTPUT",
+        "SUNPRO_DEPENDENCIES",
+        "CC_LOG_DIAGNOSTICS",
+        "CC_PRINT_PROC_STAT",
+    ] {
         sandbox.set(name, "deps");
         refuses(&sandbox, HOST, "flag");
         sandbox.unset(name);
     }
+}
+
+#[test]
+fn a_flag_of_nvidias_tools_that_is_not_known_to_be_harmless() {
+    let sandbox = project();
+    sandbox.write("first.h", "");
+    let line = "-c k.cu -o out -Xcudafe --preinclude=first.h,--xref=names";
+    for _ in 0..2 {
+        assert!(cached(&sandbox, line).reasons.contains("flag"));
+        fs_err::remove_file(sandbox.path("names")).unwrap();
+    }
+    sandbox.write("first.h", "static_assert(false, \"\");\n");
+    assert_ne!(cached(&sandbox, line).effect.status, 0);
+}
+
+#[test]
+fn the_flags_of_ordinary_builds_are_known() {
+    let host = "-fPIC,-fopenmp,-pthread,-Wall,-mtune=generic,-fvisibility=hidden,-fno-rtti,\
+        -ffunction-sections,-fstack-protector-strong,-fdiagnostics-color=always,-pipe";
+    let line = format!(
+        "-c k.cu -o out -O3 -std=c++17 --use_fast_math --extended-lambda -lineinfo -Xcompiler {host} \
+         -Xptxas -O2,-dlcm=ca,-warn-spills -Xcudafe --diag_suppress=177 -Xfatbin -compress-all"
+    );
+    warm(&project(), &line);
+}
+
+#[test]
+fn clang_would_record_the_scratch_names_of_its_command() {
+    let line = "--frontend=clang -c k.cu -o out -Xcompiler -frecord-gcc-switches";
+    assert!(cached(&project(), line).reasons.contains("flag"));
 }
 
 #[test]
@@ -161,33 +211,4 @@ fn an_input_from_the_future() {
     let sandbox = project();
     shell(&sandbox, "touch -d tomorrow a.cpp");
     refuses(&sandbox, HOST, "too-new");
-}
-
-/// gcc is held up at a warning, because the file that it wants to quote is a pipe.
-#[test]
-fn an_input_that_changes_while_the_step_runs() {
-    for change in [
-        "echo '#define V 2' >inc/v.h",
-        "echo '#define V 2' >v.h",
-        "mv inc old; mv new inc",
-    ] {
-        let sandbox = project();
-        sandbox.write("inc/v.h", "#define V 1\n");
-        sandbox.write("new/v.h", "#define V 2\n");
-        sandbox.write("a.cpp", "#include \"v.h\"\n#line 1 \"pipe\"\n#warning the compiler opens the file to quote this line\nint value() { return V; }\n");
-        shell(&sandbox, "mkfifo pipe");
-        let line = &format!("{HOST} -Iinc");
-        // Opening the pipe waits for the compiler, which by then has read the header.
-        let script = format!("exec 3>pipe; rm pipe; {change}");
-        let mut editor = sandbox
-            .command("timeout", "120 sh -ec")
-            .arg(script)
-            .into_std()
-            .spawn()
-            .unwrap();
-        let raced = cached(&sandbox, line);
-        assert!(editor.wait().unwrap().success());
-        assert_eq!(raced.reasons, "too-new", "{change}");
-        assert!(checked(&sandbox, line).effect.output != raced.effect.output);
-    }
 }

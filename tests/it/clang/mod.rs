@@ -1,5 +1,6 @@
 //! The clang front end, on real clangs and real toolkits.
 
+mod cross;
 mod cuda_9_1;
 mod dialect;
 mod fatbins;
@@ -18,7 +19,7 @@ use serde_json::Value;
 
 use crate::support::{Cmd, Sandbox, Toolkit, recorder, repository, tool};
 
-const CLANGS: &[u32] = &[14, 19, 22];
+const CLANGS: &[u32] = &[14, 19, 22, 23];
 const NEWEST: u32 = 22;
 
 /// A machine on which cudrive compiles with this clang, and with the test programs at hand.

@@ -20,7 +20,7 @@ fn each_pair_builds_a_program_that_launches_its_kernels() {
         (19, Wheels12_9),
         (19, Conda12_0),
         (22, Wheels13_0),
-        (22, Conda12_9),
+        (23, Conda12_9),
     ]) {
         let sandbox = with_clang(clang, toolkit);
         let compile = "-arch=sm_80 -DN=4 --extended-lambda -c features.cu";
@@ -91,4 +91,32 @@ fn the_newest_clang_reaches_targets_newer_than_its_default_ptx() {
     let line = "-c k.cu -gencode arch=compute_110,code=sm_110a";
     sandbox.cudrive(line).silent();
     assert_eq!(sandbox.device_code("k.o").cubins[0].target, "sm_110a");
+}
+
+#[test]
+fn clang_23_writes_ptx_for_family_targets() {
+    let sandbox = with_clang(23, WheelsNewest);
+    sandbox.cudrive("-ptx k.cu -arch=compute_100f").silent();
+    assert!(sandbox.text("k.ptx").contains(".target sm_100f"));
+}
+
+/// No such clang exists, so clang 22 goes by its name. The second also has the flag that replaces
+/// the classic offload driver in LLVM's main branch.
+#[test]
+fn a_clang_newer_than_the_table_is_treated_as_the_newest_in_it() {
+    let mut sandbox = with_clang(22, Wheels12_9);
+    let real = tool("clang++-22");
+    std::os::unix::fs::symlink(&real, sandbox.path("clang++-98")).unwrap();
+    sandbox.set("CUDRIVE_CLANG", "./clang++-98");
+    sandbox
+        .cudrive("-arch=sm_80 -dc caller.cu callee.cu")
+        .silent();
+    link(&sandbox, "caller.o callee.o").silent();
+    assert_eq!(sandbox.record("app").details("launch").len(), 1);
+
+    sandbox.script("clang++-99", "echo '  --cuda-emit-nvcc-abi  Text.'");
+    sandbox.set("CUDRIVE_CLANG", "./clang++-99");
+    let words = super::planned(&sandbox, "-dc k.cu", "clang-host").concat();
+    assert!(words.contains(&"--cuda-emit-nvcc-abi".into()), "{words:?}");
+    assert!(!words.contains(&"--no-offload-new-driver".into()));
 }

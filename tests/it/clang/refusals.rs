@@ -33,7 +33,8 @@ fn options_that_only_nvcc_can_do() {
       fix: drop it, or use --frontend=nvidia
     $ -c -arch=sm_100f k.cu
     cudrive: error: clang 22 (/usr/bin/clang++-22) cannot write PTX for sm_100f [clang-lacks-target]
-      fix: use -gencode arch=compute_100,code=sm_100f
+      fix: name clang 23 or later with --clang
+           or use -gencode arch=compute_100,code=sm_100f
            or use --frontend=nvidia
     ");
 }

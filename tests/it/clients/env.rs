@@ -13,7 +13,7 @@ const NAMES: [&str; 6] = [
     "CUDAToolkit_ROOT",
     "CUDACXX",
     "PATH",
-    "LD_LIBRARY_PATH",
+    "LD_RUN_PATH",
 ];
 
 /// A script for `shell`, in which `$C` is cudrive.
@@ -46,7 +46,7 @@ fn the_variables_lead_to_the_view() {
     export CUDAToolkit_ROOT='[VIEW]'
     export CUDACXX='[VIEW]/bin/nvcc'
     export PATH='[VIEW]/bin:/usr/bin:/bin'
-    export LD_LIBRARY_PATH='[VIEW]/lib64'
+    export LD_RUN_PATH='[VIEW]/lib64'
     export CUDRIVE_TOOLKIT='[VIEW]'
     ");
 }
@@ -78,7 +78,7 @@ fn odd_characters_stay_text_in_every_shell() {
 fn a_second_toolkit_leaves_nothing_of_the_first() {
     let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
     sandbox
-        .set("LD_LIBRARY_PATH", "/opt/lib")
+        .set("LD_RUN_PATH", "/opt/lib")
         .set("CUDA_ROOT", "/old")
         .set("SECOND", Toolkit::WheelsNewest.root());
     let second = r#"eval "$("$C" env --toolkit="$SECOND")"; env | sort"#;
@@ -95,7 +95,7 @@ fn github_gets_its_two_files_appended_to() {
     sandbox
         .set("GITHUB_ENV", "env")
         .set("GITHUB_PATH", "path")
-        .set("LD_LIBRARY_PATH", "/a\nINJECTED=1");
+        .set("LD_RUN_PATH", "/a\nINJECTED=1");
     sandbox.cudrive("env --shell github").silent();
     let view = view_of(&sandbox);
     assert_eq!(sandbox.text("path"), format!("{view}/bin\n"));
@@ -107,7 +107,7 @@ fn github_gets_its_two_files_appended_to() {
     CUDAToolkit_ROOT=[VIEW]
     CUDACXX=[VIEW]/bin/nvcc
     PATH=[VIEW]/bin:/usr/bin:/bin
-    LD_LIBRARY_PATH<<[END]
+    LD_RUN_PATH<<[END]
     [VIEW]/lib64:/a
     INJECTED=1
     [END]
@@ -139,13 +139,52 @@ fn wheels_and_conda_link_through_cudrive_and_through_the_variables() {
         let sandbox = Sandbox::on(toolkit);
         let script = r#"set -e
             "$C" -arch=sm_80 k.cu main.cpp -o static
-            "$C" -arch=sm_80 -cudart shared k.cu main.cpp -o shared
             eval "$("$C" env --shell bash)"
+            nvcc -arch=sm_80 -cudart shared k.cu main.cpp -o shared -Xlinker -rpath,/elsewhere
             $CUDA_HOME/bin/nvcc -arch=sm_80 -c k.cu
             g++ -I$CUDA_HOME/include -include cuda_runtime.h main.cpp k.o -L$CUDA_HOME/lib64 -lcudart
             ./static && ./shared && ./a.out && echo started"#;
         assert_eq!(run_in(&sandbox, "bash", script), "started\n");
     }
+}
+
+#[test]
+fn a_newer_library_that_a_program_brings_is_not_hidden() {
+    let mut sandbox = Sandbox::on(Toolkit::Conda12_0);
+    let wheel = "venv/lib/python3.12/site-packages/nvidia/cuda_runtime";
+    sandbox.write(format!("{wheel}/.keep"), "");
+    sandbox.write("venv/pyvenv.cfg", "");
+    sandbox.copy(
+        Toolkit::Wheels12_9.root().join("nvidia/cuda_runtime/lib"),
+        format!("{wheel}/lib"),
+    );
+    let source = "int cudaGetDriverEntryPointByVersion();\nvoid *volatile newer = cudaGetDriverEntryPointByVersion;\nint main() {}\n";
+    sandbox.write("app.c", source);
+    let link = format!(
+        "app.c {wheel}/lib/libcudart.so.12 -Wl,--enable-new-dtags,-rpath,$ORIGIN/{wheel}/lib"
+    );
+    sandbox.command("gcc", &link).silent();
+    sandbox.cudrive("env -- ./a.out").silent();
+
+    let (venv, old) = (sandbox.path("venv"), Toolkit::Conda12_0.lib_dir());
+    sandbox
+        .set("VIRTUAL_ENV", venv)
+        .set("LD_LIBRARY_PATH", format!("/opt/my lib:{}", old.display()));
+    sandbox.command("./a.out", "").exits(127);
+    let report = sandbox.cudrive("doctor --json").ok().json();
+    let mut findings = report["findings"].as_array().unwrap().iter();
+    let hidden = findings.find(|it| it["code"] == "hidden-library").unwrap();
+    assert!(
+        hidden["message"]
+            .as_str()
+            .unwrap()
+            .contains("libcudart.so.12")
+    );
+    let fix = hidden["fix"].as_str().unwrap();
+    let script = format!(
+        r#"{fix}; ./a.out && "$C" doctor --json | grep -c hidden-library; printenv LD_LIBRARY_PATH"#
+    );
+    assert_eq!(run_in(&sandbox, "bash", &script), "0\n/opt/my lib\n");
 }
 
 #[test]

@@ -264,3 +264,20 @@ fn a_toolkit_without_cicc_is_an_error() {
     fs_err::remove_file(sandbox.path("cuda/nvvm/bin/cicc")).unwrap();
     assert_eq!(verdicts(&doctor(&sandbox))[0], "error component-missing");
 }
+
+#[test]
+fn a_clang_that_cannot_compile_is_an_error_and_another_is_the_cure() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels12_9);
+    let real = tool("clang++-22");
+    sandbox.script(
+        "bin/clang++-99",
+        &format!(r#"exec {} -D__device__=@ "$@""#, real.display()),
+    );
+    sandbox.prepend_path("bin");
+    let output = sandbox.cudrive("doctor --json").exits(1);
+    let (_, fix) = finding(&output, "probe-failed");
+    let cured = sandbox
+        .command("sh", "-ec")
+        .arg(format!(r#"{fix}; "$0" doctor; "$0" -c k.cu"#));
+    cured.arg(crate::support::CUDRIVE).ok();
+}

@@ -65,7 +65,12 @@ impl Comparison<'_> {
                 self.lines(&what, &theirs, &ours, without_side);
             }
             Format::Text => {
-                let [theirs, ours] = paths.each_ref().map(|path| self.sandbox.text(path));
+                // A fatbin as assembler text is compared in the object that is made of it.
+                let [theirs, ours] = paths.each_ref().map(|path| {
+                    let text = self.sandbox.text(path);
+                    let lines = text.split_inclusive('\n');
+                    String::from_iter(lines.filter(|line| !line.starts_with("\".quad 0x")))
+                });
                 self.text(&what, &theirs, &ours);
             }
             Format::Unknown => assert!(their_bytes == our_bytes, "{context}: the bytes differ"),
@@ -117,7 +122,8 @@ fn without_side(line: &str) -> String {
 /// Shortens a scratch file's name to what nvcc and cudrive agree on, and follows the links of any
 /// other absolute path, which may lead through cudrive's view.
 fn resolve(word: &str, temporary: &Path) -> String {
-    if let Some((before, scratch)) = word.split_once(temporary.to_str().unwrap()) {
+    let in_scratch = word.split_once(temporary.to_str().unwrap());
+    if let Some((before, scratch)) = in_scratch.or(word.split_once("/proc/self/fd/0")) {
         let name = scratch.rsplit('/').next().unwrap();
         return format!("{before}{}", without_process_number(name));
     }

@@ -1,6 +1,7 @@
 //! cudrive against the real nvcc: the same command must give the same status, text, files and machine code.
 
 mod comparison;
+mod existing;
 mod fallbacks;
 mod messages;
 mod modes;

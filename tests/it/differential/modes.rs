@@ -39,8 +39,18 @@ fn device_code_alone() {
         twins.agree(&format!(
             "-fatbin {FEATURES} -arch=compute_80 -code=sm_80,sm_86"
         ));
-        twins.agree("-optix-ir k.cu -arch=sm_80");
         twins.agree("-cubin features.ptx -arch=sm_86 -o from_ptx.cubin");
+    }
+}
+
+/// It has no public format and holds the source's path, so both compile in one directory.
+#[test]
+fn optix_ir() {
+    for twins in toolkits() {
+        let sandbox = &twins.sandbox;
+        sandbox.nvcc("-optix-ir k.cu -o theirs").silent();
+        sandbox.cudrive("-optix-ir k.cu -o ours").silent();
+        assert!(sandbox.read("theirs") == sandbox.read("ours"));
     }
 }
 

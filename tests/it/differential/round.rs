@@ -65,7 +65,7 @@ impl Round {
         let keeps = line.contains("-keep") || line.contains("-save-temps");
         for step in &self.steps {
             let is_right = match step.verdict() {
-                None => keeps,
+                None => keeps || step.kind == "run",
                 Some("hit") => true,
                 Some(verdict) => {
                     verdict.starts_with("uncached") && !ALWAYS_CACHED.contains(&&*step.kind)

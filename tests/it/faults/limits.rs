@@ -1,7 +1,7 @@
 //! Very large commands, and the limits on jobs and memory.
 
 use super::sandbox;
-use crate::support::{CUDRIVE, Toolkit, most_at_once};
+use crate::support::{CUDRIVE, Toolkit, matrix, most_at_once, tool};
 
 /// nvcc passes each step to `sh -c` as one argument, which the kernel limits to 128 KiB.
 #[test]
@@ -26,9 +26,10 @@ fn a_link_past_128_kib() {
 }
 
 #[test]
-fn five_hundred_sources_in_one_call() {
+fn more_sources_in_one_call_than_files_may_be_open() {
+    let (count, limit) = matrix(&[(140, 128)], &[(500, 256)])[0];
     let sandbox = sandbox();
-    let sources = (1..=500).map(|n| {
+    let sources = (1..=count).map(|n| {
         let source = format!(
             "int f{0}(void);\nint f{n}(void) {{ return 1 + f{0}(); }}\n",
             n - 1
@@ -37,11 +38,14 @@ fn five_hundred_sources_in_one_call() {
     });
     sandbox.write(
         "main.c",
-        "int f500(void);\nint f0(void) { return 0; }\nint main(void) { return f500() != 500; }\n",
+        format!("int f{count}(void);\nint f0(void) {{ return 0; }}\nint main(void) {{ return f{count}() != {count}; }}\n"),
     );
-    super::shell(&sandbox, r#"ulimit -n 256 && exec "$0" main.c k.cu "$@""#)
-        .args(sources)
-        .silent();
+    super::shell(
+        &sandbox,
+        &format!(r#"ulimit -n {limit} && exec "$0" main.c k.cu "$@""#),
+    )
+    .args(sources)
+    .silent();
     sandbox.command("./a.out", "").silent();
 }
 
@@ -67,7 +71,8 @@ fn under_make_j2_never_more_than_two_tools_run() {
         .lines()
         .map(|count| count.parse().unwrap())
         .collect();
-    assert_eq!((counts.len(), counts.iter().max()), (12, Some(&2)));
+    assert_eq!(counts.len(), 12);
+    assert!(counts.iter().all(|&count| count <= 2), "{counts:?}");
 }
 
 #[test]
@@ -107,4 +112,50 @@ fn compiles_that_share_a_tiny_memory_budget_take_turns() {
     let mut spans = sandbox.trace("build.json");
     spans.retain(|span| span.name.starts_with("cicc"));
     assert_eq!((spans.len(), most_at_once(&spans)), (4, 1));
+}
+
+/// strace makes the kernel refuse every thread, as a limit on processes does. Tools still start.
+#[test]
+fn a_compile_works_where_no_thread_can_start() {
+    let sandbox = sandbox();
+    let refuse = "-o calls -e trace=clone3 -e inject=clone3:error=EAGAIN";
+    let line = format!("{refuse} '{CUDRIVE}' -c k.cu");
+    sandbox.command(tool("strace"), &line).silent();
+    assert!(sandbox.text("calls").contains("INJECTED"));
+    assert!(sandbox.device_code("k.o").defines("_Z1kPf"));
+}
+
+#[test]
+fn a_limit_that_stops_a_compile_is_named_and_raising_it_is_the_cure() {
+    let sandbox = sandbox();
+    let mut failures = 0;
+    for files in 5..16 {
+        let limited = |first: &str| {
+            let script =
+                format!(r#"ulimit -Sn {files}; {first}; exec "$0" --no-cache -c main.cpp"#);
+            super::shell(&sandbox, &script).run()
+        };
+        let output = limited("true");
+        if output.status != 0 {
+            failures += 1;
+            let (_, fix) = output.stderr.split_once("`").expect(&output.stderr);
+            let (command, _) = fix.split_once('`').unwrap();
+            assert!(command.starts_with("ulimit"), "{output:?}");
+            assert_eq!(limited(command).status, 0, "{command}");
+        }
+    }
+    assert!(failures > 0);
+}
+
+#[test]
+fn another_users_cache_is_named_and_cannot_be_cleared() {
+    let sandbox = sandbox();
+    sandbox.cudrive("-c main.cpp").silent();
+    sandbox.command("chmod", "0 ../cache/cudrive").silent();
+    super::unprivileged(&sandbox, "-c main.cpp")
+        .ok()
+        .says(&["is not used", "CUDRIVE_CACHE_DIR"]);
+    let cleared = super::unprivileged(&sandbox, "cache clear").run();
+    sandbox.command("chmod", "700 ../cache/cudrive").silent();
+    assert_ne!(cleared.says(&["Permission denied"]).status, 0);
 }

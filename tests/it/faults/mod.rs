@@ -17,7 +17,7 @@ fn unprivileged<'a>(sandbox: &'a Sandbox, line: &str) -> Cmd<'a> {
     if rustix::process::geteuid().is_root() {
         sandbox.command(
             "setpriv",
-            &format!("--bounding-set=-dac_override '{CUDRIVE}' {line}"),
+            &format!("--bounding-set=-dac_override,-dac_read_search '{CUDRIVE}' {line}"),
         )
     } else {
         sandbox.cudrive(line)

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::sandbox;
-use crate::support::{CUDRIVE, Sandbox};
+use crate::support::{CUDRIVE, Sandbox, tool};
 
 /// A host compiler whose compile never ends. As with gcc and cc1plus, the work is done by its child.
 const STUCK_COMPILER: &str = r#"
@@ -104,29 +104,64 @@ fn after_sigkill_no_tool_lives_on_and_a_later_run_clears_the_scratch() {
 fn the_scratch_of_a_running_compile_is_private_and_safe_from_other_runs() {
     let sandbox = sandbox();
     let stuck = Stuck::start(&sandbox);
-    let scratch = sandbox.files("../tmp");
+    // The claims on memory beside it come and go, and the compile's other steps may still be writing.
+    let mut scratch = sandbox.files("../tmp");
+    scratch.retain(|file| file.extension() == Some("ii".as_ref()));
+    assert!(!scratch.is_empty());
     super::surroundings::assert_private(&sandbox, "../tmp");
     sandbox.cudrive("-ptx k.cu").silent();
-    assert_eq!(sandbox.files("../tmp"), scratch);
+    let left = sandbox.files("../tmp");
+    assert!(scratch.iter().all(|file| left.contains(file)), "{left:?}");
     stuck.end_with(Signal::TERM);
 }
 
+/// More steps are ready than there are slots, so cudrive is waiting for a token when the signal comes.
 #[test]
 fn a_signal_gives_the_jobservers_slots_back() {
     let sandbox = sandbox();
     sandbox.script(
         "stuck/gcc",
-        r#"case " $* " in *" -c "*) touch stuck/$$.pid && exec sleep 120 ;; esac; exec gcc "$@""#,
+        r#"case " $* " in *" -c "*) touch running/$$ && exec sleep 120 ;; esac; exec gcc "$@""#,
     );
-    sandbox.write("a.c", "");
-    sandbox.write("b.c", "");
-    let jobserver = jobserver::Client::new(1).unwrap();
-    let mut command = sandbox.cudrive("-ccbin stuck/gcc -lib a.c b.c").into_std();
-    jobserver.configure_make(&mut command);
-    let mut cudrive = command.spawn().unwrap();
-    eventually("both compiles run", || sandbox.files("stuck").len() == 3);
-    assert_eq!(jobserver.available().unwrap(), 0);
-    kill_process(Pid::from_child(&cudrive), Signal::TERM).unwrap();
-    cudrive.wait().unwrap();
-    assert_eq!(jobserver.available().unwrap(), 1);
+    let sources = (0..8).map(|number| sandbox.write(format!("{number}.c"), ""));
+    let sources = Vec::from_iter(sources);
+    for _ in 0..10 {
+        sandbox
+            .command("sh", "-c 'rm -rf running; mkdir running'")
+            .silent();
+        let jobserver = jobserver::Client::new(2).unwrap();
+        let mut command = sandbox
+            .cudrive("-ccbin stuck/gcc -lib")
+            .args(&sources)
+            .into_std();
+        jobserver.configure_make(&mut command);
+        let mut cudrive = command.spawn().unwrap();
+        eventually("three compiles run", || sandbox.files("running").len() == 3);
+        assert_eq!(jobserver.available().unwrap(), 0);
+        kill_process(Pid::from_child(&cudrive), Signal::TERM).unwrap();
+        cudrive.wait().unwrap();
+        assert_eq!(jobserver.available().unwrap(), 2);
+    }
+}
+
+/// strace kills cudrive at the rename that would put the output in place.
+#[test]
+fn a_draft_that_sigkill_leaves_beside_the_output_is_cleared_by_the_next_run() {
+    let sandbox = sandbox();
+    sandbox.write("out/main.o", "old");
+    let line = "--no-cache -c main.cpp -o out/main.o";
+    let kill = format!(
+        "-f -o calls -P out/main.o -P '{}' -e inject=rename,renameat,renameat2:signal=KILL",
+        sandbox.path("out/main.o").display()
+    );
+    let killed = sandbox
+        .command(tool("strace"), &format!("{kill} '{CUDRIVE}' {line}"))
+        .run();
+    assert_eq!(
+        (killed.status, sandbox.text("out/main.o")),
+        (-9, "old".into())
+    );
+    assert_eq!(sandbox.files("out").len(), 2);
+    sandbox.cudrive(line).silent();
+    assert_eq!(sandbox.files("out"), [std::path::Path::new("main.o")]);
 }

@@ -257,16 +257,17 @@ fn plain_clangs_objects_are_read_from_either_offload_driver() {
     let mut sb = Sandbox::on(Toolkit::Conda12_9);
     let root = sb.toolkit().root();
     sb.prepend_path(root.join("bin")).write("k.cu", BARE_SOURCE);
-    let clang = |line: &str| {
+    let clang_of = |program: &str, line: &str| {
         let flags = "-nocudainc -Wno-unknown-cuda-version --offload-arch=sm_80,sm_90a -fPIC";
         let targets = sb.files(root.join("targets"));
         let home = root.join("targets").join(targets[0].iter().next().unwrap());
-        let command = sb.command(tool("clang++-22"), &format!("{flags} {line} -c k.cu"));
+        let command = sb.command(tool(program), &format!("{flags} {line} -c k.cu"));
         command
             .arg(format!("--cuda-path={}", home.display()))
             .silent();
         report(&sb, "k.o")["files"][0].take()
     };
+    let clang = |line: &str| clang_of("clang++-22", line);
     for mode in ["", "-fgpu-rdc --no-offload-new-driver"] {
         assert_has_the_bare_kernel(&clang(mode));
         sb.device_code("k.o");
@@ -317,4 +318,55 @@ fn hip_bundles_are_read_plain_and_compressed() {
     );
     let findings = &report(&sb, "k.o --gpu sm_80")["findings"];
     assert_eq!(column(findings, "code"), ["no-device-code"]);
+}
+
+#[test]
+fn concatenated_images_are_the_same_as_separate_ones() {
+    let sb = Sandbox::on(Toolkit::WheelsNewest);
+    let targets = "-gencode arch=compute_80,code=[sm_80,compute_80] -gencode arch=compute_100f,code=[sm_100f,compute_100f]";
+    let summary = |flags: &str| {
+        sb.cudrive(&format!("-c k.cu {targets} {flags}")).silent();
+        let file = report(&sb, "k.o --gpu A100,B200 --deny warnings")["files"][0].take();
+        let mut images =
+            Vec::from_iter(["kind", "target"].map(|it| column(&file["images"], it).join(" ")));
+        images.push(file["kernels"].to_string());
+        images
+    };
+    let separate = summary("-lineinfo");
+    for flags in ["-lineinfo --concat", "--concat --compress-mode=speed"] {
+        assert_eq!(summary(flags), separate, "{flags}");
+    }
+    super::sole_error(&sb, "k.o --gpu sm_75", "no-kernel-image");
+}
+
+#[test]
+fn an_entry_of_an_unknown_kind_is_never_an_all_clear() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.cudrive("-fatbin k.cu -arch=sm_80").silent();
+    let mut fatbin = sb.read("k.fatbin");
+    // The kind of the first entry, which follows the fatbin's header.
+    fatbin[16..18].copy_from_slice(&0x4000_u16.to_le_bytes());
+    sb.write("dir/k.fatbin", fatbin);
+    assert_eq!(
+        column(&report(&sb, "dir")["findings"], "code"),
+        ["unreadable-image"]
+    );
+    super::sole_error(&sb, "dir --gpu sm_80", "unreadable-image").says(&["0x4000"]);
+    report(&sb, "dir --gpu sm_80 --allow unreadable-image");
+}
+
+#[test]
+fn wheels_are_read_with_every_compression_that_pip_reads() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.cudrive("-c k.cu").silent();
+    for method in ["ZIP_BZIP2", "ZIP_LZMA"] {
+        let script = format!(
+            "from zipfile import *\nwith ZipFile('k.whl', 'w', {method}) as z: z.write('k.o')"
+        );
+        sb.command("python3", "-c").arg(script).silent();
+        assert_eq!(
+            column(&report(&sb, "k.whl")["files"][0]["kernels"], "symbol"),
+            ["_Z1kPf"]
+        );
+    }
 }

@@ -20,7 +20,7 @@ pub fn mask_module_ids(text: &str) -> String {
 
 /// The extent of the id that starts at the underscore `at`, if one does.
 ///
-/// An id's end cannot be told from its shape. Three kinds of name give its length, and any other
+/// An id's end cannot be told from its shape. Four kinds of name give its length, and any other
 /// ends with it.
 fn id_around(text: &str, at: usize) -> Option<(usize, usize)> {
     let (before, rest) = text.split_at(at);
@@ -33,6 +33,13 @@ fn id_around(text: &str, at: usize) -> Option<(usize, usize)> {
         let digits = before.get(at.checked_sub(2)?..)?;
         let end = at + digits.parse::<usize>().ok()?;
         return text.is_char_boundary(end).then_some((at - 2, end));
+    }
+    // The name of the string that holds a linked unit's id.
+    if let Some(rest) = rest.strip_prefix("_ZL")
+        && let Some((length, name)) = rest.split_at_checked(2)
+        && name.starts_with("def_module_id_str")
+    {
+        return Some((at, at + 5 + length.parse::<usize>().ok()?));
     }
     let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     starts_with_id(rest).then(|| (at, text.len() - rest.trim_start_matches(is_in_name).len()))

@@ -1,0 +1,137 @@
+//! Units that nvcc keeps apart never share a module id, under either front end.
+
+use crate::support::{Sandbox, Toolkit, recorder};
+
+const FRONT_ENDS: [&str; 2] = ["nvidia", "clang"];
+
+/// It has no public symbol, and hands its kernel's address to `note`.
+const PRIVATE_UNIT: &str = "
+    void note(const void *);
+    namespace {
+    __device__ int state;
+    template <int> __global__ void kernel() { state += VALUE; }
+    int noted = (note(&state), note((const void *)kernel<0>), kernel<0><<<1, 1>>>(), 0);
+    }
+";
+
+/// Fails unless it was given four addresses that all differ.
+const MAIN: &str = "
+    #include <set>
+    static std::set<const void *> &all() { static std::set<const void *> all; return all; }
+    void note(const void *address) { all().insert(address); }
+    int main() { return all().size() != 4; }
+";
+
+fn project(front_end: &str) -> Sandbox {
+    println!("{front_end}");
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox.set("CUDRIVE_FRONTEND", front_end);
+    sandbox.write("main.cpp", MAIN);
+    for dir in [".", "a", "b"] {
+        sandbox.write(format!("{dir}/u.cu"), PRIVATE_UNIT.replace("VALUE", "1"));
+    }
+    sandbox
+}
+
+#[track_caller]
+fn assert_two_units(sandbox: &Sandbox, inputs: &str) {
+    let link = sandbox.cudrive(&format!("-arch=sm_80 {inputs} main.cpp -o app"));
+    link.arg(recorder()).silent();
+    assert_eq!(sandbox.record("app").details("launch").len(), 2, "{inputs}");
+}
+
+#[test]
+fn one_source_from_two_build_directories() {
+    for front_end in FRONT_ENDS {
+        let sandbox = project(front_end);
+        for mode in ["-c", "-dc"] {
+            for dir in ["a", "b"] {
+                sandbox
+                    .cudrive(&format!("-arch=sm_80 {mode} ../u.cu"))
+                    .cwd(dir)
+                    .silent();
+            }
+            assert_two_units(&sandbox, "a/u.o b/u.o");
+        }
+    }
+}
+
+#[test]
+fn equal_sources_that_are_compiled_where_they_lie() {
+    for front_end in FRONT_ENDS {
+        let sandbox = project(front_end);
+        for dir in ["a", "b"] {
+            sandbox.cudrive("-arch=sm_80 -dc u.cu").cwd(dir).silent();
+        }
+        assert_two_units(&sandbox, "a/u.o b/u.o");
+    }
+}
+
+#[test]
+fn one_source_into_two_outputs_and_into_two_shared_libraries() {
+    for front_end in FRONT_ENDS {
+        let sandbox = project(front_end);
+        for name in ["one", "two"] {
+            sandbox
+                .cudrive(&format!("-arch=sm_80 -Xcompiler -fPIC -c u.cu -o {name}.o"))
+                .silent();
+            sandbox
+                .command("g++", &format!("-shared {name}.o -o {name}.so"))
+                .silent();
+        }
+        assert_two_units(&sandbox, "one.o two.o");
+        assert_two_units(
+            &sandbox,
+            "-nodlink -Xlinker --no-as-needed ./one.so ./two.so",
+        );
+    }
+}
+
+/// Only the device side tells these two apart, and both have a public symbol.
+#[test]
+fn units_that_differ_in_their_device_code_alone() {
+    for front_end in FRONT_ENDS {
+        let sandbox = project(front_end);
+        let ids = ["1", "2"].map(|value| {
+            let body = format!("#ifdef __CUDA_ARCH__\n*p = {value};\n#endif");
+            sandbox.write(
+                "u.cu",
+                format!("__global__ void k(int *p) {{\n{body}\n}}\n"),
+            );
+            sandbox.cudrive("-dc u.cu").silent();
+            sandbox.cudrive("inspect --json u.o").ok().json()["files"][0]["modules"][0]["id"].take()
+        });
+        assert!(ids[0].is_string() && ids[0] != ids[1], "{ids:?}");
+    }
+}
+
+/// The name reaches the program as text, and as a number that the host compiler works out.
+#[test]
+fn no_placeholder_is_left_in_a_program() {
+    let source = r#"
+        #include <stdio.h>
+        namespace { struct Local {}; template <class> __global__ void kernel() {} }
+        constexpr unsigned hash(const char *text) { return *text ? *text + 31 * hash(text + 1) : 0; }
+        template <class> bool agrees() {
+            constexpr unsigned early = hash(__PRETTY_FUNCTION__);
+            const char *volatile late = __PRETTY_FUNCTION__;
+            return early == hash(late);
+        }
+        int main() { kernel<Local><<<1, 1>>>(); return !agrees<Local>(); }
+    "#;
+    for front_end in FRONT_ENDS {
+        let sandbox = project(front_end);
+        sandbox.write("u.cu", source);
+        for flags in ["-rdc=true", "-G -g"] {
+            let link = sandbox.cudrive(&format!("-arch=sm_80 {flags} --no-compress u.cu -o app"));
+            link.arg(recorder()).silent();
+            assert_eq!(sandbox.record("app").details("launch").len(), 1);
+            for placeholder in ["31415926", "153eca686e90e0ac"] {
+                assert!(
+                    !sandbox.text("app").contains(placeholder),
+                    "{flags}: {placeholder}"
+                );
+            }
+        }
+    }
+}
