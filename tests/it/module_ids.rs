@@ -4,22 +4,31 @@ use crate::support::{Sandbox, Toolkit, recorder};
 
 const FRONT_ENDS: [&str; 2] = ["nvidia", "clang"];
 
-/// It has no public symbol, and hands its kernel's address to `note`.
+/// It has no public symbol, and hands its addresses and a launch to `note`.
 const PRIVATE_UNIT: &str = "
-    void note(const void *);
+    int note(const void *variable, const void *kernel, void (*launch)());
     namespace {
     __device__ int state;
-    template <int> __global__ void kernel() { state += VALUE; }
-    int noted = (note(&state), note((const void *)kernel<0>), kernel<0><<<1, 1>>>(), 0);
+    template <int> __global__ void kernel() { ++state; }
+    void launch() { kernel<0><<<1, 1>>>(); }
+    int noted = note(&state, (const void *)kernel<0>, launch);
     }
 ";
 
-/// Fails unless it was given four addresses that all differ.
+/// Makes the launches, and fails unless it was given four addresses that all differ.
 const MAIN: &str = "
     #include <set>
-    static std::set<const void *> &all() { static std::set<const void *> all; return all; }
-    void note(const void *address) { all().insert(address); }
-    int main() { return all().size() != 4; }
+    static const void *addresses[4];
+    static void (*launches[2])();
+    static int units;
+    int note(const void *variable, const void *kernel, void (*launch)()) {
+        addresses[2 * units] = variable, addresses[2 * units + 1] = kernel, launches[units] = launch;
+        return ++units;
+    }
+    int main() {
+        for (auto launch : launches) launch();
+        return std::set<const void *>(addresses, addresses + 4).size() != 4;
+    }
 ";
 
 fn project(front_end: &str) -> Sandbox {
@@ -28,7 +37,7 @@ fn project(front_end: &str) -> Sandbox {
     sandbox.set("CUDRIVE_FRONTEND", front_end);
     sandbox.write("main.cpp", MAIN);
     for dir in [".", "a", "b"] {
-        sandbox.write(format!("{dir}/u.cu"), PRIVATE_UNIT.replace("VALUE", "1"));
+        sandbox.write(format!("{dir}/u.cu"), PRIVATE_UNIT);
     }
     sandbox
 }
@@ -80,10 +89,9 @@ fn one_source_into_two_outputs_and_into_two_shared_libraries() {
                 .silent();
         }
         assert_two_units(&sandbox, "one.o two.o");
-        assert_two_units(
-            &sandbox,
-            "-nodlink -Xlinker --no-as-needed ./one.so ./two.so",
-        );
+        let link = "main.cpp -o app -Wl,--no-as-needed ./one.so ./two.so";
+        sandbox.command("g++", link).arg(recorder()).silent();
+        assert_eq!(sandbox.record("app").details("launch").len(), 2);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Uncached compiles give the same bytes every time, which nvcc's do not.
 
+use std::path::Path;
+
 use crate::support::{Sandbox, Toolkit, repository};
 
 /// Runs each line twice, and compares the file `out`.
@@ -48,18 +50,32 @@ fn device_links_archives_and_programs() {
     ]);
 }
 
+/// clang 22 leaves a hash of the source's path, as the command spells it, among its object's strings.
 #[test]
 fn another_checkout_gives_the_same_object() {
     for front_end in ["nvidia", "clang"] {
         let [first, second] = [(); 2].map(|()| {
             let sandbox = Sandbox::on(Toolkit::Wheels13_0);
-            let source = sandbox
-                .copy(repository("tests/programs"), "src")
-                .join("features.cu");
+            let dir = sandbox.copy(repository("tests/programs"), "src");
             let line = format!("--no-cache --frontend={front_end} --extended-lambda -dc");
-            sandbox.cudrive(&line).arg(source).silent();
-            sandbox.read("features.o")
+            let build = |source: &Path| {
+                sandbox.cudrive(&line).arg(source).silent();
+                let mut report = sandbox.cudrive("inspect --json features.o").ok().json();
+                (
+                    report["files"][0]["modules"][0]["id"].take(),
+                    sandbox.read("features.o"),
+                )
+            };
+            [
+                build("src/features.cu".as_ref()),
+                build(&dir.join("features.cu")),
+            ]
         });
-        assert!(first == second, "{front_end}");
+        assert!(first[0] == second[0], "{front_end}");
+        assert!(
+            first[1].0.is_string() && first[1].0 == second[1].0,
+            "{front_end}"
+        );
+        assert!(front_end == "clang" || first[1] == second[1]);
     }
 }

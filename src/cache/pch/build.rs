@@ -10,6 +10,8 @@ use bstr::ByteSlice;
 use tempfile::NamedTempFile;
 
 use super::macros::{Macro, Needs};
+use super::pragmas::closing_text;
+use super::trial::Leftovers;
 use super::{Built, Job, Layer, Precompiled};
 use crate::cache::digest::Digest;
 use crate::cache::flags;
@@ -49,12 +51,30 @@ pub fn prefix_text(names: &[PathBuf]) -> Vec<u8> {
 
 impl<O: Executed> Job<'_, '_, O> {
     /// The file that a layer is compiled from. clang wants to find it whenever the layer is used.
-    pub(super) fn prefix_header(&self, names: &[PathBuf]) -> io::Result<PathBuf> {
-        let text = prefix_text(names);
-        let path = self.dir.join(format!("{}.h", Digest::of(&text)));
+    pub(super) fn prefix_header(
+        &self,
+        below: &Precompiled,
+        names: &[PathBuf],
+    ) -> io::Result<PathBuf> {
+        let closing = self.own_header(closing_text().as_bytes())?;
+        let closing = closing.file_name().unwrap_or_default().display();
+        let last_line = format!("#include \"{closing}\"\n");
+        self.own_header(
+            &[
+                below.reopening().as_bytes(),
+                &prefix_text(names),
+                last_line.as_bytes(),
+            ]
+            .concat(),
+        )
+    }
+
+    /// A header of cudrive's own beside the layers, which is named after its text.
+    pub(super) fn own_header(&self, text: &[u8]) -> io::Result<PathBuf> {
+        let path = self.dir.join(format!("{}.h", Digest::of(text)));
         if !(touch(&path) && fs::read(&path)? == text) {
             let mut file = NamedTempFile::new_in(&self.dir)?;
-            file.write_all(&text)?;
+            file.write_all(text)?;
             file.persist(&path)?;
             self.cache.files.store.count_added(text.len() as u64);
         }
@@ -102,6 +122,7 @@ impl<O: Executed> Job<'_, '_, O> {
             .chain([Arg::text(header)]);
         let outcome = Some((self.execute)(&self.recipe.step(macros, rest))).filter(O::succeeded)?;
         let mut listed = below.as_if_parsed(self.cache.read_depfile(&depfile)?, header)?;
+        listed.retain(|path| path == header || !path.starts_with(&self.dir));
         Some((outcome, listed.split_off(1 + below.headers().count())))
     }
 
@@ -120,7 +141,7 @@ impl<O: Executed> Job<'_, '_, O> {
         needs: Needs,
         started: Moment,
     ) -> Option<Record<Built>> {
-        let header = self.prefix_header(names).ok()?;
+        let header = self.prefix_header(below, names).ok()?;
         let macros = &needs.used;
         let name = self.cache.new_file();
         let output = self.cache.scratch.path(&name);
@@ -149,8 +170,11 @@ impl<O: Executed> Job<'_, '_, O> {
             && headers.iter().all(|path| path.is_absolute())
             && !macros
                 .iter()
-                .any(|flag| flag.0.as_bytes().contains_str("__BASE_FILE__"))
-            && self.loses_nothing(below, names, macros, &headers)?;
+                .any(|flag| flag.0.as_bytes().contains_str("__BASE_FILE__"));
+        let leftovers = match is_faithful {
+            true => self.leftovers(below, names, macros, &headers)?,
+            false => Leftovers::Lost,
+        };
         let defined = flags::definitions(macros.iter().filter_map(Macro::definition));
         let generated = [prefix_text(names), defined].map(|text| Scan::of(&text));
         let (part, is_known) = match self.cache.record_headers(
@@ -185,10 +209,9 @@ impl<O: Executed> Job<'_, '_, O> {
                 .confirm(&self.cache.files, started)
                 .ok()?,
         ]);
-        let file = if is_known && is_faithful {
-            Some(self.keep(&output).ok()?)
-        } else {
-            None
+        let (file, reopening) = match leftovers {
+            Leftovers::Reopening(text) if is_known => (Some(self.keep(&output).ok()?), text),
+            _ => (None, String::new()),
         };
         let headers = headers.into_iter().map(PathBuf::into_os_string).collect();
         Some(Record {
@@ -197,6 +220,7 @@ impl<O: Executed> Job<'_, '_, O> {
                 file,
                 needs,
                 headers,
+                reopening,
             },
         })
     }

@@ -126,7 +126,7 @@ impl<O: Executed> Job<'_, '_, O> {
         let (record, slot) =
             Record::find(&self.cache.files, key, |built: &Built| fits(&built.needs)).ok()?;
         if record.value.file.is_some_and(|file| !self.is_intact(file))
-            || self.prefix_header(names).is_err()
+            || self.prefix_header(below, names).is_err()
         {
             slot.vacate();
             return None;

@@ -50,6 +50,8 @@ struct Built {
     needs: Needs,
     /// The headers that it adds, in the order of their first inclusion.
     headers: Vec<OsString>,
+    /// The pragmas that must follow it, for the diagnostic pushes that its headers leave open.
+    reopening: String,
 }
 
 struct Layer {
@@ -87,6 +89,10 @@ impl Precompiled {
     fn used_macros(&self) -> &[Macro] {
         let top = self.0.last();
         top.map_or(&[], |layer| &layer.record.value.needs.used)
+    }
+
+    fn reopening(&self) -> &str {
+        self.0.last().map_or("", |top| &top.record.value.reopening)
     }
 
     /// How many of the source's leading includes they hold.
@@ -167,10 +173,12 @@ pub fn compile<O: Executed>(
     let skipped = head.length_of(layers.covered());
     let skip = (skipped > 0).then(|| ["-Xclang".into(), format!("-preamble-bytes={skipped},1")]);
     let skip = skip.into_iter().flatten().map(Arg::text);
-    let outcome = execute(&with_args(
-        step,
-        job.include(&layers).into_iter().chain(skip),
-    ));
+    let mut args = job.include(&layers);
+    if !layers.reopening().is_empty() {
+        let header = job.own_header(layers.reopening().as_bytes()).ok()?;
+        args.extend([Arg::text("-include"), Arg::text(header)]);
+    }
+    let outcome = execute(&with_args(step, args.into_iter().chain(skip)));
     let objection = match Head::read(&cache.files.absolute(source)) == Some(head) {
         true => Objection::to(outcome.exit_code(), outcome.stderr(), &job.dir),
         false => Some(Objection::SourceChanged),
@@ -186,6 +194,7 @@ pub fn compile<O: Executed>(
         let listed = layers.as_if_parsed(cache.read_depfile(depfile)?, source)?;
         let names: Vec<_> = listed
             .iter()
+            .filter(|path| !path.starts_with(&job.dir))
             .map(|path| escape_for_make(path.as_os_str()))
             .collect();
         let rule = [b"headers: ", names.join(OsStr::new(" ")).as_bytes(), b"\n"].concat();
@@ -229,6 +238,7 @@ impl<O: Executed> Job<'_, '_, O> {
                 file: None,
                 needs: record.value.needs.clone(),
                 headers: Vec::new(),
+                reopening: String::new(),
             };
             let refusal = Record {
                 manifest: record.manifest.clone(),

@@ -2,6 +2,9 @@
 //!
 //! clang does not save the stacks of `#pragma push_macro`, `diagnostic push` and `visibility push`.
 //! `clang -E` prints each pragma that took effect, except `push_macro`, so that one is tried out.
+//!
+//! The Thrust of CUDA 13.0 leaves a `diagnostic push` open, so that stack is carried over: a layer
+//! ends by popping it, and whatever comes next begins by repeating the pragmas that were on it.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +14,6 @@ use crate::cache::scan::{without_comments, words};
 
 /// Beginnings of pragmas that clang saves, ignores, or applies to the next statement alone.
 const HARMLESS: &[&str] = &[
-    "GCC diagnostic",
     "GCC ivdep",
     "GCC novector",
     "GCC optimize",
@@ -21,7 +23,6 @@ const HARMLESS: &[&str] = &[
     "GCC unroll",
     "STDC",
     "clang attribute",
-    "clang diagnostic",
     "clang force_cuda_host_device",
     "clang fp",
     "clang loop",
@@ -37,10 +38,20 @@ const HARMLESS: &[&str] = &[
     "warning",
 ];
 
+/// The most diagnostic pushes that a layer may leave open.
+const MOST_OPEN: usize = 16;
+
+/// The header that ends a layer. In a system header, clang is silent about a pop too many.
+pub fn closing_text() -> String {
+    let pops = "#pragma clang diagnostic pop\n".repeat(MOST_OPEN);
+    format!("#pragma clang system_header\n{pops}")
+}
+
 /// Follows the pragmas in clang's preprocessed text.
 #[derive(Debug, Default)]
 pub struct Pragmas {
-    diagnostic_depth: usize,
+    /// Each open diagnostic push, with the diagnostic pragmas that followed it.
+    diagnostics: Vec<String>,
     visibility_depth: usize,
     has_unknown: bool,
 }
@@ -51,22 +62,30 @@ impl Pragmas {
             return;
         };
         let start: Vec<_> = words(pragma).take(3).collect();
-        let (depth, change) = match start[..] {
-            [b"GCC" | b"clang", b"diagnostic", b"push"] => (&mut self.diagnostic_depth, 1),
-            [b"GCC" | b"clang", b"diagnostic", b"pop"] => (&mut self.diagnostic_depth, -1),
-            [b"GCC", b"visibility", b"push"] => (&mut self.visibility_depth, 1),
-            [b"GCC", b"visibility", b"pop"] => (&mut self.visibility_depth, -1),
+        match start[..] {
+            [b"GCC" | b"clang", b"diagnostic", b"pop"] => drop(self.diagnostics.pop()),
+            [b"GCC" | b"clang", b"diagnostic", action] => {
+                self.diagnostics
+                    .extend((action == b"push").then(String::new));
+                if let Some(open) = self.diagnostics.last_mut() {
+                    open.extend([&*line.trim_ascii().to_str_lossy(), "\n"]);
+                }
+            }
+            [b"GCC", b"visibility", b"push"] => self.visibility_depth += 1,
+            [b"GCC", b"visibility", b"pop"] => {
+                self.visibility_depth = self.visibility_depth.saturating_sub(1);
+            }
             _ => {
                 let text = bstr::join(" ", start);
                 self.has_unknown |= !HARMLESS.iter().any(|known| text.starts_with_str(known));
-                return;
             }
-        };
-        *depth = depth.saturating_add_signed(change);
+        }
     }
 
-    pub fn leave_nothing_behind(&self) -> bool {
-        self.diagnostic_depth == 0 && self.visibility_depth == 0 && !self.has_unknown
+    /// The text that opens the diagnostic pushes again. `None` if other state would be lost.
+    pub fn reopening(&self) -> Option<String> {
+        (self.diagnostics.len() <= MOST_OPEN && self.visibility_depth == 0 && !self.has_unknown)
+            .then(|| self.diagnostics.concat())
     }
 }
 
@@ -100,26 +119,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_open_push_or_an_unknown_pragma_is_left_behind() {
-        for (text, is_clean) in [
-            (
-                "#pragma GCC diagnostic push\n #pragma clang diagnostic pop",
-                true,
-            ),
-            (
-                "#pragma unroll 4\n#pragma  pack(push, 1)\nint pragma;",
-                true,
-            ),
-            (
-                "#pragma GCC diagnostic pop\n#pragma GCC diagnostic push",
-                false,
-            ),
-            ("#pragma GCC visibility push(hidden)", false),
-            ("#pragma redefine_extname a b", false),
-        ] {
+    fn open_diagnostic_pushes_are_repeated_and_other_state_is_refused() {
+        let reopening = |text: &str| {
             let mut pragmas = Pragmas::default();
-            text.lines().for_each(|line| pragmas.read(line.as_bytes()));
-            assert_eq!(pragmas.leave_nothing_behind(), is_clean, "{text}");
+            let lines = text.split(';').map(|line| format!(" #pragma {line}"));
+            lines.for_each(|line| pragmas.read(line.as_bytes()));
+            pragmas.reopening()
+        };
+        assert_eq!(reopening("unroll 4; pack(push, 1)").unwrap(), "");
+        let nested = "GCC diagnostic pop;GCC diagnostic error \"-Wa\";GCC diagnostic push;\
+            GCC diagnostic push;GCC diagnostic error \"-Wb\";clang diagnostic pop;\
+            clang diagnostic ignored \"-Wc\"";
+        assert_eq!(
+            reopening(nested).unwrap(),
+            "#pragma GCC diagnostic push\n#pragma clang diagnostic ignored \"-Wc\"\n"
+        );
+        let too_deep = ["GCC diagnostic push"; MOST_OPEN + 1].join(";");
+        for text in [
+            "GCC visibility push(hidden)",
+            "redefine_extname a b",
+            &too_deep,
+        ] {
+            assert_eq!(reopening(text), None, "{text}");
         }
     }
 

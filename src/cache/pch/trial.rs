@@ -15,6 +15,13 @@ use crate::cache::observe::Executed;
 use crate::cache::scan::words;
 use crate::plan::{self, Arg};
 
+/// State that headers leave behind, and that clang does not save.
+pub enum Leftovers {
+    /// This text brings all of it back. It is empty if there is none.
+    Reopening(String),
+    Lost,
+}
+
 impl<O: Executed> Job<'_, '_, O> {
     fn scratch_text(&self, text: &[u8]) -> Option<Arg> {
         let name = self.cache.new_file();
@@ -56,22 +63,22 @@ impl<O: Executed> Job<'_, '_, O> {
         }
     }
 
-    /// Whether a precompiled header holds all that reading `headers` leaves behind. `None` if the
-    /// trial came to no end.
-    pub(super) fn loses_nothing(
+    /// What reading `headers` leaves behind beyond a precompiled header. `None` if the trial came
+    /// to no end.
+    pub(super) fn leftovers(
         &self,
         below: &Precompiled,
         names: &[PathBuf],
         macros: &[Macro],
         headers: &[PathBuf],
-    ) -> Option<bool> {
+    ) -> Option<Leftovers> {
         let mut pushed = BTreeSet::new();
         for path in below.headers().chain(headers.iter().map(PathBuf::as_path)) {
             let text = fs::read(self.cache.files.absolute(path)).ok()?;
             // __BASE_FILE__ would name the prefix header.
             match pushed_macros(&text).filter(|_| !text.contains_str("__BASE_FILE__")) {
                 Some(names) => pushed.extend(names),
-                None => return Some(false),
+                None => return Some(Leftovers::Lost),
             }
         }
         let mut text = Self::whole_text(below, names);
@@ -84,13 +91,17 @@ impl<O: Executed> Job<'_, '_, O> {
         ];
         let rest = ["-E", "-w", "-o"].map(Arg::text).into_iter().chain(files);
         if (self.execute)(&self.recipe.step(macros, rest)).exit_code()? != 0 {
-            return Some(false);
+            return Some(Leftovers::Lost);
         }
         let mut pragmas = Pragmas::default();
         for line in BufReader::new(File::open(&output).ok()?).split(b'\n') {
             pragmas.read(&line.ok()?);
         }
         fs::remove_file(output).ok()?;
-        Some(pragmas.leave_nothing_behind())
+        Some(
+            pragmas
+                .reopening()
+                .map_or(Leftovers::Lost, Leftovers::Reopening),
+        )
     }
 }

@@ -25,7 +25,7 @@ pub struct Draft {
 impl Draft {
     /// A new file, not a link: it gets the directory's group and default rights, and a fresh mtime.
     pub fn beside(destination: &Path, permissions: Permissions) -> io::Result<Self> {
-        let name = blake3::hash(destination.file_name().unwrap_or_default().as_bytes());
+        let name = blake3::hash(destination.file_name().unwrap_or_default().as_bytes()).to_hex();
         for number in 0..MAX_DRAFTS {
             let path = destination.with_file_name(format!(".cudrive-{name:.12}-{number}"));
             remove_if_dead(&path);

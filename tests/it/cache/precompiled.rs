@@ -178,10 +178,6 @@ fn a_header_that_leaves_a_push_open_is_not_precompiled() {
             "#pragma pop_macro(\"V\")\n__device__ int v = V;",
         ),
         (
-            "_Pragma(\"clang diagnostic push\")\n#pragma clang diagnostic ignored \"-Wdivision-by-zero\"",
-            "#pragma clang diagnostic pop\n__device__ int f(int x) { return x / 0; }",
-        ),
-        (
             "#pragma GCC visibility push(hidden)",
             "int f() { return 1; }\n#pragma GCC visibility pop",
         ),
@@ -190,6 +186,49 @@ fn a_header_that_leaves_a_push_open_is_not_precompiled() {
         sandbox.write("k.cu", format!("#include <big.h>\n{source}\n"));
         assert_eq!(checked(&sandbox, &line).effect.status, 0, "{header}");
         assert_eq!(layers(&sandbox).len(), 1, "{header}");
+    }
+}
+
+/// Each pop brings back one warning, and the last is one too many.
+#[test]
+fn open_diagnostic_pushes_last_through_the_layers() {
+    for clang in matrix(&["clang++-22"], &["clang++-23", "clang++-22", "clang++-14"]) {
+        let (mut sandbox, line) = with_big_header(
+            "_Pragma(\"clang diagnostic push\")\n#pragma clang diagnostic ignored \"-Wdivision-by-zero\"",
+        );
+        sandbox.set("CUDRIVE_CLANG", tool(clang));
+        let ignore =
+            "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wunused-value\"";
+        sandbox.write("system/upper.h", heavy(ignore));
+        let body = (0..3).map(|n| {
+            format!("__device__ int f{n}(int x) {{ x + 1; return x / 0; }}\n#pragma clang diagnostic pop\n")
+        });
+        let body = String::from_iter(body);
+        for (includes, layers, warnings) in [
+            ("#include <big.h>\n", 2, [2, 3, 2]),
+            ("#include <big.h>\n#include <upper.h>\n", 3, [1, 2, 1]),
+        ] {
+            for number in 0..2 {
+                sandbox.write("k.cu", format!("{includes}{body}int edit{number};\n"));
+                let notes = notes(&sandbox, &line);
+                assert!(
+                    number == 0
+                        || notes.len() == 1 && notes[0].starts_with(&format!("{layers} layers")),
+                    "{notes:?}"
+                );
+            }
+            let messages = checked(&sandbox, &line).effect.messages;
+            let kinds = [
+                "[-Wdivision-by-zero]",
+                "[-Wunused-value]",
+                "no matching push",
+            ];
+            assert_eq!(
+                kinds.map(|kind| messages.matches(kind).count()),
+                warnings,
+                "{messages}"
+            );
+        }
     }
 }
 

@@ -20,7 +20,9 @@ fn objects_and_device_links_are_for_the_named_compilers_processor() {
         sandbox.set("NVCC_CCBIN", tool("aarch64-linux-gnu-g++"));
         sandbox.write("k.cu", SOURCE);
         sandbox.cudrive("-arch=sm_80 -dc k.cu -MD").silent();
-        sandbox.cudrive("-arch=sm_80 -dlink k.o").silent();
+        sandbox
+            .cudrive("-arch=sm_80 -dlink -cudadevrt none k.o")
+            .silent();
         for name in ["k.o", "a_dlink.o"] {
             let bytes = sandbox.read(name);
             let object = object::File::parse(&*bytes).unwrap();

@@ -104,7 +104,7 @@ fn clang_23_writes_ptx_for_family_targets() {
 /// the classic offload driver in LLVM's main branch.
 #[test]
 fn a_clang_newer_than_the_table_is_treated_as_the_newest_in_it() {
-    let mut sandbox = with_clang(22, Wheels12_9);
+    let mut sandbox = with_clang(22, Wheels13_0);
     let real = tool("clang++-22");
     std::os::unix::fs::symlink(&real, sandbox.path("clang++-98")).unwrap();
     sandbox.set("CUDRIVE_CLANG", "./clang++-98");
@@ -112,7 +112,7 @@ fn a_clang_newer_than_the_table_is_treated_as_the_newest_in_it() {
         .cudrive("-arch=sm_80 -dc caller.cu callee.cu")
         .silent();
     link(&sandbox, "caller.o callee.o").silent();
-    assert_eq!(sandbox.record("app").details("launch").len(), 1);
+    assert_eq!(sandbox.record("app").details("launch").len(), 2);
 
     sandbox.script("clang++-99", "echo '  --cuda-emit-nvcc-abi  Text.'");
     sandbox.set("CUDRIVE_CLANG", "./clang++-99");

@@ -271,7 +271,7 @@ fn a_clang_that_cannot_compile_is_an_error_and_another_is_the_cure() {
     let real = tool("clang++-22");
     sandbox.script(
         "bin/clang++-99",
-        &format!(r#"exec {} -D__device__=@ "$@""#, real.display()),
+        &format!(r#"exec {} -include nowhere.h "$@""#, real.display()),
     );
     sandbox.prepend_path("bin");
     let output = sandbox.cudrive("doctor --json").exits(1);

@@ -66,10 +66,12 @@ impl Comparison<'_> {
             }
             Format::Text => {
                 // A fatbin as assembler text is compared in the object that is made of it.
+                let is_fatbin =
+                    |line: &str| line.starts_with("\".quad 0x") || line.contains(" fatbinData[");
                 let [theirs, ours] = paths.each_ref().map(|path| {
                     let text = self.sandbox.text(path);
                     let lines = text.split_inclusive('\n');
-                    String::from_iter(lines.filter(|line| !line.starts_with("\".quad 0x")))
+                    String::from_iter(lines.filter(|line| !is_fatbin(line)))
                 });
                 self.text(&what, &theirs, &ours);
             }

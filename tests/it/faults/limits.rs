@@ -114,14 +114,20 @@ fn compiles_that_share_a_tiny_memory_budget_take_turns() {
     assert_eq!((spans.len(), most_at_once(&spans)), (4, 1));
 }
 
-/// strace makes the kernel refuse every thread, as a limit on processes does. Tools still start.
+/// No thread can get a stack of this size. A limit on processes would not bind root.
 #[test]
 fn a_compile_works_where_no_thread_can_start() {
     let sandbox = sandbox();
-    let refuse = "-o calls -e trace=clone3 -e inject=clone3:error=EAGAIN";
-    let line = format!("{refuse} '{CUDRIVE}' -c k.cu");
-    sandbox.command(tool("strace"), &line).silent();
-    assert!(sandbox.text("calls").contains("INJECTED"));
+    let line = format!("-o calls -e trace=clone,clone3 '{CUDRIVE}' -c k.cu");
+    let compile = sandbox.command(tool("strace"), &line);
+    compile
+        .env("RUST_MIN_STACK", (1_u64 << 60).to_string())
+        .silent();
+    let calls = sandbox.text("calls");
+    assert!(
+        calls.contains("clone") && !calls.contains("CLONE_THREAD"),
+        "{calls}"
+    );
     assert!(sandbox.device_code("k.o").defines("_Z1kPf"));
 }
 

@@ -144,16 +144,15 @@ fn a_signal_gives_the_jobservers_slots_back() {
     }
 }
 
-/// strace kills cudrive at the rename that would put the output in place.
+/// strace kills cudrive at the rename that would put the output in place. After a first compile,
+/// that is the only one.
 #[test]
 fn a_draft_that_sigkill_leaves_beside_the_output_is_cleared_by_the_next_run() {
     let sandbox = sandbox();
+    sandbox.cudrive("-c main.cpp").silent();
     sandbox.write("out/main.o", "old");
     let line = "--no-cache -c main.cpp -o out/main.o";
-    let kill = format!(
-        "-f -o calls -P out/main.o -P '{}' -e inject=rename,renameat,renameat2:signal=KILL",
-        sandbox.path("out/main.o").display()
-    );
+    let kill = "-f -o calls -e inject=rename,renameat,renameat2:signal=KILL";
     let killed = sandbox
         .command(tool("strace"), &format!("{kill} '{CUDRIVE}' {line}"))
         .run();

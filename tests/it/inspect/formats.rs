@@ -327,8 +327,10 @@ fn concatenated_images_are_the_same_as_separate_ones() {
     let summary = |flags: &str| {
         sb.cudrive(&format!("-c k.cu {targets} {flags}")).silent();
         let file = report(&sb, "k.o --gpu A100,B200 --deny warnings")["files"][0].take();
-        let mut images =
-            Vec::from_iter(["kind", "target"].map(|it| column(&file["images"], it).join(" ")));
+        let [kinds, targets] = ["kind", "target"].map(|it| column(&file["images"], it));
+        let pairs = kinds.iter().zip(&targets);
+        let mut images = Vec::from_iter(pairs.map(|(kind, target)| format!("{kind} {target}")));
+        images.sort();
         images.push(file["kernels"].to_string());
         images
     };

@@ -34,10 +34,10 @@ fn id_around(text: &str, at: usize) -> Option<(usize, usize)> {
         let end = at + digits.parse::<usize>().ok()?;
         return text.is_char_boundary(end).then_some((at - 2, end));
     }
-    // The name of the string that holds a linked unit's id.
-    if let Some(rest) = rest.strip_prefix("_ZL")
+    // The string that holds a linked unit's id, and the statics of the function that registers it.
+    if let Some(rest) = rest.strip_prefix("_ZL").or(rest.strip_prefix("_ZZ"))
         && let Some((length, name)) = rest.split_at_checked(2)
-        && name.starts_with("def_module_id_str")
+        && (name.starts_with("def_module_id_str") || name.starts_with("__cudaRegisterLinked"))
     {
         return Some((at, at + 5 + length.parse::<usize>().ok()?));
     }
