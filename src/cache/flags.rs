@@ -103,6 +103,7 @@ impl Flags {
         is_compiler: bool,
         files: &Files,
     ) -> Result<(), Uncacheable> {
+        let is_no_file = |word: &&OsString| !word.is_empty() && !is_file(files, word.as_ref());
         let mut words = self.words.iter().peekable();
         while let Some(word) = words.next() {
             let is_among = |list: &[&str]| list.iter().any(|flag| word == flag);
@@ -141,13 +142,8 @@ impl Flags {
                 Some(path) if is_file(files, path) => self.named_files.push(path.to_owned()),
                 // The tool would look for it elsewhere.
                 Some(_) if effect == Effect::ReadsItsValue => return Err(refusal(word)),
-                None if effect == Effect::ReadsItsValue => {
-                    if words
-                        .peek()
-                        .is_some_and(|next| !next.is_empty() && !is_file(files, next.as_ref()))
-                    {
-                        return Err(refusal(word));
-                    }
+                None if effect == Effect::ReadsItsValue && words.peek().is_some_and(is_no_file) => {
+                    return Err(refusal(word));
                 }
                 _ => {}
             }
