@@ -257,17 +257,16 @@ fn plain_clangs_objects_are_read_from_either_offload_driver() {
     let mut sb = Sandbox::on(Toolkit::Conda12_9);
     let root = sb.toolkit().root();
     sb.prepend_path(root.join("bin")).write("k.cu", BARE_SOURCE);
-    let clang_of = |program: &str, line: &str| {
+    let clang = |line: &str| {
         let flags = "-nocudainc -Wno-unknown-cuda-version --offload-arch=sm_80,sm_90a -fPIC";
         let targets = sb.files(root.join("targets"));
         let home = root.join("targets").join(targets[0].iter().next().unwrap());
-        let command = sb.command(tool(program), &format!("{flags} {line} -c k.cu"));
+        let command = sb.command(tool("clang++-22"), &format!("{flags} {line} -c k.cu"));
         command
             .arg(format!("--cuda-path={}", home.display()))
             .silent();
         report(&sb, "k.o")["files"][0].take()
     };
-    let clang = |line: &str| clang_of("clang++-22", line);
     for mode in ["", "-fgpu-rdc --no-offload-new-driver"] {
         assert_has_the_bare_kernel(&clang(mode));
         sb.device_code("k.o");
