@@ -12,6 +12,7 @@ pub use format::ImageKind;
 pub use kernel_name::KernelSymbol;
 pub use model::{
     Binary, Codec, Fatbin, FileKind, HostSide, Image, ImageTarget, Module, ModuleRole, Place,
+    Unreadable,
 };
 pub use read::{Detail, Found, Reader};
 pub use write::{Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module};

@@ -157,17 +157,22 @@ impl Binary {
     }
 }
 
-/// Device code in a form that a later toolkit may have brought.
+/// Device code in a form that the readers do not know.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unreadable {
+    FatbinVersion(u16),
     EntryKind(u16),
     Compression(ImageKind),
     Target(String),
+    /// The host compiler's own form of an object, from `-flto`.
+    HostIr,
 }
 
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::FatbinVersion(version) => write!(f, "a fatbin of version {version}"),
+            Self::HostIr => write!(f, "a fatbin inside the host compiler's IR"),
             Self::EntryKind(kind) => write!(f, "a fatbin entry of kind {kind:#x}"),
             Self::Compression(kind) => write!(f, "{kind} with an unknown compression"),
             Self::Target(name) => write!(f, "an image for {name:?}"),

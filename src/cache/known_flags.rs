@@ -18,19 +18,20 @@ pub enum Effect {
 }
 
 /// Of cudafe++ and cicc, which share a front end.
-const EDG: &str = "O* Ofast-compile= allow_managed arch brief_diagnostics c c++* clang \
-    clang_version= context_limit* debug_mode device-c device-hidden-visibility device-syntax-only \
-    diag_* display_error_number emit-optix-ir enable-tile error_limit* extended-lambda \
-    extra-device-vectorization fast-math fmad= frandom-seed ftz= g gen_c_file_name \
-    gen_device_file_name gen_div_approx_ftz gen_module_id_file generate-line-info gnu_version= \
-    host-stub-linkage-explicit include_alt_file_name include_file_name inline-info jobserver \
-    jump-table-density= keep-device-functions kernel-params-are-restrict lossy_conversion_warning \
-    lto m32 m64 maxreg module_id_file_name no-device-int128 no-version-ident \
-    no_display_error_number no_exceptions no_host_device_* no_remove_unneeded_entities no_rtti \
-    no_warnings nv_arch* o olto orig_src_file_name orig_src_path_name parse_templates partial-link \
-    pending_instantiations= prec_div= prec_sqrt= promote_warnings relaxed_constexpr remarks \
-    show-src signed_chars simt-only split-compile* static-host-stub stub_file_name tused \
-    unicode_source_kind= unsigned_chars v2 version-ident w";
+const EDG: &str = "O* Ofast-compile= allow_managed arch arm_cross_compiler brief_diagnostics c \
+    c++* clang clang_version= context_limit* debug_mode device-c device-hidden-visibility \
+    device-syntax-only diag_* display_error_number emit-optix-ir enable-tile error_limit* \
+    extended-lambda extra-device-vectorization fast-math fmad= frandom-seed ftz= g gen-opt-lto \
+    gen_c_file_name gen_device_file_name gen_div_approx_ftz gen_module_id_file generate-line-info \
+    gnu_version= host-stub-linkage-explicit include_alt_file_name include_file_name inline-info \
+    jobserver jump-table-density= keep-device-functions kernel-params-are-restrict \
+    lossy_conversion_warning lto m32 m64 maxreg module_id_file_name no-device-int128 \
+    no-version-ident no_display_error_number no_exceptions no_host_device_* \
+    no_remove_unneeded_entities no_rtti no_warnings nv_arch* o olto orig_src_file_name \
+    orig_src_path_name parse_templates partial-link pending_instantiations= prec_div= prec_sqrt= \
+    promote_warnings relaxed_constexpr remarks show-src signed_chars simt-only split-compile* \
+    static-host-stub stub_file_name tused unicode_source_kind= unsigned_chars unsigned_wchar_t v2 \
+    version-ident w";
 
 const PTXAS: &str = "O* Werror allow-expensive-optimizations* annotate arch* astoolspatch c \
     compile-as-tools-patch compile-only compiler-annotations def-load-cache* def-store-cache* \
@@ -49,39 +50,41 @@ const FATBINARY: &str = "32 64 c cicc-cmdline= cmdline= compress* concat create=
 
 /// Of gcc and clang, with what they pass on to their preprocessor, assembler and optimiser. The
 /// exceptions within a family are [`UNTRACKED`].
-const COMPILER: &str = "64 B* C CC D* E H I* L* O* P Q* S U* W* X* ansi c compress-debug-sections* \
-    config* cuda-* cuid= dD dI dM dN dU fatal-warnings g* idirafter* imacros* imultiarch* \
-    imultilib* include* inline-* iprefix* iquote* isysroot* isystem* iwithprefix* l* m* no-* \
-    nocudainc nocudalib noexecstack nogpuinc nogpulib nostd* nvptx-* nvvm-* o offload-arch= p \
-    param* pedantic* pg pie pipe pragma-unroll* pthread rdynamic resource-dir* s shared* static* \
-    std= stdlib* sysroot* target* trigraphs undef unroll-* v w x*";
+const COMPILER: &str = "64 B* C CC D* E H I* L* O* P Q* R* S U* W* X* ansi c \
+    compress-debug-sections* config* cuda-* cuid= dD dI dM dN dU fatal-warnings g* idirafter* \
+    imacros* imultiarch* imultilib* include* inline-* iprefix* iquote* isysroot* isystem* \
+    iwithprefix* l* m* no-* nocudainc nocudalib noexecstack nogpuinc nogpulib nostd* nvptx-* \
+    nvvm-* o offload-arch= p param* pedantic* pg pie pipe pragma-unroll* pthread rdynamic \
+    resource-dir* s shared* static* std= stdlib* sysroot* target* trigraphs undef unroll-* v w x*";
 
 /// What follows `-f`, or `-fno-`, in the flags of gcc and clang.
 const FEATURES: &str = "PIC PIE abi-* access-control addrsig aggressive-loop-optimizations align* \
-    ansi-escape-codes approx-func asm associative-math asynchronous-unwind-tables bracket-depth* \
-    builtin* caller-saves canon* caret-diagnostics cf-protection* char8_t check-new \
-    color-diagnostics common complex-arithmetic= concepts* constexpr-* coro* cuda-* cx-* \
-    data-sections debug-* declspec delayed-template-parsing delete-null-pointer-checks \
-    denormal-fp-math* devirtualize* diagnostics-* direct-access-external-data \
-    dollars-in-identifiers dwarf2-cfi-asm elide-* eliminate-unused-debug-* emit-class-debug-always \
-    emulated-tls error-limit= excess-precision= exceptions exec-charset= expensive-optimizations \
-    experimental-library ext-numeric-literals extended-identifiers fast-math fat-lto-objects \
-    file-* finite-* fixed-* float-store for-scope force-enable-int128 fp-* freestanding \
+    analyzer ansi-escape-codes approx-func asm associative-math asynchronous-unwind-tables \
+    bracket-depth* builtin* caller-saves canon* caret-diagnostics cf-protection* char8_t \
+    check-new color-diagnostics common complex-arithmetic= concepts* constexpr-* coro* cuda-* \
+    cx-* data-sections debug-* declspec delayed-template-parsing delete-dead-exceptions \
+    delete-null-pointer-checks denormal-fp-math* devirtualize* diagnostics-* \
+    direct-access-external-data dollars-in-identifiers dwarf2-cfi-asm elide-* \
+    eliminate-unused-debug-* emit-class-debug-always emulated-tls error-limit= exceptions \
+    excess-precision= exec-charset= expensive-optimizations experimental-library \
+    ext-numeric-literals extended-identifiers fast-math fat-lto-objects file-* finite-* fixed-* \
+    float-store fold-simple-inlines for-scope force-enable-int128 fp-* freestanding \
     function-sections gcse* gnu* gpu-* graphite* hardened honor-* hosted ident if-conversion* \
     implicit-* inline* input-charset= instrument-* integrated-* ipa-* ira-* ivopts jump-tables \
-    keep-* lax-vector-conversions* lifetime-dse* limit-debug-info loop-* lto* macro-* math-errno \
-    max-* merge-* message-length= modulo-sched* ms-* new-* non-call-exceptions nothrow-opt \
-    omit-frame-pointer openacc openmp* operator-names optimize-* pack-struct* partial-inlining \
-    patchable-function-entry= peel-loops permissive pic pie plt predictive-commoning \
-    prefetch-loop-arrays preprocessed pretty-templates random-seed= reciprocal-math \
-    relaxed-template-template-args rename-registers reorder-* rounding-math rtti sanitize* sched* \
-    semantic-interposition short-* show-* signaling-nans signed-* single-precision-constant \
-    sized-deallocation slp-vectorize spell-checking split-* stack-check* stack-clash-protection \
-    stack-protector* standalone-debug strict-* tabstop= template-* threadsafe-statics tls-model= \
-    toplevel-reorder tracer track-macro-expansion* trapping-math trapv tree-* \
-    trivial-auto-var-init* unique-section-names unroll* unsafe-* unsigned-* unswitch-loops \
-    unwind-tables use-cxa-atexit use-init-array use-ld= use-linker-plugin var-tracking* vect* \
-    verbose-asm visibility* weak web working-directory wrapv* zero-*";
+    keep-* large-source-files lax-vector-conversions* lifetime-dse* limit-debug-info loop-* lto* \
+    macro-* math-errno max-* merge-* message-length= modulo-sched* ms-* new-* non-call-exceptions \
+    nothrow-opt omit-frame-pointer openacc openmp* operator-names optimize-* pack-struct* \
+    partial-inlining patchable-function-entry= peel-loops permissive pic pie plt \
+    predictive-commoning prefetch-loop-arrays preprocessed pretty-templates random-seed= \
+    reciprocal-math relaxed-template-template-args rename-registers reorder-* rounding-math rtti \
+    sanitize* sched* section-anchors semantic-interposition short-* show-* signaling-nans \
+    signed-* simd-cost-model= single-precision-constant sized-deallocation slp-vectorize \
+    spell-checking split-* stack-check* stack-clash-protection stack-protector* standalone-debug \
+    strict-* tabstop= template-* thread-jumps threadsafe-statics tls-model= toplevel-reorder \
+    tracer track-macro-expansion* trapping-math trapv tree-* trivial-auto-var-init* \
+    unique-section-names unroll* unsafe-* unsigned-* unswitch-loops unwind-tables use-cxa-atexit \
+    use-init-array use-ld= use-linker-plugin var-tracking* vect* verbose-asm visibility* weak web \
+    whole-program working-directory wrapv* zero-*";
 
 const COMPILER_READS: &str = "fcuda-include-gpubinary fpass-plugin= fplugin= \
     fprofile-instr-use= fprofile-list= fprofile-sample-use= fprofile-use= fsanitize-blacklist= \

@@ -80,11 +80,14 @@ impl Scan {
         Ok(scan)
     }
 
-    /// Comments are told from code only where that could clear the text of a hazard.
+    /// Comments are told from code only where that could clear the text of a hazard, or where one
+    /// could hide what a probe's line begins with.
     pub fn of(text: &[u8]) -> Self {
         let mut scan = Self::with_comments(text);
-        if scan.hazard.is_some() {
-            scan.hazard = Self::with_comments(&without_comments(text)).hazard;
+        if scan.hazard.is_some() || !scan.probes.is_empty() {
+            let code = Self::with_comments(&without_comments(text));
+            scan.hazard = code.hazard;
+            scan.replaceable = code.replaceable;
         }
         scan
     }
@@ -148,7 +151,8 @@ impl Scan {
             self.names.push(name.to_vec());
             self.probes.push(name.to_vec());
             let defined = macro_being_defined(before);
-            let is_direct = defined.is_none() && word.starts_with(b"__has_include");
+            let is_direct =
+                defined.is_none() && word.starts_with(b"__has_include") && !is_argument(before);
             if is_direct || operand.is_some_and(|text| skip_blanks(text).starts_with(b"\"")) {
                 return None;
             }
@@ -158,7 +162,7 @@ impl Scan {
                 .unwrap_or_default();
             let is_parameter =
                 |word| word == b"__VA_ARGS__" || words(parameters).any(|it| it == word);
-            return (words(name).any(is_parameter) || name.contains(&b'#'))
+            return (words(name).any(is_parameter) || name.find_byteset("#(").is_some())
                 .then_some(Hazard::HiddenProbe);
         }
         let hidden = match (macro_being_defined(before), operand) {
@@ -217,9 +221,8 @@ fn opens_directive(before: &[u8]) -> bool {
 /// Assemblers ignore the case of directives.
 fn reads_into_assembly(before: &[u8], word: &[u8], after: &[u8]) -> bool {
     let is_quoted = || matches!(skip_blanks(after), [b'"', ..] | [b'\\', b'"', ..]);
-    before.ends_with(b".")
-        && (word.eq_ignore_ascii_case(b"incbin")
-            || (word.eq_ignore_ascii_case(b"include") && is_quoted()))
+    word.eq_ignore_ascii_case(b"incbin")
+        || before.ends_with(b".") && word.eq_ignore_ascii_case(b"include") && is_quoted()
 }
 
 /// The name in a leading `<name>` or `"name"`.
@@ -237,6 +240,21 @@ fn header_name(text: &[u8]) -> Option<&[u8]> {
 fn current_line(before: &[u8]) -> &[u8] {
     let start = memchr::memrchr_iter(b'\n', before).find(|&end| !is_spliced(&before[..end]));
     &before[start.map_or(0, |end| end + 1)..]
+}
+
+/// Whether `before` ends inside the parentheses of a macro's call.
+fn is_argument(before: &[u8]) -> bool {
+    let line = current_line(before);
+    let mut open = Vec::new();
+    for at in memchr::memchr2_iter(b'(', b')', line) {
+        let start = line[..at].trim_end_with(|c| c.is_ascii_whitespace() || c == '\\');
+        let word = start.rsplit(|&byte| !is_word(byte)).next();
+        match line[at] {
+            b'(' => open.push(!matches!(word, Some(b"" | b"if" | b"elif"))),
+            _ => drop(open.pop()),
+        }
+    }
+    open.contains(&true)
 }
 
 /// Within a `#define`, the macro's name, which is empty if it has yet to come.
@@ -329,6 +347,11 @@ pub fn without_comments(mut text: &[u8]) -> Vec<u8> {
         let length = match text {
             [b'R', b'"', ..] => text.len(),
             [b'"' | b'\'', ..] => literal_length(text),
+            // A number may hold digit separators.
+            [b'0'..=b'9', ..] if !code.last().is_some_and(|&byte| is_word(byte)) => {
+                let in_number = |byte: &&u8| is_word(**byte) || b".'".contains(byte);
+                text.iter().take_while(in_number).count()
+            }
             _ => 1,
         };
         code.extend(&text[..length]);
@@ -377,7 +400,9 @@ mod tests {
         assert_eq!(scan.macros, b"A\n");
         assert_eq!(scan.macro_names, [&b"../v"[..], b"d/x.h", b"q"]);
         assert_eq!(scan.replaceable, [b"A", b"b"]);
-        assert!(Scan::of(b"#if __has_include(<A/b>)").replaceable.is_empty());
+        let replaceable = |text: &[u8]| Scan::of(text).replaceable.len();
+        assert_eq!(replaceable(b"#if (F(1) && (__has_include(<A/b>)))"), 0);
+        assert_eq!(replaceable(b"#if F \\\n((1) && __has_include(<A/b>))"), 2);
     }
 
     #[test]
@@ -417,6 +442,17 @@ mod tests {
                 "#define HAVE(...) __has_include(<__VA_ARGS__>)",
                 Hazard::HiddenProbe,
             ),
+            (
+                "#define HAVE(x) /* a\nb */ __has_include(<x.h>)",
+                Hazard::HiddenProbe,
+            ),
+            (
+                "/* a\n*/ #define HAVE(x) __has_include(<x.h>)",
+                Hazard::HiddenProbe,
+            ),
+            ("#if MY_HAS_INCLUDE(<DIR()/a.h>)", Hazard::HiddenProbe),
+            ("asm(\".\" TEXT(incbin) \" a\");", Hazard::Embeds),
+            ("f(1'000, \"'/*\", __TIME__);", Hazard::Clock),
             ("#pragma GCC dependency \"g.y\"", Hazard::HiddenProbe),
             (
                 "#define MY_HAS_INCLUDE(x) __has_include(QUOTE(x))",

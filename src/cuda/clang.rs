@@ -44,7 +44,8 @@ static ROWS: &[Row] = &[
     row(20, (12, 8), (8, 7), "100 100a 101 101a 120 120a"),
     row(21, (12, 9), (8, 8), "103 103a 121 121a"),
     row(22, (12, 9), (9, 0), "88 110 110a"),
-    row(23, (13, 2), (9, 3), "100f 101f 103f 110f 120f 121f"),
+    // Its back end has PTX 9.3, but its builtins refuse that version.
+    row(23, (13, 2), (9, 2), "100f 101f 103f 110f 120f 121f"),
 ];
 
 /// A major release of clang, as a CUDA front end.

@@ -47,6 +47,8 @@ pub enum Witness {
     Text,
     /// The id that cudafe++ made.
     GeneratedId,
+    /// The host code that cicc writes to register and launch the kernels.
+    Stub,
     Ptx,
     /// From clang.
     HostObject,

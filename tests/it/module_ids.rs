@@ -76,6 +76,34 @@ fn equal_sources_that_are_compiled_where_they_lie() {
     }
 }
 
+/// cudafe++ takes each of these for a public symbol, though none keeps two copies from linking.
+#[test]
+fn equal_sources_whose_first_symbol_is_not_strong() {
+    let sandbox = project("nvidia");
+    for first in [
+        "__device__ int short_one = 1;",
+        "namespace n { __constant__ float c[2] = {1, 2}; } template <int> __global__ void g() {} template __global__ void g<1>();",
+        "extern \"C\" void hook();\n#pragma weak hook\nvoid hook() {}",
+    ] {
+        for dir in ["a", "b"] {
+            sandbox.write(format!("{dir}/u.cu"), format!("{first}{PRIVATE_UNIT}"));
+            sandbox.cudrive("-arch=sm_80 -c u.cu").cwd(dir).silent();
+        }
+        assert_two_units(&sandbox, "a/u.o b/u.o");
+    }
+}
+
+#[test]
+fn a_kernel_after_a_device_variable_gives_the_same_object_in_every_directory() {
+    let sandbox = project("nvidia");
+    for dir in ["a", "b"] {
+        let source = format!("__device__ int v = 1;\n__global__ void k() {{}}{PRIVATE_UNIT}");
+        sandbox.write(format!("{dir}/u.cu"), source);
+        sandbox.cudrive("-arch=sm_90a -c u.cu").cwd(dir).silent();
+    }
+    assert!(sandbox.read("a/u.o") == sandbox.read("b/u.o"));
+}
+
 #[test]
 fn one_source_into_two_outputs_and_into_two_shared_libraries() {
     for front_end in FRONT_ENDS {

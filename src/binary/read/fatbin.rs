@@ -7,7 +7,8 @@ use super::cubin::Cubin;
 use super::region::Region;
 use super::{Scan, damaged, limits, ptx, target_of};
 use crate::binary::format::{
-    ALIGNMENT, CONCATENATED, EntryHeader, FATBIN_MAGIC, FatbinHeader, flag, variant_flag,
+    ALIGNMENT, CONCATENATED, EntryHeader, FATBIN_MAGIC, FATBIN_VERSION, FatbinHeader, flag,
+    variant_flag,
 };
 use crate::binary::model::{Definitions, Unreadable};
 use crate::binary::{Codec, Fatbin, Image, ImageKind, ImageTarget};
@@ -30,6 +31,11 @@ pub fn add(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64> 
     }
     let mut entries = region.part("a fatbin", start, header.size.get(LE))?;
     let size = start + entries.len();
+    let version = header.version.get(LE);
+    if version != FATBIN_VERSION {
+        scan.unreadable.insert(Unreadable::FatbinVersion(version));
+        return Ok(size);
+    }
     while !entries.is_empty() {
         entries = entries.skip(add_entry(fatbin, entries, scan)?);
     }

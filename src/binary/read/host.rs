@@ -6,6 +6,7 @@ use super::elf::Elf;
 use super::region::Region;
 use super::{Scan, entries, fatbin, hip, offloading, stubs, wrappers};
 use crate::binary::format::section;
+use crate::binary::model::Unreadable;
 use crate::binary::{Binary, Fatbin, FileKind, Module, ModuleRole};
 use crate::error::Result;
 
@@ -13,8 +14,18 @@ use crate::error::Result;
 const PLACEHOLDER_ID: &[u8] = b"__NV_MODULE_ID";
 /// What a device link puts before the id of each unit that it linked.
 const LINKED_ID_PREFIX: &[u8] = b"def ";
+/// The start of LLVM's IR, which clang writes in place of an object under `-flto`.
+pub const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+/// How the section with the symbols of gcc's IR begins.
+const GCC_IR_SYMBOLS: &[u8] = b".gnu.lto_.symtab";
+/// How many bytes of an IR's names are searched.
+const MOST_NAMES: u64 = 64 << 20;
 
 pub fn read(binary: &mut Binary, region: Region, scan: &mut Scan) -> Result<()> {
+    if region.head(BITCODE_MAGIC.len() as u64).bytes()? == BITCODE_MAGIC {
+        // Its table of names comes last.
+        return note_ir(region.skip(region.len().saturating_sub(MOST_NAMES)), scan);
+    }
     let elf = Elf::parse(region)?;
     if binary.kind == FileKind::SharedLibrary && elf.has_section(".interp") {
         binary.kind = FileKind::Program;
@@ -29,9 +40,22 @@ pub fn read(binary: &mut Binary, region: Region, scan: &mut Scan) -> Result<()> 
     .into_iter()
     .flatten()
     .collect();
+    if binary.fatbins.iter().all(|fatbin| fatbin.images.is_empty()) {
+        for (_, names) in elf.sections(|name| name.starts_with(GCC_IR_SYMBOLS))? {
+            note_ir(names.head(MOST_NAMES), scan)?;
+        }
+    }
     binary.host.orphan_kernels = entries::has_orphan_kernels(&elf, binary)?;
     let kernels: Vec<&str> = binary.kernels().into_keys().collect();
     binary.host.stubs = stubs::find(&elf, &kernels)?;
+    Ok(())
+}
+
+/// An object from `-flto` shows its fatbin only by the function that it calls to register it.
+fn note_ir(names: Region, scan: &mut Scan) -> Result<()> {
+    if names.bytes()?.contains_str("__cudaRegister") {
+        scan.unreadable.insert(Unreadable::HostIr);
+    }
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use object::LittleEndian as LE;
 use object::archive::{MAGIC as ARCHIVE_MAGIC, THIN_MAGIC};
 use object::elf::{EM_AMDGPU, EM_CUDA, ET_DYN, ET_EXEC, ET_REL};
 
-use super::{elf, hip, ptx};
+use super::{elf, hip, host, ptx};
 use crate::binary::FileKind;
 use crate::binary::format::FATBIN_MAGIC;
 
@@ -40,6 +40,8 @@ impl Arrival<'_> {
             Some(FileKind::Archive)
         } else if head.starts_with(ZIP_MAGIC) {
             self.may_be(&[".whl"]).then_some(FileKind::Wheel)
+        } else if head.starts_with(host::BITCODE_MAGIC) && matches!(self, Self::Met(_)) {
+            self.may_be(&[".o"]).then_some(FileKind::Object)
         } else {
             image(head).filter(|&kind| kind != FileKind::Ptx || self.may_be(&[".ptx"]))
         }

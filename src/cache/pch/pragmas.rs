@@ -1,7 +1,8 @@
 //! Whether headers leave state behind that a precompiled header would lose.
 //!
 //! clang does not save the stacks of `#pragma push_macro`, `diagnostic push` and `visibility push`.
-//! `clang -E` prints each pragma that took effect, except `push_macro`, so that one is tried out.
+//! `clang -E` prints each pragma that took effect, except `push_macro`. clang reports each use of that
+//! word once it is poisoned, and a pop then shows whether the push is still open.
 //!
 //! The Thrust of CUDA 13.0 leaves a `diagnostic push` open, so that stack is carried over: a layer
 //! ends by popping it, and whatever comes next begins by repeating the pragmas that were on it.
@@ -10,7 +11,7 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use crate::cache::scan::{without_comments, words};
+use crate::cache::scan::words;
 
 /// Beginnings of pragmas that clang saves, ignores, or applies to the next statement alone.
 const HARMLESS: &[&str] = &[
@@ -24,7 +25,6 @@ const HARMLESS: &[&str] = &[
     "STDC",
     "clang attribute",
     "clang force_cuda_host_device",
-    "clang fp",
     "clang loop",
     "diag_",
     "endregion",
@@ -54,6 +54,8 @@ pub struct Pragmas {
     diagnostics: Vec<String>,
     visibility_depth: usize,
     has_unknown: bool,
+    /// Whether one has an operand in which the parser, and not the preprocessor, expands macros.
+    pub has_macro_operand: bool,
 }
 
 impl Pragmas {
@@ -76,6 +78,8 @@ impl Pragmas {
                 self.visibility_depth = self.visibility_depth.saturating_sub(1);
             }
             _ => {
+                let mut operands = words(pragma).skip(1);
+                self.has_macro_operand |= operands.any(|word| !word[0].is_ascii_digit());
                 let text = bstr::join(" ", start);
                 self.has_unknown |= !HARMLESS.iter().any(|known| text.starts_with_str(known));
             }
@@ -89,12 +93,11 @@ impl Pragmas {
     }
 }
 
-/// The macros that a header may push. `None` if one's name is not spelt out.
-pub fn pushed_macros(text: &[u8]) -> Option<BTreeSet<Vec<u8>>> {
-    const PRAGMA: &str = "push_macro";
-    if !text.contains_str(PRAGMA) {
-        return Some(BTreeSet::new());
-    }
+/// Makes clang report each `push_macro`, and each `__BASE_FILE__`, which would name the prefix header.
+pub const POISON: &str = "#pragma GCC poison push_macro __BASE_FILE__\n";
+
+/// The macros that the errors from [`POISON`] show to be pushed. `None` if one is about anything else.
+pub fn pushed_macros(errors: &[u8]) -> Option<BTreeSet<Vec<u8>>> {
     let name = |rest: &[u8]| {
         let operand = rest
             .trim_ascii_start()
@@ -103,8 +106,26 @@ pub fn pushed_macros(text: &[u8]) -> Option<BTreeSet<Vec<u8>>> {
         let quoted = operand.strip_prefix(b"\\").unwrap_or(operand);
         Some(words(quoted.strip_prefix(b"\"")?).next()?.to_vec())
     };
-    let code = without_comments(text);
-    code.split_str(PRAGMA).skip(1).map(name).collect()
+    let mut pushed = BTreeSet::new();
+    for error in errors.split_str("error: ").skip(1) {
+        let names = Vec::from_iter(error.split_str("push_macro").skip(1).filter_map(name));
+        if names.is_empty() || error.contains_str("__BASE_FILE__") {
+            return None;
+        }
+        pushed.extend(names);
+    }
+    Some(pushed)
+}
+
+/// Whether a header has a pragma that asks for warnings about a macro. clang neither prints nor saves those.
+pub fn annotates_macros(text: &[u8]) -> bool {
+    text.find_iter("clang").any(|at| {
+        let operand =
+            text[at + "clang".len()..].trim_start_with(|c| c.is_whitespace() || c == '\\');
+        ["deprecated", "final", "restrict_expansion"]
+            .iter()
+            .any(|name| operand.starts_with_str(name))
+    })
 }
 
 /// Text that fails to preprocess if the macro has been pushed and not popped.
@@ -145,13 +166,16 @@ mod tests {
     }
 
     #[test]
-    fn pushed_macros_must_be_spelt_out() {
-        let text =
-            b"// push_macro\n#pragma push_macro( \"A\" )\n_Pragma(\"push_macro(\\\"B\\\")\")";
+    fn each_error_must_spell_out_a_pushed_macro() {
+        let errors = "a.h:1:9: error: poisoned\n#pragma push_macro( \"A\" )\n\
+            a.h:2:1: error: poisoned\nSAVE(B)\nnote: expanded from here\n push_macro(\"B\")\n";
         assert_eq!(
-            pushed_macros(text),
+            pushed_macros(errors.as_bytes()),
             Some([b"A".to_vec(), b"B".to_vec()].into())
         );
-        assert_eq!(pushed_macros(b"#define SAVE(x) DO(push_macro(#x))"), None);
+        assert_eq!(
+            pushed_macros(b"error: poisoned\n#define SAVE(x) DO(push_macro(#x))"),
+            None
+        );
     }
 }

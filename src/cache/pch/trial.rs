@@ -1,15 +1,12 @@
-//! Runs of clang's preprocessor that show whether, and with which macros, headers can be precompiled.
+//! Runs of clang that show whether, and with which macros, headers can be precompiled.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
-use bstr::ByteSlice;
-
 use super::build::prefix_text;
 use super::macros::{Macro, MacroNames, Needs};
-use super::pragmas::{Pragmas, pop_test, pushed_macros};
+use super::pragmas::{POISON, Pragmas, annotates_macros, pop_test, pushed_macros};
 use super::{Job, Precompiled};
 use crate::cache::observe::Executed;
 use crate::cache::scan::words;
@@ -35,9 +32,47 @@ impl<O: Executed> Job<'_, '_, O> {
         lower.chain(prefix_text(names)).collect()
     }
 
+    /// Runs clang over `text`. `poison` comes first, even before the prelude.
+    fn trial(
+        &self,
+        text: &[u8],
+        macros: &[Macro],
+        poison: &[u8],
+        action: impl IntoIterator<Item = Arg>,
+    ) -> Option<O> {
+        let flags = "-w -ferror-limit=0 -Wno-fatal-errors -fcaret-diagnostics -fmessage-length=0 \
+            -fmacro-backtrace-limit=0 -fno-color-diagnostics -imacros";
+        let files = [self.scratch_text(poison)?, self.scratch_text(text)?];
+        let rest = action
+            .into_iter()
+            .chain(flags.split(' ').map(Arg::text))
+            .chain(files);
+        Some((self.execute)(&self.recipe.step(macros, rest)))
+    }
+
+    /// A trial that only preprocesses, and the pragmas that it met if it succeeded.
+    fn preprocess(&self, text: &[u8], macros: &[Macro], poison: &[u8]) -> Option<(O, Pragmas)> {
+        let name = self.cache.new_file();
+        let output = self.cache.scratch.path(&name);
+        let action = [
+            Arg::text("-E"),
+            Arg::text("-o"),
+            Arg::file(plan::File::Scratch(name)),
+        ];
+        let outcome = self.trial(text, macros, poison, action)?;
+        let mut pragmas = Pragmas::default();
+        if outcome.succeeded() {
+            for line in BufReader::new(File::open(&output).ok()?).split(b'\n') {
+                pragmas.read(&line.ok()?);
+            }
+            fs::remove_file(output).ok()?;
+        }
+        Some((outcome, pragmas))
+    }
+
     /// The errors of a failed trial quote the names to try next. Only a clean trial proves anything.
     pub(super) fn needs(&self, below: &Precompiled, names: &[PathBuf]) -> Option<Needs> {
-        let all = &self.recipe.macros;
+        let (all, text) = (&self.recipe.macros, Self::whole_text(below, names));
         let mut known = self.recipe.other_words();
         known.extend(below.used_macros().iter().map(|flag| flag.name().to_vec()));
         loop {
@@ -45,12 +80,15 @@ impl<O: Executed> Job<'_, '_, O> {
             if needs.unused.is_empty() {
                 return Some(needs);
             }
-            let flags = "-Xclang -Eonly -o /dev/null -w -ferror-limit=0 -fcaret-diagnostics \
-                -fno-color-diagnostics -imacros";
-            let files = [needs.poison(), Self::whole_text(below, names)];
-            let files: Option<Vec<_>> = files.iter().map(|text| self.scratch_text(text)).collect();
-            let rest = flags.split(' ').map(Arg::text).chain(files?);
-            let outcome = (self.execute)(&self.recipe.step(&needs.used, rest));
+            let (mut outcome, pragmas) = self.preprocess(&text, &needs.used, &needs.poison())?;
+            if pragmas.has_macro_operand {
+                outcome = self.trial(
+                    &text,
+                    &needs.used,
+                    &needs.poison(),
+                    silently("-fsyntax-only"),
+                )?;
+            }
             if outcome.succeeded() {
                 return Some(needs);
             }
@@ -63,7 +101,7 @@ impl<O: Executed> Job<'_, '_, O> {
         }
     }
 
-    /// What reading `headers` leaves behind beyond a precompiled header. `None` if the trial came
+    /// What reading `headers` leaves behind beyond a precompiled header. `None` if a trial came
     /// to no end.
     pub(super) fn leftovers(
         &self,
@@ -72,36 +110,26 @@ impl<O: Executed> Job<'_, '_, O> {
         macros: &[Macro],
         headers: &[PathBuf],
     ) -> Option<Leftovers> {
-        let mut pushed = BTreeSet::new();
-        for path in below.headers().chain(headers.iter().map(PathBuf::as_path)) {
-            let text = fs::read(self.cache.files.absolute(path)).ok()?;
-            // __BASE_FILE__ would name the prefix header.
-            match pushed_macros(&text).filter(|_| !text.contains_str("__BASE_FILE__")) {
-                Some(names) => pushed.extend(names),
-                None => return Some(Leftovers::Lost),
+        for path in headers {
+            if annotates_macros(&fs::read(self.cache.files.absolute(path)).ok()?) {
+                return Some(Leftovers::Lost);
             }
         }
         let mut text = Self::whole_text(below, names);
-        text.extend(pushed.iter().flat_map(|name| pop_test(name)));
-        let name = self.cache.new_file();
-        let output = self.cache.scratch.path(&name);
-        let files = [
-            Arg::file(plan::File::Scratch(name)),
-            self.scratch_text(&text)?,
-        ];
-        let rest = ["-E", "-w", "-o"].map(Arg::text).into_iter().chain(files);
-        if (self.execute)(&self.recipe.step(macros, rest)).exit_code()? != 0 {
+        let reported = self.trial(&text, macros, POISON.as_bytes(), silently("-Eonly"))?;
+        reported.exit_code().filter(|code| *code <= 1)?;
+        let Some(pushed) = pushed_macros(reported.stderr()) else {
             return Some(Leftovers::Lost);
-        }
-        let mut pragmas = Pragmas::default();
-        for line in BufReader::new(File::open(&output).ok()?).split(b'\n') {
-            pragmas.read(&line.ok()?);
-        }
-        fs::remove_file(output).ok()?;
-        Some(
-            pragmas
-                .reopening()
-                .map_or(Leftovers::Lost, Leftovers::Reopening),
-        )
+        };
+        text.extend(pushed.iter().flat_map(|name| pop_test(name)));
+        let (outcome, pragmas) = self.preprocess(&text, macros, b"")?;
+        let is_closed = outcome.exit_code()? == 0;
+        let reopening = pragmas.reopening().filter(|_| is_closed);
+        Some(reopening.map_or(Leftovers::Lost, Leftovers::Reopening))
     }
+}
+
+/// The flags for an action of clang's that writes nothing.
+fn silently(action: &str) -> [Arg; 4] {
+    ["-Xclang", action, "-o", "/dev/null"].map(Arg::text)
 }

@@ -191,6 +191,14 @@ pub(super) static QUIRKS: &[Quirk] = &[
         summary: "This toolkit's CUB calls a device function from a host function, so the host gets an overload.",
     },
     Quirk {
+        id: "clang-thrust-launch",
+        when: clang_on_cuda(Span::since(23), (11, 0), (11, 8)),
+        effects: &[
+            first!("thrust_launch.h" as "thrust/system/cuda/detail/core/triple_chevron_launch.h"),
+        ],
+        summary: "This clang refuses the launch from the device that this toolkit's Thrust shows to the host pass, so it is hidden.",
+    },
+    Quirk {
         id: "clang-cooperative-groups-asm",
         when: clang_on_cuda(Span::ANY, (12, 0), (12, 0)),
         effects: &[first!("cooperative_groups.h" as "cooperative_groups.h")],

@@ -11,7 +11,7 @@ use self::judge::{Case, Judge, Ruling};
 use self::verdict::Obstacle;
 pub use self::verdict::{Deployment, Verdict};
 use super::{Code, Finding, Severity};
-use crate::binary::{Binary, Place};
+use crate::binary::{Binary, Place, Unreadable};
 use crate::cuda::Target;
 use crate::text::some_of;
 
@@ -104,7 +104,11 @@ fn unreadable(binary: &Binary, is_judged: bool) -> Option<Finding> {
     } else {
         Severity::Warning
     };
-    let fix = "update cudrive; to judge the rest alone, add --allow unreadable-image";
+    let first = match binary.unreadable.contains(&Unreadable::HostIr) {
+        true => "inspect the linked program or library",
+        false => "update cudrive",
+    };
+    let fix = format!("{first}; to judge the rest alone, add --allow unreadable-image");
     Some(
         Finding::new(severity, Code::UnreadableImage, message)
             .fix(fix)

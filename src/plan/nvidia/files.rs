@@ -78,7 +78,8 @@ impl<'a> Files<'a> {
                 }
             }
         }
-        if tools::operands(kind).is_some_and(|known| operands > known || step.outputs.is_empty()) {
+        let lacks_output = step.outputs.is_empty() && !tools::only_checks(kind, words);
+        if tools::operands(kind).is_some_and(|known| operands > known || lacks_output) {
             // A flag that the table lacks names one of the files, or the output.
             step.kind = StepKind::Unknown;
         }

@@ -96,7 +96,7 @@ fn rewrite(module: &Module, unit: Vec<Step>) -> Vec<Step> {
         .cloned();
     let mut rewriter = Rewriter {
         module,
-        texts: Some(texts.map(|text| (Witness::Text, text)).collect()),
+        witnesses: Some(texts.map(|text| (Witness::Text, text)).collect()),
         // Only text can be stamped, and a file of the user's must never hold the placeholder.
         stamps: !module.call.has(Opt::Xcicc)
             && unit.iter().filter(takes_id).all(|step| {
@@ -108,6 +108,7 @@ fn rewrite(module: &Module, unit: Vec<Step>) -> Vec<Step> {
             }),
         stamps_object: unit.iter().any(can_be_stamped_afterwards(&unit)),
         host_id: None,
+        host_text: None,
         steps: Vec::new(),
     };
     if rewriter.stamps {
@@ -128,6 +129,7 @@ fn rewrite(module: &Module, unit: Vec<Step>) -> Vec<Step> {
             _ => rewriter.steps.push(step),
         }
     }
+    rewriter.make_id(None);
     rewriter.steps
 }
 
@@ -162,23 +164,26 @@ fn can_be_stamped_afterwards(unit: &[Step]) -> impl Fn(&Step) -> bool {
 
 struct Rewriter<'a> {
     module: &'a Module<'a>,
-    /// The unit's preprocessed texts, until the steps that make the id are planned.
-    texts: Option<Vec<(Witness, File)>>,
+    /// What shows the unit's content so far, until the steps that make the id are planned.
+    witnesses: Option<Vec<(Witness, File)>>,
     /// Whether cicc works with the placeholder.
     stamps: bool,
     /// Whether the host compiler may.
     stamps_object: bool,
     /// The id that the host compiler works with: the real one, or the placeholder.
     host_id: Option<File>,
+    /// The step that puts that id into cudafe++'s text, while it waits for the id to be planned.
+    host_text: Option<Step>,
     steps: Vec<Step>,
 }
 
 impl Rewriter<'_> {
     fn make_id(&mut self, witness: Option<(Witness, File)>) {
-        if let Some(mut witnesses) = self.texts.take() {
+        if let Some(mut witnesses) = self.witnesses.take() {
             witnesses.extend(witness);
             self.steps.extend(self.module.steps(witnesses));
         }
+        self.steps.extend(self.host_text.take());
     }
 
     /// cudafe++ makes an id of its own, which shows whether the unit has a public symbol.
@@ -201,14 +206,19 @@ impl Rewriter<'_> {
         let draft = module.draft("cudafe1.cpp");
         text.iter().for_each(|text| rename(&mut step, text, &draft));
         self.steps.push(step);
-        self.make_id(Some((Witness::GeneratedId, generated.clone())));
+        // Without -rdc only the stub can confirm it, and a cicc that needs the id has written none yet.
+        if self.stamps || module.call.is_rdc() {
+            let witness = (Witness::GeneratedId, generated.clone());
+            self.witnesses
+                .iter_mut()
+                .for_each(|all| all.push(witness.clone()));
+        }
         if let Some(text) = text {
             let host_id = module.draft("host");
             let may_defer = self.stamps && self.stamps_object;
             let inputs = vec![module.id.clone(), generated, draft];
             let outputs = vec![text, host_id.clone()];
-            self.steps
-                .push(module.step(Builtin::HostText { may_defer }, inputs, outputs));
+            self.host_text = Some(module.step(Builtin::HostText { may_defer }, inputs, outputs));
             self.host_id = Some(host_id);
         }
     }
@@ -244,7 +254,11 @@ impl Rewriter<'_> {
         let ptx = others.iter().find(|file| !is_unread(file)).map(draft);
         let target = step.target;
         self.steps.push(step);
-        self.make_id(ptx.map(|ptx| (Witness::Ptx, ptx)));
+        self.make_id(match self.host_id {
+            None => ptx.map(|ptx| (Witness::Ptx, ptx)),
+            Some(_) if module.call.is_rdc() => None,
+            Some(_) => stubs.first().map(|stub| (Witness::Stub, draft(stub))),
+        });
         let host_id = self.host_id.clone().unwrap_or_else(|| module.id.clone());
         for (id, files) in [(module.id.clone(), others), (host_id, stubs)] {
             let inputs = [id].into_iter().chain(files.iter().map(draft)).collect();

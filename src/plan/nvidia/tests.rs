@@ -199,7 +199,8 @@ fn the_passes_do_not_wait_for_each_other() {
             assert!(!awaited(&plan, ciccs[own]).contains(&cudafe), "{text}");
             let before = awaited(&plan, ptxases[own]);
             assert!(before.contains(&ciccs[own]), "{text}");
-            assert!(!before.contains(&ciccs[other]), "{text}");
+            // The module id waits for the first one's stub.
+            assert_eq!(before.contains(&ciccs[other]), other == 0, "{text}");
             assert!(!awaited(&plan, host).contains(&ptxases[own]), "{text}");
         }
         // The host code includes the stub, which the last cicc writes.

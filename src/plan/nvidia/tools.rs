@@ -69,6 +69,12 @@ pub fn operands(kind: StepKind) -> Option<usize> {
     }
 }
 
+/// Whether the tool writes nothing: for a virtual target, ptxas only checks its input.
+pub fn only_checks(kind: StepKind, words: &[Arg]) -> bool {
+    let is_virtual = |word: &Arg| word.leading_text().starts_with(b"-arch=compute_");
+    kind == StepKind::Ptxas && words.iter().any(is_virtual)
+}
+
 /// The role that the table gives to `words[at]`.
 pub fn role(kind: StepKind, words: &[Arg], at: usize) -> Option<Role> {
     let previous = at

@@ -305,6 +305,21 @@ fn each_answer_to_a_probe_counts() {
 }
 
 #[test]
+fn a_probe_whose_name_a_macro_changes_is_not_trusted() {
+    for probe in [
+        "#define DIR opt\n#define SAME(x) (x)\n#if SAME(__has_include(<DIR/x.h>))",
+        "#define HAVE(dir) /* over\ntwo lines */ __has_include(<dir/x.h>)\n#if HAVE(opt)",
+        "#define DIR() opt\n#define MY_HAS_INCLUDE(x) __has_include(x)\n#if MY_HAS_INCLUDE(<DIR()/x.h>)",
+    ] {
+        let sandbox = including(&format!("{probe}\n{TWO}#else\n{ONE}#endif"));
+        let line = &format!("{HOST} -Iinc");
+        let before = checked(&sandbox, line).effect;
+        sandbox.write("inc/opt/x.h", "");
+        assert!(checked(&sandbox, line).effect != before, "{probe}");
+    }
+}
+
+#[test]
 fn files_that_no_include_names_do_not_count() {
     let sandbox = including("#include \"v.h\"");
     sandbox.write("inc/v.h", ONE);

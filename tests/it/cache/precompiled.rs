@@ -154,6 +154,16 @@ fn a_macro_counts_however_the_headers_reach_it() {
 }
 
 #[test]
+fn a_macro_counts_that_only_a_pragmas_operand_reaches() {
+    let (sandbox, line) = with_big_header(
+        "#define WITH(x) LIB_##x\n#pragma pack(push, WITH(PACK))\nstruct S { char c; long l; };\n#pragma pack(pop)\nenum { V = sizeof(S) };",
+    );
+    let [one, two] =
+        [1, 2].map(|pack| checked(&sandbox, &format!("{line} -DLIB_PACK={pack}")).effect);
+    assert!(one != two && layers(&sandbox).len() == 3);
+}
+
+#[test]
 fn no_leading_include_is_read_twice() {
     let (sandbox, line) =
         with_big_header("#undef assert\n#define assert(x) 2\n#undef V\n#define V assert(1)");
@@ -166,7 +176,7 @@ fn no_leading_include_is_read_twice() {
 }
 
 #[test]
-fn a_header_that_leaves_a_push_open_is_not_precompiled() {
+fn a_header_that_leaves_state_that_clang_forgets_is_not_precompiled() {
     let (sandbox, line) = with_big_header("");
     for (header, source) in [
         (
@@ -176,6 +186,19 @@ fn a_header_that_leaves_a_push_open_is_not_precompiled() {
         (
             "#define DO(x) _Pragma(#x)\n#define SAVE(x) DO(push_macro(#x))\n#define V 1\nSAVE(V)\n#undef V",
             "#pragma pop_macro(\"V\")\n__device__ int v = V;",
+        ),
+        (
+            "#define P(x) _Pragma(#x)\n#define Q(x) P(x)\n#define DO(op) Q(op##_macro(\"V\"))\n#define V 1\nDO(push)\n#undef V",
+            "DO(pop)\n__device__ int v = V;",
+        ),
+        (
+            "#pragma clang fp eval_method(double)",
+            "__device__ float f(float a) { return a * a + 1; }",
+        ),
+        ("#define V 1\n#pragma clang deprecated(V)", "int v = V;"),
+        (
+            "#define NAME(x) __##x##_FILE__\nconstexpr int V = sizeof NAME(BASE);",
+            "__device__ int v = V;",
         ),
         (
             "#pragma GCC visibility push(hidden)",

@@ -42,7 +42,11 @@ fn floating_point_options_choose_nvccs_instructions() {
         sandbox.nvcc(&format!("{line} -o nvcc.ptx")).silent();
         for clang in CLANGS {
             sandbox
-                .cudrive(&format!("{line} --clang=clang++-{clang}"))
+                .cudrive(&line)
+                .env(
+                    "CUDRIVE_CLANG",
+                    crate::support::tool(&format!("clang++-{clang}")),
+                )
                 .silent();
             assert_eq!(
                 arithmetic(&sandbox.text("arithmetic.ptx")),

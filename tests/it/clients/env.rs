@@ -47,6 +47,7 @@ fn the_variables_lead_to_the_view() {
     export CUDACXX='[VIEW]/bin/nvcc'
     export PATH='[VIEW]/bin:/usr/bin:/bin'
     export LD_RUN_PATH='[VIEW]/lib64'
+    export LDFLAGS='-Xlinker -rpath=[VIEW]/lib64'
     export CUDRIVE_TOOLKIT='[VIEW]'
     ");
 }
@@ -79,6 +80,7 @@ fn a_second_toolkit_leaves_nothing_of_the_first() {
     let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
     sandbox
         .set("LD_RUN_PATH", "/opt/lib")
+        .set("LDFLAGS", "-Xlinker -rpath=/opt/lib -lm")
         .set("CUDA_ROOT", "/old")
         .set("SECOND", Toolkit::WheelsNewest.root());
     let second = r#"eval "$("$C" env --toolkit="$SECOND")"; env | sort"#;
@@ -100,7 +102,7 @@ fn github_gets_its_two_files_appended_to() {
     let view = view_of(&sandbox);
     assert_eq!(sandbox.text("path"), format!("{view}/bin\n"));
     let text = sandbox.text("env").replace(&view, "[VIEW]");
-    assert_snapshot!(text.replace(text.lines().nth_back(1).unwrap(), "[END]"), @r"
+    assert_snapshot!(text.replace(text.lines().nth_back(2).unwrap(), "[END]"), @r"
     EARLIER=1
     CUDA_HOME=[VIEW]
     CUDA_PATH=[VIEW]
@@ -111,6 +113,7 @@ fn github_gets_its_two_files_appended_to() {
     [VIEW]/lib64:/a
     INJECTED=1
     [END]
+    LDFLAGS=-Xlinker -rpath=[VIEW]/lib64
     CUDRIVE_TOOLKIT=[VIEW]
     ");
 }
@@ -146,6 +149,25 @@ fn wheels_and_conda_link_through_cudrive_and_through_the_variables() {
             ./static && ./shared && ./a.out && echo started"#;
         assert_eq!(run_in(&sandbox, "bash", script), "started\n");
     }
+}
+
+#[test]
+fn a_cmake_program_with_a_run_path_of_its_own_starts() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox.write("own.cpp", "int own() { return 0; }\n");
+    sandbox.write("main.cpp", "int own();\nint main() { return own(); }\n");
+    let project = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX CUDA)\n\
+        add_library(own SHARED own.cpp)\nadd_executable(app main.cpp k.cu)\n\
+        set_target_properties(app PROPERTIES CUDA_RUNTIME_LIBRARY Shared)\n\
+        target_link_libraries(app own)\n";
+    sandbox.write("CMakeLists.txt", project);
+    let build = r#""$0" -B build && "$0" --build build"#;
+    sandbox
+        .cudrive("env -- sh -c")
+        .arg(build)
+        .arg(tool("cmake"))
+        .ok();
+    sandbox.command("build/app", "").silent();
 }
 
 #[test]

@@ -48,8 +48,12 @@ fn device_code_alone() {
 fn optix_ir() {
     for twins in toolkits() {
         let sandbox = &twins.sandbox;
-        sandbox.nvcc("-optix-ir k.cu -o theirs").silent();
-        sandbox.cudrive("-optix-ir k.cu -o ours").silent();
+        sandbox
+            .nvcc("-optix-ir -arch=sm_80 k.cu -o theirs")
+            .silent();
+        sandbox
+            .cudrive("-optix-ir -arch=sm_80 k.cu -o ours")
+            .silent();
         assert!(sandbox.read("theirs") == sandbox.read("ours"));
     }
 }

@@ -357,6 +357,23 @@ fn an_entry_of_an_unknown_kind_is_never_an_all_clear() {
 }
 
 #[test]
+fn a_later_fatbin_version_and_the_hosts_ir_are_no_all_clear_either() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.cudrive("-fatbin k.cu -arch=sm_80").silent();
+    let mut fatbin = sb.read("k.fatbin");
+    fatbin[4] = 2;
+    sb.write("later.fatbin", fatbin);
+    super::sole_error(&sb, "k.fatbin later.fatbin --gpu sm_80", "unreadable-image")
+        .says(&["version 2"]);
+    for compiler in ["g++", "clang++-19"] {
+        let line = format!("-ccbin {compiler} -Xcompiler -flto -arch=sm_90 -lib k.cu main.cpp");
+        sb.cudrive(&line).silent();
+        let output = super::sole_error(&sb, "k.fatbin a.a --gpu sm_80", "unreadable-image");
+        output.says(&["host compiler's IR", "linked program"]);
+    }
+}
+
+#[test]
 fn wheels_are_read_with_every_compression_that_pip_reads() {
     let sb = Sandbox::on(Toolkit::Wheels13_0);
     sb.cudrive("-c k.cu").silent();

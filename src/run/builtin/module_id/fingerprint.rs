@@ -15,7 +15,7 @@ use crate::run::builtin::{for_each_line, line_marker};
 
 pub struct Fingerprint {
     hash: blake3::Hash,
-    /// A unit with one cannot be linked with a copy of itself, so its content is name enough.
+    /// A unit with a strong public symbol cannot be linked with its copy, so its content is name enough.
     has_public_symbol: bool,
 }
 
@@ -25,24 +25,29 @@ impl Fingerprint {
         let mut hasher = blake3::Hasher::new();
         let mut content = BufWriter::with_capacity(1 << 16, hasher.update(seed.as_bytes()));
         let mut add = |bytes: &[u8]| drop(content.write_all(bytes));
-        let mut has_public_symbol = false;
+        let (mut has_public_symbol, mut has_weak_pragma, mut first_symbol) = (false, false, None);
         for (witness, file) in witnesses
             .iter()
             .zip(files)
             .filter(|(_, file)| file.exists())
         {
-            has_public_symbol |= match witness {
-                Witness::Text => text(file, &mut add)?,
-                Witness::GeneratedId => generated_id(file)?,
-                Witness::Ptx => ptx(file, &mut add)?,
-                Witness::HostObject => host_object(file, &mut add)?,
-            };
+            match witness {
+                Witness::Text => has_weak_pragma |= text(file, &mut add)?,
+                Witness::GeneratedId => first_symbol = FirstSymbol::in_id(&fs_err::read(file)?),
+                Witness::Stub => {
+                    let stub = fs_err::read(file)?;
+                    first_symbol.take_if(|symbol| symbol.is_registered_by(&stub));
+                    has_public_symbol |= has_public_kernel(&stub);
+                }
+                Witness::Ptx => has_public_symbol |= ptx(file, &mut add)?,
+                Witness::HostObject => has_public_symbol |= host_object(file, &mut add)?,
+            }
             add(b"\0");
         }
         drop(content);
         Ok(Self {
             hash: hasher.finalize(),
-            has_public_symbol,
+            has_public_symbol: (has_public_symbol || first_symbol.is_some()) && !has_weak_pragma,
         })
     }
 
@@ -76,24 +81,56 @@ impl Fingerprint {
     }
 }
 
-// Each reader adds its file's content, and says whether the file shows a public symbol.
-
-/// Line markers and blank lines are left out: they follow the paths of the toolkit and the checkout.
+/// Adds a text, and says whether it has a `#pragma weak`, which cudafe++ does not heed. Line markers
+/// and blank lines are left out: they follow the paths of the toolkit and the checkout.
 fn text(file: &Path, add: &mut impl FnMut(&[u8])) -> io::Result<bool> {
+    let mut has_weak_pragma = false;
     for_each_line(file, |line| {
         if line_marker(line).is_none() && !line.trim_ascii().is_empty() {
             add(line);
+            has_weak_pragma |= line.trim_ascii_start().starts_with(b"#pragma weak");
         }
     })?;
-    Ok(false)
+    Ok(has_weak_pragma)
 }
 
-/// cudafe++ ends its id in the first public symbol, hashed down to eight characters if it is
-/// longer. With none, it ends in eight digits and its process id.
-fn generated_id(file: &Path) -> io::Result<bool> {
-    let id = fs_err::read(file)?;
-    Ok(parts(id.to_str_lossy().trim()).is_some_and(|(.., last)| last.len() <= 8))
+/// What cudafe++ takes for the unit's first public symbol: its name, or its CRC-32 if it is longer
+/// than eight characters.
+struct FirstSymbol(String);
+
+impl FirstSymbol {
+    /// It ends the id. With none, the id ends in eight digits and a process id.
+    fn in_id(id: &[u8]) -> Option<Self> {
+        let (.., last) = parts(id.to_str().ok()?.trim())?;
+        (last.len() <= 8).then(|| Self(last.to_owned()))
+    }
+
+    /// Whether it is a device variable. Without `-rdc`, those are static in the object.
+    fn is_registered_by(&self, stub: &[u8]) -> bool {
+        let rests = stub.split_str("__shadow_var(").skip(1);
+        rests
+            .filter_map(|rest| rest.split_str(",").next())
+            .any(|name| {
+                let mut crc = flate2::Crc::new();
+                crc.update(name);
+                name == self.0.as_bytes() || format!("{:08x}", crc.sum()) == self.0
+            })
+    }
 }
+
+fn has_public_kernel(stub: &[u8]) -> bool {
+    stub.lines().any(|line| {
+        let is_shared = |start: &[u8]| {
+            ["static", "inline", "weak"]
+                .iter()
+                .any(|word| start.contains_str(word))
+        };
+        line.split_once_str("void __device_stub__")
+            .is_some_and(|(start, rest)| !is_shared(start) && !is_of_this_unit(rest))
+    })
+}
+
+// Each of these adds its file's content, and says whether the file shows a public symbol.
 
 /// Debug information is left out, since it holds paths.
 fn ptx(file: &Path, add: &mut impl FnMut(&[u8])) -> io::Result<bool> {
