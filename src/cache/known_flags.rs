@@ -81,7 +81,7 @@ const FEATURES: &str = "PIC PIE abi-* access-control addrsig aggressive-loop-opt
     signed-* simd-cost-model= single-precision-constant sized-deallocation slp-vectorize \
     spell-checking split-* stack-check* stack-clash-protection stack-protector* standalone-debug \
     strict-* tabstop= template-* thread-jumps threadsafe-statics tls-model= toplevel-reorder \
-    tracer track-macro-expansion* trapping-math trapv tree-* trivial-auto-var-init* \
+    tracer track-macro-expansion* trampolines trapping-math trapv tree-* trivial-auto-var-init* \
     unique-section-names unroll* unsafe-* unsigned-* unswitch-loops unwind-tables use-cxa-atexit \
     use-init-array use-ld= use-linker-plugin var-tracking* vect* verbose-asm visibility* weak web \
     whole-program working-directory wrapv* zero-*";
