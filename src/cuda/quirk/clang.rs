@@ -192,11 +192,11 @@ pub(super) static QUIRKS: &[Quirk] = &[
     },
     Quirk {
         id: "clang-thrust-launch",
-        when: clang_on_cuda(Span::since(23), (11, 0), (11, 8)),
+        when: clang_on_cuda(Span::since(23), (11, 0), (12, 8)),
         effects: &[
             first!("thrust_launch.h" as "thrust/system/cuda/detail/core/triple_chevron_launch.h"),
         ],
-        summary: "This clang refuses the launch from the device that this toolkit's Thrust shows to the host pass, so it is hidden.",
+        summary: "Without -rdc this clang refuses a launch from the device in this toolkit's Thrust, which is unused then, so it is hidden.",
     },
     Quirk {
         id: "clang-cooperative-groups-asm",
