@@ -11,12 +11,25 @@ pub fn stamp(text: &[u8], old: &str, new: &str) -> Vec<u8> {
     if text.contains(&0) {
         return text.replace(old, new);
     }
-    let text = in_hexadecimal_lines(text, old, new);
-    let text = in_names(&text, old, new);
+    let text = in_lines(text, old, new);
     match old.len() == new.len() {
         true => in_decimal_lists(&text, old, new),
         false => text,
     }
+}
+
+/// Host code runs to tens of megabytes and few of its lines hold the id, so it is copied only once.
+fn in_lines(text: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let (mut result, finder) = (Vec::with_capacity(text.len()), memmem::Finder::new(old));
+    for line in text.lines_with_terminator() {
+        let listed = in_hexadecimal_list(line, old, new);
+        let line = listed.as_deref().unwrap_or(line);
+        match finder.find(line) {
+            Some(_) => result.extend(in_names(line, old, new)),
+            None => result.extend(line),
+        }
+    }
+    result
 }
 
 /// In a mangled name, the length of each part comes before it.
@@ -36,23 +49,17 @@ fn in_names(text: &[u8], old: &str, new: &str) -> Vec<u8> {
 }
 
 /// Under `-rdc`, cudafe++ lists names as `0x5f,0x5f,…` on the line after a comment that spells them.
-fn in_hexadecimal_lines(text: &[u8], old: &str, new: &str) -> Vec<u8> {
+fn in_hexadecimal_list(line: &[u8], old: &str, new: &str) -> Option<Vec<u8>> {
     let byte = |item: &[u8]| u8::from_str_radix(item.strip_prefix(b"0x")?.to_str().ok()?, 16).ok();
-    let mut result = Vec::with_capacity(text.len());
-    for line in text.lines_with_terminator() {
-        let items = line.starts_with(b"0x").then(|| line.split_str(","));
-        let name: Vec<u8> = items.into_iter().flatten().map_while(byte).collect();
-        if name.is_empty() || !name.contains_str(old) {
-            result.extend(line);
-            continue;
-        }
+    let items = line.starts_with(b"0x").then(|| line.split_str(","))?;
+    let name: Vec<u8> = items.map_while(byte).collect();
+    name.contains_str(old).then(|| {
         let items = in_names(&name, old, new)
             .into_iter()
             .map(|byte| format!("{byte:#x}").into_bytes());
         let rest = line.split_str(",").skip(name.len()).map(<[u8]>::to_vec);
-        result.extend(bstr::join(",", items.chain(rest)));
-    }
-    result
+        bstr::join(",", items.chain(rest))
+    })
 }
 
 /// PTX writes strings as lists of numbers, which in debug information go on over `.b8` lines.
