@@ -1,6 +1,6 @@
 //! Units that nvcc keeps apart never share a module id, under either front end.
 
-use crate::support::{Sandbox, Toolkit, recorder};
+use crate::support::{Sandbox, Toolkit, matrix, recorder};
 
 const FRONT_ENDS: [&str; 2] = ["nvidia", "clang"];
 
@@ -158,7 +158,7 @@ fn no_placeholder_is_left_in_a_program() {
     for front_end in FRONT_ENDS {
         let sandbox = project(front_end);
         sandbox.write("u.cu", source);
-        for flags in ["-rdc=true", "-G -g"] {
+        for flags in matrix(&["-rdc=true -G -g"], &["-rdc=true", "-G -g"]) {
             let link = sandbox.cudrive(&format!("-arch=sm_80 {flags} --no-compress u.cu -o app"));
             link.arg(recorder()).silent();
             assert_eq!(sandbox.record("app").details("launch").len(), 1);

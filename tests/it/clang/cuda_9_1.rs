@@ -1,7 +1,7 @@
 //! D42513, partial support for CUDA 9.1: the plan on each old toolkit, and the device wrappers.
 
 use super::{CLANGS, NEWEST, planned, with_clang};
-use crate::support::{Sandbox, Toolkit, Toolkit::*, repository, tool};
+use crate::support::{Sandbox, Toolkit, Toolkit::*, matrix, repository, tool};
 
 fn on_fixture(release: &str) -> Sandbox {
     let mut sandbox = Sandbox::new();
@@ -123,7 +123,7 @@ fn clang_6_is_refused_on_cuda_9_1_only() {
 #[test]
 fn every_family_of_device_wrappers_assembles() {
     for toolkit in Toolkit::matrix(&[Wheels12_9], &[Wheels11_8, Wheels12_9, WheelsNewest]) {
-        for &clang in CLANGS {
+        for clang in matrix(&[14, NEWEST], CLANGS) {
             let sandbox = with_clang(clang, toolkit);
             let line = "-arch=sm_80 -cubin --keep clang/wrappers.cu";
             sandbox.cudrive(line).silent();

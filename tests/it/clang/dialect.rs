@@ -40,7 +40,7 @@ fn floating_point_options_choose_nvccs_instructions() {
     for options in matrix(&every[..3], &every) {
         let line = format!("-arch=sm_80 -ptx {options} clang/arithmetic.cu");
         sandbox.nvcc(&format!("{line} -o nvcc.ptx")).silent();
-        for clang in CLANGS {
+        for clang in matrix(&[14, NEWEST], CLANGS) {
             sandbox
                 .cudrive(&line)
                 .env(

@@ -1,7 +1,7 @@
 //! D19990, `__ldg`: the read-only load of all 30 types, and its siblings with cache hints.
 
 use super::{CLANGS, NEWEST, kernels, planned, with_clang};
-use crate::support::Toolkit;
+use crate::support::{Toolkit, matrix};
 
 /// The bytes that an instruction such as `ld.global.nc.v4.u32 ...` moves.
 fn width(instruction: &str) -> usize {
@@ -12,7 +12,7 @@ fn width(instruction: &str) -> usize {
 
 #[test]
 fn every_overload_loads_its_whole_width_with_its_own_hint() {
-    for &clang in CLANGS {
+    for clang in matrix(&[14, NEWEST], CLANGS) {
         let sandbox = with_clang(clang, Toolkit::Wheels12_9);
         sandbox
             .cudrive("-arch=sm_80 -cubin --keep clang/loads.cu")

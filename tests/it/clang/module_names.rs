@@ -99,7 +99,7 @@ fn whole_program_units_have_their_own_constructor_and_destructor() {
 
 #[test]
 fn relocatable_units_link_under_their_own_ids() {
-    for clang in matrix(&[19, NEWEST], CLANGS) {
+    for clang in matrix(&[NEWEST], CLANGS) {
         check(
             clang,
             "-dc",

@@ -5,11 +5,20 @@ use std::path::{Path, PathBuf};
 use super::*;
 use crate::support::tool;
 
-/// The default run gives each pair of CMake and generator another setup. The full run adds `more`,
-/// so that each CMake and each generator meets every setup.
-fn cmake(program: &str, generator: &str, default: Setup, more: Setup) {
+const NINJA: &str = "Ninja";
+const MAKE: &str = "Unix Makefiles";
+
+/// The default run takes the first of `cases`. In the full run, each CMake and each generator
+/// meets every setup.
+fn cmake(program: &str, cases: [(&str, Setup); 4]) {
+    for (generator, setup) in matrix(&cases[..1], &cases) {
+        cmake_with(program, generator, setup);
+    }
+}
+
+fn cmake_with(program: &str, generator: &str, setup: Setup) {
     let cmake = tool(program);
-    for project in Project::each(&[default], &[default, more]) {
+    for project in Project::each(&[setup], &[setup]) {
         let configure = format!("-B build -G '{generator}' -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
         let configured = project
             .adopted(&cmake, &configure)
@@ -48,23 +57,29 @@ fn cmake(program: &str, generator: &str, default: Setup, more: Setup) {
 }
 
 #[test]
-fn newest_cmake_with_ninja() {
-    cmake("cmake", "Ninja", WHEELS, CONDA);
+fn newest_cmake() {
+    cmake(
+        "cmake",
+        [
+            (NINJA, WHEELS_WITHOUT_NVCC),
+            (NINJA, CONDA),
+            (MAKE, WHEELS),
+            (MAKE, WHEELS_CLANG),
+        ],
+    );
 }
 
 #[test]
-fn newest_cmake_with_make() {
-    cmake("cmake", "Unix Makefiles", WHEELS_WITHOUT_NVCC, WHEELS_CLANG);
-}
-
-#[test]
-fn cmake_3_25_with_ninja() {
-    cmake("cmake-3.25", "Ninja", WHEELS_CLANG, WHEELS_WITHOUT_NVCC);
-}
-
-#[test]
-fn cmake_3_25_with_make() {
-    cmake("cmake-3.25", "Unix Makefiles", CONDA, WHEELS);
+fn cmake_3_25() {
+    cmake(
+        "cmake-3.25",
+        [
+            (MAKE, CONDA),
+            (MAKE, WHEELS_WITHOUT_NVCC),
+            (NINJA, WHEELS),
+            (NINJA, WHEELS_CLANG),
+        ],
+    );
 }
 
 /// Configures with `options`, and builds with the Ninja that `ninja` gives.
