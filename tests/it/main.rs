@@ -12,6 +12,7 @@ mod linking;
 mod manual;
 mod module_ids;
 mod own_options;
+mod promises;
 mod registration;
 mod reproducible;
 mod support;
