@@ -1,5 +1,6 @@
 //! A sandbox in which every contender can compile, on one toolkit.
 
+use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
@@ -12,12 +13,15 @@ const CLANG: &str = "clang++-22";
 
 pub struct Lab {
     pub sandbox: Sandbox,
-    sccache_server: Child,
+    cudrive: PathBuf,
+    sccache_server: Option<Child>,
 }
 
 impl Lab {
+    /// A lab for this build of cudrive and all the other contenders.
     pub fn new() -> Self {
-        let mut sandbox = Sandbox::on(TOOLKIT);
+        let mut lab = Self::alone(CUDRIVE.as_ref());
+        let sandbox = &mut lab.sandbox;
         let private = sandbox.root().join("run");
         sandbox
             .set("SCCACHE_SERVER_UDS", private.join("sccache"))
@@ -33,17 +37,38 @@ impl Lab {
         while !private.join("sccache").exists() {
             std::thread::sleep(Duration::from_millis(10));
         }
+        lab.sccache_server = Some(sccache_server);
+        lab
+    }
+
+    /// A lab for the program `cudrive` alone, with cache and data directories of its own.
+    pub fn alone(cudrive: &Path) -> Self {
         let lab = Self {
-            sandbox,
-            sccache_server,
+            sandbox: Sandbox::on(TOOLKIT),
+            cudrive: cudrive.into(),
+            sccache_server: None,
         };
         lab.empty_cudrives_cache();
         lab
     }
 
+    /// Reads the compilers into memory, so that whoever goes first does not pay for that.
+    pub fn warm_up(&self) {
+        for contender in Contender::CUDRIVE {
+            self.compile(contender, &[80])
+                .args(["--no-cache", "k.cu"])
+                .ok();
+        }
+    }
+
+    /// This lab's cudrive, with `line` split into words as a shell would.
+    pub fn cudrive(&self, line: &str) -> Cmd<'_> {
+        self.sandbox.command(&self.cudrive, line)
+    }
+
     /// Leaves what cudrive remembers of the toolchain, as on a machine that has compiled before.
     pub fn empty_cudrives_cache(&self) {
-        self.sandbox.cudrive("cache clear").ok();
+        self.cudrive("cache clear").ok();
         for contender in Contender::CUDRIVE {
             self.compile(contender, &[80]).args(["--plan", "k.cu"]).ok();
         }
@@ -51,47 +76,49 @@ impl Lab {
 
     /// An optimised compile for these compute capabilities; the caller adds the files.
     pub fn compile(&self, contender: Contender, targets: &[u32]) -> Cmd<'_> {
-        let words = words(contender, targets);
+        let words = self.words(contender, targets);
         self.sandbox.command(&words[0], "").args(&words[1..])
+    }
+
+    /// Every contender embeds a cubin and PTX for each target.
+    pub fn words(&self, contender: Contender, targets: &[u32]) -> Vec<String> {
+        let path = |path: PathBuf| path.display().to_string();
+        let nvcc = path(TOOLKIT.program("nvcc"));
+        let home = path(TOOLKIT.lib_dir().with_file_name(""));
+        let mut words = match contender {
+            Nvcc => vec![nvcc],
+            NvccThreads => vec![nvcc, "-t2".into()],
+            Ccache => vec![path(tool("ccache")), nvcc],
+            Sccache => vec![path(tool("sccache")), nvcc],
+            Clang => vec![
+                path(tool(CLANG)),
+                format!("--cuda-path={home}"),
+                format!("-isystem{home}include/cccl"),
+                "-idirafterstand-ins".into(),
+                "--cuda-include-ptx=all".into(),
+                "-Wno-unknown-cuda-version".into(),
+            ],
+            CudriveNvidia => vec![path(self.cudrive.clone()), "--frontend=nvidia".into()],
+            CudriveClang => vec![
+                path(self.cudrive.clone()),
+                "--frontend=clang".into(),
+                format!("--clang={CLANG}"),
+            ],
+        };
+        words.extend(targets.iter().map(|sm| match contender {
+            Clang => format!("--cuda-gpu-arch=sm_{sm}"),
+            _ => format!("-gencode=arch=compute_{sm},code=[sm_{sm},compute_{sm}]"),
+        }));
+        words.extend(["-O3", "-c"].map(String::from));
+        words
     }
 }
 
 impl Drop for Lab {
     fn drop(&mut self) {
-        self.sccache_server.kill().unwrap();
-        self.sccache_server.wait().unwrap();
+        if let Some(server) = &mut self.sccache_server {
+            server.kill().unwrap();
+            server.wait().unwrap();
+        }
     }
-}
-
-/// Every contender embeds a cubin and PTX for each target.
-pub fn words(contender: Contender, targets: &[u32]) -> Vec<String> {
-    let path = |path: std::path::PathBuf| path.display().to_string();
-    let nvcc = path(TOOLKIT.program("nvcc"));
-    let home = path(TOOLKIT.lib_dir().with_file_name(""));
-    let mut words = match contender {
-        Nvcc => vec![nvcc],
-        NvccThreads => vec![nvcc, "-t2".into()],
-        Ccache => vec![path(tool("ccache")), nvcc],
-        Sccache => vec![path(tool("sccache")), nvcc],
-        Clang => vec![
-            path(tool(CLANG)),
-            format!("--cuda-path={home}"),
-            format!("-isystem{home}include/cccl"),
-            "-idirafterstand-ins".into(),
-            "--cuda-include-ptx=all".into(),
-            "-Wno-unknown-cuda-version".into(),
-        ],
-        CudriveNvidia => vec![CUDRIVE.into(), "--frontend=nvidia".into()],
-        CudriveClang => vec![
-            CUDRIVE.into(),
-            "--frontend=clang".into(),
-            format!("--clang={CLANG}"),
-        ],
-    };
-    words.extend(targets.iter().map(|sm| match contender {
-        Clang => format!("--cuda-gpu-arch=sm_{sm}"),
-        _ => format!("-gencode=arch=compute_{sm},code=[sm_{sm},compute_{sm}]"),
-    }));
-    words.extend(["-O3", "-c"].map(String::from));
-    words
 }

@@ -61,7 +61,7 @@ impl Results {
     }
 }
 
-fn time(seconds: f64) -> String {
+pub fn time(seconds: f64) -> String {
     format!("{:.2?}", Duration::from_secs_f64(seconds))
 }
 
@@ -82,7 +82,11 @@ fn cell(row: &Row, contender: Contender) -> String {
     }
 }
 
-fn table(f: &mut fmt::Formatter<'_>, heading: Vec<String>, rows: Vec<Vec<String>>) -> fmt::Result {
+pub fn table(
+    f: &mut fmt::Formatter<'_>,
+    heading: Vec<String>,
+    rows: Vec<Vec<String>>,
+) -> fmt::Result {
     if rows.is_empty() {
         return Ok(());
     }

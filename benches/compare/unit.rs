@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::support::Sandbox;
+use crate::lab::Lab;
 
 pub const FILE: &str = "unit.cu";
 
@@ -28,18 +28,18 @@ impl Unit {
         }
     }
 
-    /// Saves the file with a number at `place` that it never had before.
-    pub fn edit(&mut self, place: Place, sandbox: &Sandbox) {
+    /// Saves the file in each lab, with a number at `place` that it never had before.
+    pub fn edit<'a>(&mut self, place: Place, labs: impl IntoIterator<Item = &'a Lab>) {
         self.revisions[place as usize] += 2;
         let numbers = ["COMMENT_EDIT", "HOST_EDIT", "KERNEL_EDIT"]
             .into_iter()
             .zip(self.revisions);
-        sandbox.write(
-            FILE,
-            numbers.fold(self.template.to_owned(), |text, (word, number)| {
-                text.replace(word, &number.to_string())
-            }),
-        );
+        let text = numbers.fold(self.template.to_owned(), |text, (word, number)| {
+            text.replace(word, &number.to_string())
+        });
+        for lab in labs {
+            lab.sandbox.write(FILE, &text);
+        }
         // Caches distrust a file that is as new as the compile.
         std::thread::sleep(Duration::from_millis(200));
     }

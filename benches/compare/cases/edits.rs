@@ -1,5 +1,8 @@
 //! One file: compiled with no cache, then through each cache after each kind of edit.
 
+use std::time::{Duration, Instant};
+
+use crate::against::{Comparison, Pair, Quantity};
 use crate::contender::Contender::{self, *};
 use crate::lab::Lab;
 use crate::measure::{in_turns, lower_bound, measure, median};
@@ -10,6 +13,10 @@ use crate::unit::{FILE, Place, Unit};
 pub const SMALL: &str = include_str!("../sources/small.cu");
 /// A hit takes milliseconds, so each round takes the median of this many.
 const HITS: usize = 7;
+/// The number of hits of each program when two cudrives are compared.
+const PAIRED_HITS: usize = 120;
+/// When two cudrives are compared, each round repeats an edit until this time has passed.
+const TIME_PER_EDIT: Duration = Duration::from_millis(1500);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
@@ -34,27 +41,115 @@ impl Change {
     }
 }
 
-pub fn small(rounds: usize, results: &mut Results) {
-    let changes = [FirstCompile, Nothing, Comment, Host, Kernel];
-    Session::new("small kernel", SMALL, &[80]).run(&changes, rounds, results);
+/// A source, its targets, and the changes that are made to it in each round.
+pub struct Edits {
+    name: &'static str,
+    template: &'static str,
+    targets: &'static [u32],
+    changes: &'static [Change],
 }
 
-pub fn three_targets(rounds: usize, results: &mut Results) {
-    Session::new("small kernel, three targets", SMALL, &[80, 86, 90]).run(&[], rounds, results);
-}
+pub const SMALL_KERNEL: Edits = Edits {
+    name: "small kernel",
+    template: SMALL,
+    targets: &[80],
+    changes: &[FirstCompile, Nothing, Comment, Host, Kernel],
+};
 
-pub fn thrust(rounds: usize, results: &mut Results) {
-    let session = Session::new("Thrust unit", include_str!("../sources/thrust.cu"), &[80]);
-    session.run(&[FirstCompile, Nothing, Comment, Kernel], rounds, results);
-}
+pub const THREE_TARGETS: Edits = Edits {
+    name: "small kernel, three targets",
+    template: SMALL,
+    targets: &[80, 86, 90],
+    changes: &[],
+};
 
-pub fn ptxas_heavy(rounds: usize, results: &mut Results) {
-    let session = Session::new(
-        "ptxas-heavy unit",
-        include_str!("../sources/unrolled.cu"),
-        &[80],
-    );
-    session.run(&[FirstCompile, Host], rounds, results);
+pub const THRUST: Edits = Edits {
+    name: "Thrust unit",
+    template: include_str!("../sources/thrust.cu"),
+    targets: &[80],
+    changes: &[FirstCompile, Nothing, Comment, Kernel],
+};
+
+pub const PTXAS_HEAVY: Edits = Edits {
+    name: "ptxas-heavy unit",
+    template: include_str!("../sources/unrolled.cu"),
+    targets: &[80],
+    changes: &[FirstCompile, Host],
+};
+
+impl Edits {
+    pub fn run(&self, rounds: usize, results: &mut Results) {
+        Session::new(self.name, self.template, self.targets).run(self.changes, rounds, results);
+    }
+
+    pub fn compare(&self, rounds: usize, comparison: &mut Comparison) {
+        let labs = comparison.sides(Lab::alone);
+        let mut unit = Unit::new(self.template);
+        for contender in Contender::CUDRIVE {
+            for _ in 0..rounds {
+                unit.edit(Place::Kernel, &labs);
+                self.compare_uncached(contender, &labs, comparison);
+                for &change in self.changes {
+                    let work = self.row(change.label(), contender);
+                    let place = match change {
+                        Comment => Place::Comment,
+                        Host => Place::Host,
+                        Kernel => Place::Kernel,
+                        FirstCompile => {
+                            labs.iter().for_each(Lab::empty_cudrives_cache);
+                            let compiles =
+                                comparison.time(&work, &labs, |lab| self.compile(lab, contender));
+                            let peaks = compiles.map(|compile| compile.peak_bytes as f64);
+                            let work = self.row("own peak memory in a first compile", contender);
+                            comparison.add(&work, Quantity::Bytes, peaks);
+                            continue;
+                        }
+                        Nothing => {
+                            let hits = comparison.rounds(PAIRED_HITS).div_ceil(rounds);
+                            comparison
+                                .repeat(&work, hits, &labs, |lab| self.compile(lab, contender));
+                            continue;
+                        }
+                    };
+                    let start = Instant::now();
+                    while start.elapsed() < TIME_PER_EDIT {
+                        unit.edit(place, &labs);
+                        comparison.time(&work, &labs, |lab| self.compile(lab, contender));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Also adds the time over its lower bound, which shows cudrive's overhead with little of the machine's noise.
+    fn compare_uncached(
+        &self,
+        contender: Contender,
+        labs: &Pair<Lab>,
+        comparison: &mut Comparison,
+    ) {
+        let compiles = comparison.time(&self.row("no cache", contender), labs, |lab| {
+            self.compile(lab, contender)
+                .args(["--no-cache", "--trace=trace.json"])
+        });
+        let overheads = [0, 1].map(|side| {
+            let sandbox = &labs[side].sandbox;
+            let bound = lower_bound(&sandbox.trace("trace.json"));
+            fs_err::remove_file(sandbox.path("trace.json")).unwrap();
+            compiles[side].seconds / bound
+        });
+        let work = self.row("no cache, time over its lower bound", contender);
+        comparison.add(&work, Quantity::Factor, overheads);
+    }
+
+    fn row(&self, label: &str, contender: Contender) -> String {
+        format!("{}, {label}: {contender}", self.name)
+    }
+
+    fn compile<'a>(&self, lab: &'a Lab, contender: Contender) -> Cmd<'a> {
+        lab.compile(contender, self.targets)
+            .args([FILE, "-o", "unit.o"])
+    }
 }
 
 struct Session {
@@ -81,7 +176,7 @@ impl Session {
         let mut bounds = row("lower bound");
         let mut peak_bytes = 0;
         for _ in 0..rounds {
-            self.unit.edit(Place::Kernel, &self.lab.sandbox);
+            self.unit.edit(Place::Kernel, [&self.lab]);
             peak_bytes = peak_bytes.max(self.without_cache(&mut uncached, &mut bounds));
             for (&change, row) in changes.iter().zip(&mut cached) {
                 peak_bytes = peak_bytes.max(self.after(change, row));
@@ -159,9 +254,9 @@ impl Session {
         match change {
             // The round began with a new kernel, which the other caches have not seen either.
             FirstCompile => self.lab.empty_cudrives_cache(),
-            Comment => self.unit.edit(Place::Comment, &self.lab.sandbox),
-            Host => self.unit.edit(Place::Host, &self.lab.sandbox),
-            Kernel => self.unit.edit(Place::Kernel, &self.lab.sandbox),
+            Comment => self.unit.edit(Place::Comment, [&self.lab]),
+            Host => self.unit.edit(Place::Host, [&self.lab]),
+            Kernel => self.unit.edit(Place::Kernel, [&self.lab]),
             Nothing => {
                 let hits = in_turns(HITS, || {
                     Contender::CACHING.map(|contender| self.compile(contender))

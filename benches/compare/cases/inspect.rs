@@ -1,5 +1,6 @@
 //! Listing the images of a large library, and of one ten times as large.
 
+use crate::against::{Comparison, Quantity};
 use crate::measure::in_turns;
 use crate::results::Results;
 use crate::support::{CUDRIVE, Sandbox, Toolkit, tool};
@@ -33,6 +34,34 @@ pub fn listing(rounds: usize, results: &mut Results) {
             format!("peak memory of inspect --images / cuobjdump, {size} MB library"),
             format!("{:.1} MiB / {:.1} MiB", peaks[0], peaks[1]),
         );
+    }
+}
+
+/// `rounds` is the number for the quick listing. The listing with kernels takes a fraction of them.
+pub fn compare(rounds: usize, comparison: &mut Comparison) {
+    let sides = comparison.sides(|program| (Sandbox::on(Toolkit::Wheels13_0), program.to_owned()));
+    for (copies, fraction) in [(COPIES, 8), (COPIES * 10, 50)] {
+        let [(old, _), (new, _)] = &sides;
+        let size = build_library(old, copies);
+        if !new.path("lib.so").is_symlink() {
+            fs_err::os::unix::fs::symlink(old.path("lib.so"), new.path("lib.so")).unwrap();
+        }
+        for (line, rounds) in [
+            ("inspect --images", rounds),
+            ("inspect --json", rounds.div_ceil(fraction)),
+        ] {
+            let work = format!("{line}, {size} MB library");
+            comparison.repeat(&work, rounds, &sides, |(sandbox, program)| {
+                sandbox.command(program, line).arg(old.path("lib.so"))
+            });
+        }
+        let work = format!("peak memory of inspect --images, {size} MB library");
+        for _ in 0..rounds.div_ceil(10) {
+            let peaks = sides.each_ref().map(|(sandbox, program)| {
+                peak_mib(sandbox, program, "inspect --images") * 1024.0 * 1024.0
+            });
+            comparison.add(&work, Quantity::Bytes, peaks);
+        }
     }
 }
 

@@ -3,37 +3,21 @@
 use std::path::Path;
 
 use super::edits::SMALL;
+use crate::against::Comparison;
 use crate::contender::Contender;
 use crate::lab::Lab;
 use crate::measure::in_turns;
 use crate::results::Results;
+use crate::support::Cmd;
 use crate::unit::{FILE, Place, Unit};
 
 const ENTRIES: usize = 50_000;
 
 pub fn large_store(rounds: usize, results: &mut Results) {
-    let lab = Lab::new();
-    Unit::new(SMALL).edit(Place::Kernel, &lab.sandbox);
-    let compile = |contender, cache| {
-        lab.compile(contender, &[80])
-            .arg(FILE)
-            .env("CUDRIVE_CACHE_DIR", lab.sandbox.path(cache))
-    };
-    for contender in Contender::CUDRIVE {
-        compile(contender, "empty").silent();
-        compile(contender, "large").silent();
-    }
-    fill(
-        &lab.sandbox.path("large/store"),
-        &lab.sandbox.files("large/store"),
-    );
-    let recount = lab.sandbox.cudrive("cache stats");
-    recount
-        .env("CUDRIVE_CACHE_DIR", lab.sandbox.path("large"))
-        .ok();
+    let lab = with_two_stores(Lab::new());
     for contender in Contender::CUDRIVE {
         let [large, empty] = in_turns(rounds, || {
-            [compile(contender, "large"), compile(contender, "empty")]
+            ["large", "empty"].map(|cache| compile(&lab, contender, cache))
         });
         results.ratio(
             format!("{contender}: a hit among {ENTRIES} entries over one in an empty store"),
@@ -41,6 +25,45 @@ pub fn large_store(rounds: usize, results: &mut Results) {
             empty,
         );
     }
+}
+
+pub fn compare(rounds: usize, comparison: &mut Comparison) {
+    let labs = comparison.sides(|program| with_two_stores(Lab::alone(program)));
+    for contender in Contender::CUDRIVE {
+        for (cache, work) in [
+            ("empty", format!("a hit in an empty store: {contender}")),
+            (
+                "large",
+                format!("a hit among {ENTRIES} entries: {contender}"),
+            ),
+        ] {
+            comparison.repeat(&work, rounds, &labs, |lab| compile(lab, contender, cache));
+        }
+    }
+}
+
+fn compile<'a>(lab: &'a Lab, contender: Contender, cache: &str) -> Cmd<'a> {
+    lab.compile(contender, &[80])
+        .arg(FILE)
+        .env("CUDRIVE_CACHE_DIR", lab.sandbox.path(cache))
+}
+
+/// Compiles one file into the caches `empty` and `large`, and fills the second.
+fn with_two_stores(lab: Lab) -> Lab {
+    Unit::new(SMALL).edit(Place::Kernel, [&lab]);
+    for contender in Contender::CUDRIVE {
+        compile(&lab, contender, "empty").silent();
+        compile(&lab, contender, "large").silent();
+    }
+    fill(
+        &lab.sandbox.path("large/store"),
+        &lab.sandbox.files("large/store"),
+    );
+    let recount = lab.cudrive("cache stats");
+    recount
+        .env("CUDRIVE_CACHE_DIR", lab.sandbox.path("large"))
+        .ok();
+    lab
 }
 
 /// Real compiles would take hours, so this files the first block of the real entries under new keys.

@@ -1,36 +1,37 @@
 //! `list` and `check`, which CI runs before every build.
 
+use std::path::Path;
+
 use super::edits::SMALL;
+use crate::against::Comparison;
+use crate::lab::Lab;
 use crate::measure::in_turns;
 use crate::results::Results;
-use crate::support::{Sandbox, Toolkit};
+use crate::support::{CUDRIVE, Toolkit};
 use crate::unit::{FILE, Place, Unit};
 
+const CHECK: &str = "check --no-probe --arch sm_80";
+
 pub fn reports(rounds: usize, results: &mut Results) {
-    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
-    for toolkit in Toolkit::ALL {
-        sandbox.prepend_path(toolkit.program("ptxas").parent().unwrap());
-    }
-    let listed = sandbox.cudrive("list --json").ok().json()["toolkits"]
-        .as_array()
-        .unwrap()
-        .len();
-    assert_eq!(listed, Toolkit::ALL.len());
+    let lab = with_every_toolkit(CUDRIVE.as_ref());
     let [list, version] = in_turns(rounds, || {
-        [sandbox.cudrive("list"), sandbox.nvcc("--version")]
+        [lab.cudrive("list"), lab.sandbox.nvcc("--version")]
     });
     results.ratio(
-        format!("list with {listed} toolkits over nvcc --version"),
+        format!(
+            "list with {} toolkits over nvcc --version",
+            Toolkit::ALL.len()
+        ),
         list,
         version,
     );
 
-    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
-    Unit::new(SMALL).edit(Place::Kernel, &sandbox);
+    let lab = Lab::alone(CUDRIVE.as_ref());
+    Unit::new(SMALL).edit(Place::Kernel, [&lab]);
     let commands = || {
         [
-            sandbox.cudrive("check --no-probe --arch sm_80"),
-            sandbox.nvcc("-O3 -arch=sm_80 -c").arg(FILE),
+            lab.cudrive(CHECK),
+            lab.sandbox.nvcc("-O3 -arch=sm_80 -c").arg(FILE),
         ]
     };
     let [check, compile] = in_turns(rounds.min(3), commands);
@@ -39,4 +40,26 @@ pub fn reports(rounds: usize, results: &mut Results) {
         check,
         compile,
     );
+}
+
+pub fn compare(rounds: usize, comparison: &mut Comparison) {
+    let labs = comparison.sides(with_every_toolkit);
+    let work = format!("list with {} toolkits", Toolkit::ALL.len());
+    comparison.repeat(&work, rounds, &labs, |lab| lab.cudrive("list"));
+    let labs = comparison.sides(Lab::alone);
+    comparison.repeat("check --no-probe", rounds, &labs, |lab| lab.cudrive(CHECK));
+}
+
+fn with_every_toolkit(program: &Path) -> Lab {
+    let mut lab = Lab::alone(program);
+    for toolkit in Toolkit::ALL {
+        lab.sandbox
+            .prepend_path(toolkit.program("ptxas").parent().unwrap());
+    }
+    let report = lab.cudrive("list --json").ok().json();
+    assert_eq!(
+        report["toolkits"].as_array().unwrap().len(),
+        Toolkit::ALL.len()
+    );
+    lab
 }
