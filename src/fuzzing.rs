@@ -6,13 +6,13 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::args::{CommandLine, Invocation};
+use crate::args::{CommandLine, Request};
 use crate::binary::{Detail, Reader};
 use crate::config::Environment;
 use crate::cuda::{DriverVersion, Release, Requirement, Target, parse_list};
 use crate::diagnose::binary::{Deployment, audit};
+use crate::frontend::nvidia::{self, Question, Setup};
 use crate::plan::Graph;
-use crate::plan::nvidia::{self, Question, Setup};
 use crate::report::binaries::{self, Fields, Listing};
 
 /// Three lines: a command line, `NVCC_APPEND_FLAGS`, and the rest as the options file `flags`.
@@ -31,11 +31,11 @@ pub fn options(input: &[u8]) {
         .into(),
         ..Environment::default()
     };
-    if let Ok(CommandLine { invocation, .. }) = CommandLine::parse(words(line), &env) {
-        Question::new(&invocation);
+    if let Ok(CommandLine { request, .. }) = CommandLine::parse(words(line), &env) {
+        Question::new(&request);
         assert_eq!(
-            parse(invocation.words()),
-            Some(invocation),
+            parse(request.words()),
+            Some(request),
             "its own words read differently"
         );
     }
@@ -44,7 +44,7 @@ pub fn options(input: &[u8]) {
 /// A command line, and after it what `nvcc --dryrun` answered.
 pub fn dry_run(input: &[u8]) {
     let (line, answer) = input.split_once_str("\n").unwrap_or_default();
-    let Some(call) = parse(words(&without_paths(line))) else {
+    let Some(request) = parse(words(&without_paths(line))) else {
         return;
     };
     let setup = Setup {
@@ -58,7 +58,7 @@ pub fn dry_run(input: &[u8]) {
         wrapped_host: false,
         locate: &Path::to_owned,
     };
-    if let Ok(plan) = nvidia::plan(&call, &Question::new(&call), answer, &setup) {
+    if let Ok(plan) = nvidia::plan(&request, &Question::new(&request), answer, &setup) {
         Graph::of(&plan.steps);
         plan.to_text();
         serde_json::from_str::<serde_json::Value>(&plan.to_json()).unwrap();
@@ -108,14 +108,14 @@ fn words(line: &[u8]) -> Vec<OsString> {
 }
 
 /// Parses in a directory that has no options file.
-fn parse(words: Vec<OsString>) -> Option<Invocation> {
+fn parse(words: Vec<OsString>) -> Option<Request> {
     let env = Environment {
         cwd: "/nonexistent".into(),
         ..Environment::default()
     };
     CommandLine::parse(words, &env)
         .ok()
-        .map(|line| line.invocation)
+        .map(|line| line.request)
 }
 
 /// Keeps the entry points compiling, and working, in builds that do not fuzz.

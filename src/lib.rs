@@ -11,6 +11,8 @@ mod config;
 mod cuda;
 mod diagnose;
 mod error;
+mod flags;
+mod frontend;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 #[cfg(test)]

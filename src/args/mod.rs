@@ -1,14 +1,14 @@
 //! nvcc's option grammar.
 
-mod invocation;
 mod mode;
 mod parse;
+mod request;
 mod spec;
 mod table;
 mod words;
 
-pub use invocation::{Input, InputKind, Invocation, Item};
 pub use mode::Mode;
 pub use parse::{CommandLine, Own, PlanFormat};
+pub use request::{Input, InputKind, Item, Request};
 pub use spec::{OnClang, Takes};
 pub use table::{Opt, SPECS};

@@ -1,6 +1,6 @@
 //! What a call makes.
 
-use super::{Invocation, Opt};
+use super::{Opt, Request};
 
 /// The last stage of a call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl Mode {
     }
 }
 
-impl Invocation {
+impl Request {
     pub fn mode(&self) -> Mode {
         match STAGES.iter().find(|(opt, _)| self.has(*opt)) {
             Some((_, Mode::Cubin | Mode::Fatbin)) if self.has(Opt::DeviceLink) => Mode::DeviceLink,

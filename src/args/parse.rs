@@ -1,4 +1,4 @@
-//! From a command line to an `Invocation`. Parsing only records: whether a value is good is for
+//! From a command line to an `Request`. Parsing only records: whether a value is good is for
 //! the toolkit, or the clang planner, to say.
 
 use std::ffi::{OsStr, OsString};
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use clap::{CommandFactory, Parser};
 
-use super::{Invocation, Item, Opt, Takes, words};
+use super::{Item, Opt, Request, Takes, words};
 use crate::config::{Environment, Options};
 use crate::error::{Error, Result};
 
@@ -43,7 +43,7 @@ pub struct Own {
 #[derive(Debug)]
 pub struct CommandLine {
     pub own: Own,
-    pub invocation: Invocation,
+    pub request: Request,
 }
 
 impl CommandLine {
@@ -76,7 +76,7 @@ impl CommandLine {
         })?;
         Ok(Self {
             own,
-            invocation: Invocation::new(reader.items),
+            request: Request::new(reader.items),
         })
     }
 }
@@ -245,19 +245,19 @@ mod tests {
         CommandLine::parse(line.split(' ').map(OsString::from), env)
     }
 
-    fn parse(line: &str) -> Invocation {
-        parse_in(&Environment::default(), line).unwrap().invocation
+    fn parse(line: &str) -> Request {
+        parse_in(&Environment::default(), line).unwrap().request
     }
 
     #[test]
     fn values_are_attached_glued_or_the_next_word() {
-        let call = parse("-I=a -Ib -I c --include-path d,e -O3 -DA=1 -Werror -c -lib -lm -t4");
-        assert_eq!(call.list(Opt::Include), ["a", "b", "c", "d", "e"]);
-        assert_eq!(call.list(Opt::Define), ["A=1"]);
-        assert_eq!(call.list(Opt::Werror), ["-c"]);
-        assert_eq!(call.list(Opt::Library), ["m"]);
-        assert_eq!(call.value(Opt::Optimize).unwrap(), "3");
-        assert!(call.has(Opt::Lib) && !call.has(Opt::Compile));
+        let request = parse("-I=a -Ib -I c --include-path d,e -O3 -DA=1 -Werror -c -lib -lm -t4");
+        assert_eq!(request.list(Opt::Include), ["a", "b", "c", "d", "e"]);
+        assert_eq!(request.list(Opt::Define), ["A=1"]);
+        assert_eq!(request.list(Opt::Werror), ["-c"]);
+        assert_eq!(request.list(Opt::Library), ["m"]);
+        assert_eq!(request.value(Opt::Optimize).unwrap(), "3");
+        assert!(request.has(Opt::Lib) && !request.has(Opt::Compile));
     }
 
     #[test]
@@ -287,7 +287,7 @@ mod tests {
             (line.own.plan, line.own.options.trace),
             (Some(PlanFormat::Text), None)
         );
-        assert_eq!(line.invocation.words(), ["-Xcompiler", "--trace=x", "k.cu"]);
+        assert_eq!(line.request.words(), ["-Xcompiler", "--trace=x", "k.cu"]);
     }
 
     #[test]
@@ -305,7 +305,7 @@ mod tests {
             cwd: dir.path().into(),
             ..Environment::default()
         };
-        let words = parse_in(&env, "-optf a,b -c").unwrap().invocation.words();
+        let words = parse_in(&env, "-optf a,b -c").unwrap().request.words();
         assert_eq!(words, ["-DP", "-DA", "-DB", "-DB", "-c", "-DZ"]);
         assert_eq!(
             parse_in(&env, "-optf loop").unwrap_err().cause,
@@ -320,7 +320,7 @@ mod tests {
         fn no_word_is_lost_or_changed(words in prop::collection::vec(r#"-{0,2}(c|o|I|D|x|m|arch|[a-n=,"\\.]{0,5})"#, 0..8)) {
             let words: Vec<OsString> = words.into_iter().chain(["last".into()]).map(Into::into).collect();
             let line = CommandLine::parse(words.clone(), &Environment::default()).unwrap();
-            prop_assert_eq!(line.invocation.words(), words);
+            prop_assert_eq!(line.request.words(), words);
         }
     }
 }

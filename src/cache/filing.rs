@@ -44,7 +44,7 @@ impl Cache<'_> {
         started: Moment,
         execute: &dyn Fn(&Step) -> O,
     ) -> Result<Survey, Uncacheable> {
-        let is_input = |word: &OsStr| step.inputs.contains(&File::User(word.into()));
+        let is_input = |word: &OsStr| step.inputs.contains(&File::workspace(word));
         let question = if call.tool.is_compiler {
             flags::for_survey(call.command, is_input)
         } else {

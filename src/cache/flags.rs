@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use super::files::Files;
 use super::known_flags::{Effect, bare, effect};
 use super::verdict::Uncacheable;
-use crate::plan::{Arg, Command, File, Piece, StepKind, writes_beside_the_output};
+use crate::plan::{Arg, Command, Piece, StepKind, writes_beside_the_output};
 
 /// Beginnings of flags that put the working directory, or a source's date, into the output.
 const DEBUG: &[&str] = &[
@@ -51,7 +51,10 @@ fn refusal(word: &OsStr) -> Uncacheable {
 
 /// The word, unless it differs from run to run.
 pub fn fixed_text(arg: &Arg) -> Option<OsString> {
-    let is_fixed = |piece: &Piece| matches!(piece, Piece::Text(_) | Piece::File(File::User(_)));
+    let is_fixed = |piece: &Piece| match piece {
+        Piece::File(file) => !file.is_scratch(),
+        other => matches!(other, Piece::Text(_)),
+    };
     arg.0.iter().all(is_fixed).then(|| arg.show(Path::new("")))
 }
 
@@ -68,7 +71,9 @@ pub fn without_unit_id(args: &[Arg]) -> impl Iterator<Item = &Arg> {
 fn own_depfile(args: &[Arg]) -> Option<OsString> {
     args.windows(2)
         .find_map(|pair| match (pair[0].as_text(), pair[1].0.as_slice()) {
-            (Some(flag), [Piece::File(File::Scratch(name))]) if flag == "-MF" => Some(name.clone()),
+            (Some(flag), [Piece::File(file)]) if flag == "-MF" => {
+                file.scratch_name().map(OsStr::to_owned)
+            }
             _ => None,
         })
 }

@@ -143,7 +143,7 @@ impl<'a> Cache<'a> {
 }
 
 pub fn depfile_args(name: &OsString) -> [Arg; 5] {
-    let list = Arg::file(File::Scratch(name.clone()));
+    let list = Arg::file(File::scratch(name.clone()));
     [
         Arg::text("-MD"),
         Arg::text("-MT"),

@@ -60,11 +60,11 @@ impl<'a> Subject<'a> {
             Action::Builtin(_) => None,
             Action::Spawn(command) => Some(Call {
                 command,
-                tool: Tool::find(&command.program, step, is_compiler, env)?,
+                tool: Tool::find(command.program.spelling(), step, is_compiler, env)?,
                 flags: Flags::of(command, step.kind, is_compiler, files)?,
             }),
         };
-        let is_scratch = |file: &File| matches!(file, File::Scratch(_));
+        let is_scratch = |file: &File| file.is_scratch();
         // Preprocessing a scratch file puts its random path into the text.
         let names_scratch = step.kind == StepKind::Preprocess && step.inputs.iter().any(is_scratch);
         let prints_its_text = step.kind == StepKind::Preprocess && step.outputs.is_empty();
@@ -80,15 +80,15 @@ impl<'a> Subject<'a> {
 
     /// The files outside the scratch directory whose content is in the key.
     pub fn user_files(&self) -> impl Iterator<Item = &Path> {
-        let inputs = self.step.inputs.iter().filter_map(|file| match file {
-            File::User(path) => Some(path),
-            File::Scratch(_) => None,
-        });
+        let inputs = self.step.inputs.iter().filter_map(File::outside_scratch);
         let named = self.call.iter().flat_map(|call| &call.flags.named_files);
-        let is_new = |path: &&_| !self.step.inputs.contains(&File::User(Path::to_owned(path)));
-        inputs
-            .map(|path| path.as_path())
-            .chain(named.map(|path| path.as_path()).filter(is_new))
+        let is_new = |path: &&_| {
+            !self
+                .step
+                .inputs
+                .contains(&File::workspace(Path::to_owned(path)))
+        };
+        inputs.chain(named.map(|path| path.as_path()).filter(is_new))
     }
 
     /// The directories that the command names, or whose files it does.
@@ -143,12 +143,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-pub fn scratch_names(files: &[File]) -> impl Iterator<Item = &std::ffi::OsStr> {
-    files.iter().filter_map(|file| match file {
-        File::Scratch(name) => Some(name.as_os_str()),
-        File::User(_) => None,
-    })
-}
+pub use crate::plan::scratch_names;
 
 impl Call<'_> {
     /// Adds the tool, `args`, and what those stand for on this machine.

@@ -17,8 +17,8 @@ use super::verdict::Uncacheable;
 use crate::config::Environment;
 use crate::plan::{Action, Arg, Command, File, Step, StepKind, Vars};
 use crate::system::Moment;
+use crate::system::is_wrapper;
 use crate::text::starts_with_any;
-use crate::toolchain::is_wrapper;
 
 /// Beginnings of the names of variables that the loader, the C library or NVIDIA's tools read.
 const ALL_READ: &[&str] = &[
@@ -212,7 +212,7 @@ impl<'a> Tool<'a> {
             let named = flags
                 .named_files
                 .iter()
-                .filter(|&file| !self.step.inputs.contains(&File::User(file.clone())));
+                .filter(|&file| !self.step.inputs.contains(&File::workspace(file.clone())));
             watches.extend(named.map(|file| (file.clone(), Aspect::Content)));
             search_path = report.search_path;
         }
@@ -284,10 +284,7 @@ impl<'a> Tool<'a> {
             .iter()
             .cloned()
             .chain([(name.into(), value.into())]);
-        let action = Action::Spawn(Command {
-            program: program.to_owned(),
-            args,
-        });
+        let action = Action::Spawn(Command::new(program, args));
         ask(&Step {
             env: Vars::new(vars.collect()),
             ..Step::new(StepKind::Preprocess, action)

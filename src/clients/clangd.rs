@@ -5,14 +5,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::database::NvccCall;
-use crate::args::{CommandLine, InputKind, Invocation};
+use crate::args::{CommandLine, InputKind, Request};
 use crate::config::{Environment, Origin, Setting, Settings};
-use crate::cuda::FrontEnd;
+use crate::cuda::FrontEndKind;
 use crate::error::Result;
-use crate::plan::clang::{Setup, editor_flags};
+use crate::frontend::clang::{Setup, editor_flags};
 use crate::provision::View;
 use crate::system::files;
-use crate::toolchain::{Machine, Toolchain, Toolkit, Wants};
+use crate::toolchain::{HostOptions, Machine, Toolchain, Toolkit};
 
 /// What decides an entry's toolchain: its compiler, its own `--toolkit`, and its host compiler.
 type Choice = (PathBuf, Option<OsString>, Option<OsString>);
@@ -41,7 +41,7 @@ impl<'a> Translator<'a> {
             .filter(|clang| matches!(clang.origin, Origin::Option(_)));
         Settings {
             front_end: Some(Setting {
-                value: FrontEnd::Clang,
+                value: FrontEndKind::Clang,
                 origin: origin(),
             }),
             clang: named
@@ -64,10 +64,7 @@ impl<'a> Translator<'a> {
             cwd: directory.to_owned(),
             ..self.machine.env.clone()
         };
-        let CommandLine {
-            own,
-            invocation: call,
-        } = match CommandLine::parse(nvcc.args, &env) {
+        let CommandLine { own, request: call } = match CommandLine::parse(nvcc.args, &env) {
             Ok(line) => line,
             Err(error) => return Ok(Err(error)),
         };
@@ -75,7 +72,7 @@ impl<'a> Translator<'a> {
         let choice = (
             files::program_from(directory, &nvcc.compiler),
             own.options.toolkit,
-            Wants::of(&call).ccbin,
+            HostOptions::of(&call).ccbin,
         );
         let (toolchain, view) = match self.resolved.entry(choice) {
             Entry::Occupied(known) => known.into_mut(),
@@ -121,12 +118,12 @@ fn resolve(
         .as_ref()
         .map(|ccbin| files::program_from(directory, ccbin.as_ref()).into_os_string());
     let ccbin = ccbin.filter(|ccbin| machine.named_host(&toolkit, Some(ccbin)).is_ok());
-    let toolchain = Toolchain::around(
+    let toolchain = Toolchain::for_toolkit(
         machine,
         toolkit,
-        &Wants {
+        &HostOptions {
             ccbin,
-            ..Wants::default()
+            ..HostOptions::default()
         },
     )?;
     let view = View::ensure(machine, &toolchain)?;
@@ -161,7 +158,7 @@ fn toolkit_of(machine: &Machine, compiler: &Path) -> Option<Toolkit> {
 }
 
 /// An entry for a header has no input that nvcc knows, and reads best as CUDA.
-fn kind_of(call: &Invocation) -> InputKind {
+fn kind_of(call: &Request) -> InputKind {
     match call.inputs().map(|input| input.kind).next() {
         Some(kind @ (InputKind::C | InputKind::Cxx))
             if call.inputs().all(|input| input.kind != InputKind::Cuda) =>

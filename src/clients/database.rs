@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::system::files;
-use crate::toolchain::is_launcher;
+use crate::system::is_launcher;
 
 const MAX_BYTES: u64 = 512 << 20;
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{probe, survey};
 use crate::config::{CheckTable, Environment, Options, Setting, Settings};
 use crate::cuda::{Target, parse_list};
-use crate::diagnose::{Finding, Needs, Severity, Subject};
+use crate::diagnose::{Examiner, Finding, Needs, Severity};
 use crate::error::Result;
 use crate::report::toolchain::{Description, row};
 use crate::report::{Report, ReportOptions, text};
@@ -83,7 +83,7 @@ impl Args {
         let (toolchain, (findings, probe)) = match toolchain {
             Ok(ref toolchain) => (
                 Description::of(toolchain),
-                self.judge(Subject { machine, toolchain }, &needs)?,
+                self.judge(Examiner { machine, toolchain }, &needs)?,
             ),
             Err(finding) => (Description::default(), (vec![finding], Probe::Skipped)),
         };
@@ -129,7 +129,7 @@ impl Args {
     }
 
     /// After an error the probe would only repeat it, unless that error is allowed.
-    fn judge(&self, subject: Subject, needs: &Needs) -> Result<(Vec<Finding>, Probe)> {
+    fn judge(&self, subject: Examiner, needs: &Needs) -> Result<(Vec<Finding>, Probe)> {
         let mut findings = subject.check(needs);
         let stops = |finding: &Finding| {
             finding.severity == Severity::Error && !self.report.allows(finding.code)

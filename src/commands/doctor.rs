@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{probe, survey};
 use crate::config::{Environment, Options, Settings};
-use crate::diagnose::{Subject, machine_findings};
+use crate::diagnose::{Examiner, machine_findings};
 use crate::error::Result;
 use crate::report::toolchain::{Description, row};
 use crate::report::{Report, ReportOptions, text};
@@ -36,7 +36,7 @@ impl Args {
         let driver = machine.driver();
         let (toolchain, mut findings) = match survey::toolchain(machine, None)? {
             Ok(ref toolchain) => {
-                let subject = Subject { machine, toolchain };
+                let subject = Examiner { machine, toolchain };
                 let mut findings = subject.examine(&driver);
                 if subject.needs_a_trial() {
                     findings.extend(probe::try_front_end(machine)?);

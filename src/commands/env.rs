@@ -11,7 +11,7 @@ use crate::clients::{Shell, Variables, variables};
 use crate::config::{Environment, Options, Settings};
 use crate::error::{Error, Result};
 use crate::provision::View;
-use crate::toolchain::{Machine, Toolchain, Wants};
+use crate::toolchain::{HostOptions, Machine, Toolchain};
 
 /// Make any build use cudrive: eval "$(cudrive env)", or cudrive env -- COMMAND
 #[derive(Debug, clap::Args)]
@@ -37,7 +37,7 @@ impl Args {
         let settings = Settings::resolve(&self.options, None, env)?;
         let machine = Machine::new(env, &settings);
         super::install::on_demand(&machine)?;
-        let toolchain = Toolchain::resolve(&machine, &Wants::default())?;
+        let toolchain = Toolchain::resolve(&machine, &HostOptions::default())?;
         let view = View::ensure(&machine, &toolchain)?;
         let variables = variables(&view, env)?;
         if let Some((program, args)) = self.command.split_first() {

@@ -7,11 +7,11 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{print, warn};
 use crate::config::{Environment, Options, Settings};
-use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEnd};
+use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEndKind};
 use crate::error::Result;
 use crate::provision::{Installation, Order, Shelf};
 use crate::text::shell::pasteable;
-use crate::toolchain::{Machine, Request, Toolkit};
+use crate::toolchain::{Machine, Toolkit, ToolkitChoice};
 
 /// Install a coherent toolkit from NVIDIA's wheels
 #[derive(Debug, clap::Args)]
@@ -32,9 +32,9 @@ impl Args {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
         let settings = Settings::resolve(&self.options, None, env)?;
         let machine = Machine::new(env, &settings);
-        let version = match (self.version, Request::of(&machine)?) {
+        let version = match (self.version, ToolkitChoice::of(&machine)?) {
             (Some(version), _) => Some(version.parse()?),
-            (None, Request::Version(requirement, _)) => Some(requirement),
+            (None, ToolkitChoice::Version(requirement, _)) => Some(requirement),
             (None, _) => None,
         };
         if self.remove {
@@ -67,10 +67,10 @@ pub(super) fn on_demand(machine: &Machine) -> Result<()> {
     {
         return Ok(());
     }
-    let version = match Request::of(machine)? {
-        Request::Path(..) => return Ok(()),
-        Request::Version(requirement, _) => requirement,
-        Request::Any => format!(">={FIRST_MAJOR_WITH_NVCC_WHEELS}").parse()?,
+    let version = match ToolkitChoice::of(machine)? {
+        ToolkitChoice::Path(..) => return Ok(()),
+        ToolkitChoice::Version(requirement, _) => requirement,
+        ToolkitChoice::Any => format!(">={FIRST_MAJOR_WITH_NVCC_WHEELS}").parse()?,
     };
     let order = Order {
         version: Some(version),
@@ -89,7 +89,7 @@ pub(super) fn on_demand(machine: &Machine) -> Result<()> {
 
 fn can_compile(machine: &Machine, toolkit: &Toolkit) -> bool {
     machine.front_end(toolkit).is_ok_and(|front_end| {
-        toolkit.has_nvcc() || (front_end == FrontEnd::Clang && machine.clang().is_ok())
+        toolkit.has_nvcc() || (front_end == FrontEndKind::Clang && machine.clang().is_ok())
     })
 }
 

@@ -8,7 +8,7 @@ use crate::diagnose::{Code, Finding};
 use crate::error::{Error, Result};
 use crate::report::toolkits::Listing;
 use crate::report::{Report, ReportOptions};
-use crate::toolchain::{Machine, Request};
+use crate::toolchain::{Machine, ToolkitChoice};
 
 /// List every toolkit found, and which one is selected
 #[derive(Debug, clap::Args)]
@@ -23,7 +23,7 @@ impl Args {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
         let settings = Settings::resolve(&self.options, None, env)?;
         let machine = Machine::new(env, &settings);
-        let request = Request::of(&machine)?;
+        let request = ToolkitChoice::of(&machine)?;
         super::install::on_demand(&machine)?;
         let selected = machine.select();
         let listing = Listing::new(&machine, selected.as_ref().ok());
@@ -50,8 +50,8 @@ impl Args {
 }
 
 /// An empty list is an answer. A setting that cannot be met is an error.
-fn no_toolkit(error: Error, request: &Request) -> Finding {
-    let finding = if *request == Request::Any {
+fn no_toolkit(error: Error, request: &ToolkitChoice) -> Finding {
+    let finding = if *request == ToolkitChoice::Any {
         Finding::warning
     } else {
         Finding::error

@@ -84,13 +84,13 @@ fn build(machine: &Machine, words: Vec<OsString>, text: &mut Vec<u8>) -> Result<
         ..machine.settings.clone()
     };
     let machine = Machine::new(machine.env, &settings);
-    let call = CommandLine::parse(words, machine.env)?.invocation;
+    let request = CommandLine::parse(words, machine.env)?.request;
     let mut streams = Streams {
         out: &mut std::io::sink(),
         err: text,
         terminal: false,
     };
-    match compile(&machine, &call, None, &Jobserver::Absent, &mut streams)? {
+    match compile(&machine, &request, None, &Jobserver::Absent, &mut streams)? {
         Ending::Exit(status) => Ok(status == 0),
         Ending::Refused(finding) => Err(Error {
             cause: finding.message,

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use crate::args::CommandLine;
 use crate::diagnose::{Code, Finding};
 use crate::error::Result;
-use crate::toolchain::{Machine, Request, Toolchain, Wants};
+use crate::toolchain::{HostOptions, Machine, Toolchain, ToolkitChoice};
 
 /// The toolchain that a compile would use, or the finding that says why there is none. Only a
 /// mistyped setting is an error of the call.
@@ -14,11 +14,11 @@ pub fn toolchain(
     ccbin: Option<&OsString>,
 ) -> Result<Result<Toolchain, Finding>> {
     // Activating a conda environment names its compiler in NVCC_PREPEND_FLAGS.
-    let wants = &Wants::of(&CommandLine::parse(ccbin_words(ccbin), machine.env)?.invocation);
-    Request::of(machine)?;
+    let wants = &HostOptions::of(&CommandLine::parse(ccbin_words(ccbin), machine.env)?.request);
+    ToolkitChoice::of(machine)?;
     super::install::on_demand(machine)?;
     Ok(match machine.select() {
-        Ok(toolkit) => Toolchain::around(machine, toolkit, wants)
+        Ok(toolkit) => Toolchain::for_toolkit(machine, toolkit, wants)
             .map_err(|error| Finding::from_error(Code::NoCompiler, error)),
         Err(error) => Err(Finding::from_error(Code::NoToolkit, error)),
     })

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::cuda::FrontEnd;
+use crate::cuda::FrontEndKind;
 use crate::error::{Error, Result};
 
 /// Keys that a later release adds are ignored, so that an older cudrive still opens the view.
@@ -13,7 +13,7 @@ pub struct Pin {
     pub format: u32,
     /// A path that `--toolkit` accepts.
     pub toolkit: PathBuf,
-    pub frontend: FrontEnd,
+    pub frontend: FrontEndKind,
     pub clang: Option<PathBuf>,
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::file::{CheckTable, ConfigFile, Entry, Keys};
 use super::values::{self, FrontEndChoice, Handoff, Size};
 use super::{Environment, Options, Pin};
-use crate::cuda::{FrontEnd, Requirement};
+use crate::cuda::{FrontEndKind, Requirement};
 use crate::error::{Error, Result};
 
 const DEFAULT_CACHE_SIZE: Size = Size(10 << 30);
@@ -42,7 +42,7 @@ pub struct Settings {
     /// A path or a version requirement.
     pub toolkit: Option<Setting<OsString>>,
     /// `None` is `auto`.
-    pub front_end: Option<Setting<FrontEnd>>,
+    pub front_end: Option<Setting<FrontEndKind>>,
     pub clang: Option<Setting<OsString>>,
     pub search_root: Option<PathBuf>,
     pub install_toolkit: bool,
@@ -324,7 +324,7 @@ mod tests {
         let toml = "\u{feff}toolkit = \">=12.4,<13\"\r\n\r\nfrontend = \"Clang\"\r\n[check]\r\narch = [80, \"sm_90a\"]\r\n";
         let settings = resolve(toml, &[], &Options::default()).1.unwrap();
         assert_eq!(settings.toolkit.unwrap().value, ">=12.4,<13");
-        assert_eq!(settings.front_end.unwrap().value, FrontEnd::Clang);
+        assert_eq!(settings.front_end.unwrap().value, FrontEndKind::Clang);
         assert_eq!(settings.check.unwrap().value.arch.unwrap(), "80,sm_90a");
     }
 

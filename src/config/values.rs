@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use clap::ValueEnum;
 
-use crate::cuda::FrontEnd;
+use crate::cuda::FrontEndKind;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -16,11 +16,11 @@ pub enum FrontEndChoice {
 }
 
 impl FrontEndChoice {
-    pub fn named(self) -> Option<FrontEnd> {
+    pub fn named(self) -> Option<FrontEndKind> {
         match self {
             Self::Auto => None,
-            Self::Nvidia => Some(FrontEnd::Nvidia),
-            Self::Clang => Some(FrontEnd::Clang),
+            Self::Nvidia => Some(FrontEndKind::Nvidia),
+            Self::Clang => Some(FrontEndKind::Clang),
         }
     }
 }

@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum FrontEnd {
+pub enum FrontEndKind {
     /// cudafe++ and cicc, as nvcc runs them.
     Nvidia,
     Clang,
 }
 
-impl fmt::Display for FrontEnd {
+impl fmt::Display for FrontEndKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Nvidia => "nvidia",

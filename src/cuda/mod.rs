@@ -19,7 +19,7 @@ mod version;
 
 pub use clang::{CLASSIC_DRIVER, ClangRelease, NVCC_ABI};
 pub use driver::DriverVersion;
-pub use front_end::FrontEnd;
+pub use front_end::FrontEndKind;
 pub use gpu::Gpu;
 pub use host::{HostFamily, HostLimits};
 pub use list::{ListEntry, parse_list};

@@ -1,6 +1,6 @@
 //! Rules about where the toolkit's code will run.
 
-use super::subject::Subject;
+use super::examiner::Examiner;
 use super::{Code, Finding, Severity};
 use crate::cuda::{
     DriverVersion, ListEntry, PtxVersion, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
@@ -8,7 +8,7 @@ use crate::cuda::{
 use crate::text::either;
 use crate::toolchain::Driver;
 
-impl Subject<'_> {
+impl Examiner<'_> {
     /// Whether `driver` runs the code of `entries`; with none, what nvcc makes by default.
     pub(super) fn driver(&self, driver: DriverVersion, entries: &[ListEntry]) -> Vec<Finding> {
         if let Some(finding) = self.driver_for_runtime(driver) {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::subject::Subject;
+use super::examiner::Examiner;
 use super::{Code, Finding, Severity};
 use crate::cuda::{Release, Version};
 use crate::system::files;
@@ -22,7 +22,7 @@ const CUDA_WITH_MOVED_INPUT: Release = Release::new(13, 3);
 /// ...until this release of sccache.
 const SCCACHE_FOR_MOVED_INPUT: Release = Release::new(0, 18);
 
-impl Subject<'_> {
+impl Examiner<'_> {
     pub(super) fn neighbours(&self) -> impl Iterator<Item = Finding> {
         [self.torch(), self.ccache(), self.sccache()]
             .into_iter()

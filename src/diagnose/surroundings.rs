@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::subject::Subject;
+use super::examiner::Examiner;
 use super::{Code, Finding};
 use crate::config::Pin;
 use crate::text::shell::pasteable;
@@ -55,7 +55,7 @@ pub(super) fn temp_dir(machine: &Machine) -> Option<Finding> {
     Some(Finding::warning(Code::BadTempDir, message).fix("export TMPDIR=/tmp"))
 }
 
-impl Subject<'_> {
+impl Examiner<'_> {
     pub(super) fn surroundings(&self) -> Vec<Finding> {
         let mut findings: Vec<Finding> = (ROOT_VARIABLES.into_iter())
             .filter_map(|name| {

@@ -1,10 +1,10 @@
 //! Rules about the GPU targets that a toolchain is asked for.
 
-use super::{Code, Finding, Severity, Subject};
+use super::{Code, Examiner, Finding, Severity};
 use crate::cuda::{ClangRelease, ReleaseInfo, Target};
 use crate::text::either;
 
-impl Subject<'_> {
+impl Examiner<'_> {
     /// One finding for each target that ptxas lacks.
     pub(super) fn targets(&self, wanted: &[Target]) -> Vec<Finding> {
         let supported = self.toolkit().targets(self.machine);

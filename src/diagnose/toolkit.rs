@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::subject::Subject;
+use super::examiner::Examiner;
 use super::{Code, Finding};
-use crate::cuda::{FrontEnd, Quirk, Requirement};
+use crate::cuda::{FrontEndKind, Quirk, Requirement};
 use crate::text::shell::pasteable;
 use crate::toolchain::{Component, Layout, Part};
 
 const REINSTALL: &str = "install this toolkit again, or a whole one with `cudrive install`";
 
-impl Subject<'_> {
+impl Examiner<'_> {
     /// What holds or fails whatever is asked of the toolchain.
     pub(super) fn soundness(&self) -> Vec<Finding> {
         let rules = [
@@ -103,7 +103,7 @@ impl Subject<'_> {
     pub(super) fn missing_components(&self) -> Option<Finding> {
         let toolkit = self.toolkit();
         let needed: &[Part] = match self.toolchain.front_end {
-            FrontEnd::Nvidia => &[
+            FrontEndKind::Nvidia => &[
                 Part::Cudafe,
                 Part::Cicc,
                 Part::Ptxas,
@@ -111,7 +111,7 @@ impl Subject<'_> {
                 Part::Crt,
                 Part::Runtime,
             ],
-            FrontEnd::Clang => &[Part::Ptxas, Part::Crt, Part::Runtime],
+            FrontEndKind::Clang => &[Part::Ptxas, Part::Crt, Part::Runtime],
         };
         let missing: Vec<&str> = (needed.iter())
             .filter(|&&part| toolkit.path(part).is_none())

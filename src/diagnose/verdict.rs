@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Code, Finding, Severity, Subject};
+use super::{Code, Examiner, Finding, Severity};
 use crate::cuda::{DriverVersion, ListEntry, Requirement, Standard, Target};
 use crate::toolchain::Driver;
 
@@ -21,7 +21,7 @@ impl Needs {
     }
 }
 
-impl Subject<'_> {
+impl Examiner<'_> {
     /// For `check`. This machine's driver and variables play no part, so the verdict is the same
     /// on every machine that has the toolchain.
     pub fn check(&self, needs: &Needs) -> Vec<Finding> {

@@ -4,61 +4,32 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
+use super::file::File;
+use crate::text::os_text;
+
 /// A name for the scratch directory that is the same in every run. The tool gets the directory as
 /// its standard input.
 pub const STEADY_DIR: &str = "/proc/self/fd/0";
 
-/// A file that a step reads or writes.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum File {
-    /// A path as the user spelt it, or a file of the toolkit.
-    User(PathBuf),
-    /// A base name in the scratch directory.
-    Scratch(OsString),
-}
-
-impl File {
-    /// Begins the names of scratch files that nvcc does not have, and that `--keep` does not keep.
-    pub const DRAFT: &str = "cudrive-draft.";
-
-    pub fn draft_of(name: &OsStr) -> Self {
-        Self::Scratch([Self::DRAFT.as_ref(), name].into_iter().collect())
-    }
-
-    pub fn is_draft(&self) -> bool {
-        matches!(self, Self::Scratch(name) if name.as_bytes().starts_with(Self::DRAFT.as_bytes()))
-    }
-
-    pub fn has_suffix(&self, suffix: &str) -> bool {
-        self.path(Path::new(""))
-            .as_os_str()
-            .as_bytes()
-            .ends_with(suffix.as_bytes())
-    }
-
-    pub fn path(&self, scratch: &Path) -> PathBuf {
-        match self {
-            Self::User(path) => path.clone(),
-            Self::Scratch(name) => scratch.join(name),
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A part of a word.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Piece {
-    Text(OsString),
+    Text(#[serde(serialize_with = "os_text")] OsString),
     /// The file's path.
     File(File),
     /// The scratch directory's path.
     ScratchDir,
     /// A scratch file's name below [`STEADY_DIR`], for a tool that records the path.
-    SteadyPath(PathBuf),
+    SteadyPath(#[serde(serialize_with = "os_text")] PathBuf),
     /// A source's absolute path, which reaches the output only through debug information.
-    Location(PathBuf),
+    Location(#[serde(serialize_with = "os_text")] PathBuf),
 }
 
 /// One word of a command line.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Arg(pub Vec<Piece>);
 
 impl Arg {

@@ -1,48 +1,209 @@
-//! Steps that cudrive does itself. Each reads its step's inputs and writes its step's outputs.
+//! The steps that cudrive does itself, each with the files that it reads and writes.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::binary::FatbinSpec;
+use serde::Serialize;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+use super::file::File;
+use super::kind::StepKind;
+use super::policy::{Caching, Overwrite, Policy};
+use crate::binary::FatbinSpec;
+use crate::text::{OsText, os_text};
+
+/// The digits that stand for a module id in what clang writes. They are the low half of the MD5
+/// hash of the one `-cuid` that every source is compiled with.
+pub const UNIT_ID_HASH: &str = "153eca686e90e0ac";
+
+/// A hash that a planner has made of a part of the request.
+pub type Seed = [u8; blake3::OUT_LEN];
+
+/// Work that needs no tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Builtin {
     /// Copies standard input.
-    Stdin,
+    Stdin { output: File },
     /// Writes what stands for the module id of a source named `stem` while the heavy tools run.
-    Placeholder { stem: String },
-    /// Hashes `seed` and the inputs, and notes whether they show a public symbol.
+    Placeholder { stem: String, output: File },
+    /// Hashes `seed` and the unit's content, and notes whether that shows a public symbol.
     Fingerprint {
-        seed: blake3::Hash,
-        witnesses: Vec<Witness>,
+        seed: Seed,
+        content: Vec<(UnitContent, File)>,
+        output: File,
     },
     /// Makes the module id of a fingerprint, and of `place` if there is no public symbol.
-    ModuleId { stem: String, place: blake3::Hash },
-    /// Copies the inputs after the first to the outputs, with the first, an id, for the placeholder.
-    Stamp { is_kept: bool },
-    /// From the id, cudafe++'s own and its host code, writes the host code and the id that is in it.
-    /// With `may_defer` that can be the placeholder, which `FillFatbin` replaces.
-    HostText { may_defer: bool },
-    /// Merges into one Make rule the files that the inputs name: preprocessed text, or Make rules
-    /// if they end in `.d`. With no output, the rule is printed.
-    Depfile(DepfileSpec),
-    /// Replaces the empty fatbin in the first input, a host object, with the second. A third input
-    /// is the module id to stamp.
-    FillFatbin,
-    /// Copies clang's relocatable PTX, the first input, without its list of what the host side
-    /// uses, and with the module id, the second.
-    FinishPtx,
-    /// Packs the inputs, one for each image, into a fatbin.
-    Fatbin(FatbinSpec),
-    /// Gives a host object from clang, the first input, its module id and its fatbin, the other two.
-    FinishModule,
-    /// Puts the scratch input in place, whole or not at all.
-    Publish(Overwrite),
+    ModuleId {
+        stem: String,
+        place: Seed,
+        fingerprint: File,
+        output: File,
+    },
+    /// Copies the first file of each pair to the second, with the module id for the placeholder.
+    Stamp {
+        module_id: File,
+        copies: Vec<(File, File)>,
+        /// Whether the files lie in the directory of `--keep`.
+        is_kept: bool,
+    },
+    /// Replaces `generated_id`, which is cudafe++'s own, in the host code that it wrote.
+    HostText {
+        module_id: File,
+        generated_id: File,
+        text: File,
+        /// Whether the new text may get the placeholder, which `FillFatbin` then replaces.
+        may_defer: bool,
+        output: File,
+        /// Where to note which of the two the new text got.
+        id_in_output: File,
+    },
+    /// Merges into one Make rule the files that `passes` name, which are preprocessed text or Make
+    /// rules. With no output, the rule is printed.
+    Depfile {
+        spec: DepfileSpec,
+        passes: Vec<File>,
+        output: Option<File>,
+    },
+    /// Replaces the empty fatbin in a host object, and the placeholder if there is a module id.
+    FillFatbin {
+        object: File,
+        fatbin: File,
+        module_id: Option<File>,
+        output: File,
+    },
+    /// Copies clang's relocatable PTX with the module id, and without its list of what the host side uses.
+    FinishPtx {
+        ptx: File,
+        module_id: File,
+        output: File,
+    },
+    /// Packs one file for each image of `spec` into a fatbin.
+    Fatbin {
+        spec: FatbinSpec,
+        images: Vec<File>,
+        output: File,
+    },
+    /// Gives a host object from clang its module id and its fatbin.
+    FinishModule {
+        object: File,
+        module_id: File,
+        fatbin: File,
+        output: File,
+    },
+    /// Puts a scratch file in place, whole or not at all.
+    Publish {
+        staged: File,
+        destination: File,
+        overwrite: Overwrite,
+    },
 }
 
-/// A file that shows what a unit holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Witness {
+impl Builtin {
+    pub(super) fn kind(&self) -> StepKind {
+        match self {
+            Self::Stdin { .. } => StepKind::Stdin,
+            Self::Placeholder { .. }
+            | Self::Fingerprint { .. }
+            | Self::ModuleId { .. }
+            | Self::Stamp { .. }
+            | Self::HostText { .. } => StepKind::ModuleId,
+            Self::Depfile { .. } => StepKind::Depfile,
+            Self::Fatbin { .. } => StepKind::Fatbinary,
+            Self::FillFatbin { .. } | Self::FinishPtx { .. } | Self::FinishModule { .. } => {
+                StepKind::Rewrite
+            }
+            Self::Publish { .. } => StepKind::Publish,
+        }
+    }
+
+    pub(super) fn policy(&self) -> Policy {
+        let mut policy = Policy {
+            tool: None,
+            may_run_elsewhere: false,
+            ..self.kind().policy()
+        };
+        match self {
+            // It takes less than a lookup, and would miss in every other directory.
+            Self::ModuleId { .. } => policy.caching = Caching::Never,
+            // They finish the host compiler's work, and treat an old object as it would.
+            Self::FillFatbin { .. } | Self::FinishModule { .. } => {
+                policy.overwrite = Overwrite::Name;
+            }
+            _ => {}
+        }
+        policy
+    }
+
+    /// The files that it reads, and those that it writes.
+    pub(super) fn files_mut(&mut self) -> [Vec<&mut File>; 2] {
+        match self {
+            Self::Stdin { output } | Self::Placeholder { output, .. } => [vec![], vec![output]],
+            Self::Fingerprint {
+                content, output, ..
+            } => [
+                content.iter_mut().map(|(_, file)| file).collect(),
+                vec![output],
+            ],
+            Self::ModuleId {
+                fingerprint,
+                output,
+                ..
+            } => [vec![fingerprint], vec![output]],
+            Self::Stamp {
+                module_id, copies, ..
+            } => {
+                let mut files = (vec![module_id], vec![]);
+                files.extend(copies.iter_mut().map(|(from, to)| (from, to)));
+                files.into()
+            }
+            Self::HostText {
+                module_id,
+                generated_id,
+                text,
+                output,
+                id_in_output,
+                ..
+            } => [
+                vec![module_id, generated_id, text],
+                vec![output, id_in_output],
+            ],
+            Self::Depfile { passes, output, .. } => {
+                [passes.iter_mut().collect(), output.iter_mut().collect()]
+            }
+            Self::FillFatbin {
+                object,
+                fatbin,
+                module_id,
+                output,
+            } => [
+                [object, fatbin].into_iter().chain(module_id).collect(),
+                vec![output],
+            ],
+            Self::FinishPtx {
+                ptx,
+                module_id,
+                output,
+            } => [vec![ptx, module_id], vec![output]],
+            Self::Fatbin { images, output, .. } => [images.iter_mut().collect(), vec![output]],
+            Self::FinishModule {
+                object,
+                module_id,
+                fatbin,
+                output,
+            } => [vec![object, module_id, fatbin], vec![output]],
+            Self::Publish {
+                staged,
+                destination,
+                ..
+            } => [vec![staged], vec![destination]],
+        }
+    }
+}
+
+/// The form in which a file shows what a unit holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum UnitContent {
     /// Source text, preprocessed or not.
     Text,
     /// The id that cudafe++ made.
@@ -50,27 +211,28 @@ pub enum Witness {
     /// The host code that cicc writes to register and launch the kernels.
     Stub,
     Ptx,
-    /// From clang.
+    /// The host object that clang writes.
     HostObject,
 }
 
-/// What the tool that makes a file does to an old one. It shows where that is a link.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Overwrite {
-    /// The name gets a new file, as from an assembler or a linker.
-    Name,
-    /// The file gets new content, which all its names show, as from a tool that just opens it.
-    Content,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// How the user's Make rule is to be written.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct DepfileSpec {
     /// The rule's left side, already escaped for Make.
+    #[serde(serialize_with = "os_text")]
     pub target: OsString,
-    /// `-M` and `-MD` list system headers; `-MM` and `-MMD` do not.
+    /// Whether system headers are listed, as under `-M` and `-MD` but not `-MM` and `-MMD`.
     pub system_headers: bool,
     /// Where system headers lie, for inputs that are Make rules, which do not mark them.
+    #[serde(serialize_with = "serialize_dirs")]
     pub system_dirs: Vec<PathBuf>,
-    /// `-MP`: an empty rule for each header.
+    /// Whether each header gets an empty rule, as under `-MP`.
     pub phony_targets: bool,
+}
+
+fn serialize_dirs<S: serde::Serializer>(
+    dirs: &[PathBuf],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(dirs.iter().map(OsText))
 }

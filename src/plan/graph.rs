@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::{Action, Builtin, File, Step, StepKind};
+use super::builtin::Builtin;
+use super::file::File;
+use super::policy::Order;
+use super::step::{Action, Step};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Graph {
     /// For each step, the steps that it waits for. An ordered step waits for all earlier ones besides.
-    /// Only a unit's fingerprint waits for later steps: the passes that write its witnesses.
+    /// Only a unit's fingerprint waits for later steps: the passes that write its content.
     pub after: Vec<Vec<usize>>,
 }
 
@@ -31,8 +34,8 @@ impl Graph {
                 edges.extend(uses.writer);
                 let looks_ahead =
                     matches!(step.action, Action::Builtin(Builtin::Fingerprint { .. }));
-                match (uses.writer, file) {
-                    (None, File::Scratch(_)) if looks_ahead => uses.awaited_by.push(index),
+                match uses.writer {
+                    None if looks_ahead && file.is_scratch() => uses.awaited_by.push(index),
                     _ => uses.readers.push(index),
                 }
             }
@@ -48,7 +51,7 @@ impl Graph {
             edges.sort_unstable();
             edges.dedup();
             after.push(edges);
-            if step.kind == StepKind::Unknown {
+            if step.policy.order == Order::Barrier {
                 barrier = Some(index);
             }
         }

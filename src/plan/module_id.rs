@@ -8,8 +8,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Builtin, File, Step, StepKind, Witness, shared};
-use crate::args::{Invocation, Item, Opt};
+use super::builtin::{Builtin, Seed, UnitContent};
+use super::file::File;
+use super::step::Step;
+use crate::args::{Item, Opt, Request};
 
 /// Options that leave the id alone: those that change no code, and those that act only through
 /// the text of the unit, and often hold the checkout's path.
@@ -37,40 +39,36 @@ const NOT_IN_ID: &[Opt] = &[
     Opt::LibraryPath,
 ];
 
-/// One source of a call.
-pub struct Module<'a> {
-    pub call: &'a Invocation,
+/// Plans the module id of one source.
+pub struct ModuleIdSteps<'a> {
+    pub request: &'a Request,
     pub cwd: &'a Path,
     pub source: &'a Path,
     /// Where the id goes.
     pub id: File,
 }
 
-impl Module<'_> {
-    /// The steps that write the id. `witnesses` show what the unit holds.
-    pub fn steps(&self, witnesses: Vec<(Witness, File)>) -> [Step; 2] {
-        let (witnesses, files) = witnesses.into_iter().unzip();
-        let (seed, fingerprint) = (self.seed(), self.draft("fingerprint"));
-        let (stem, place) = (self.stem(), self.place());
+impl ModuleIdSteps<'_> {
+    /// The steps that write the id. `content` shows what the unit holds.
+    pub fn steps(&self, content: Vec<(UnitContent, File)>) -> [Step; 2] {
+        let fingerprint = self.draft("fingerprint");
         [
-            self.step(
-                Builtin::Fingerprint { seed, witnesses },
-                files,
-                vec![fingerprint.clone()],
-            ),
-            self.step(
-                Builtin::ModuleId { stem, place },
-                vec![fingerprint],
-                vec![self.id.clone()],
-            ),
+            self.step(Builtin::Fingerprint {
+                seed: self.seed(),
+                content,
+                output: fingerprint.clone(),
+            }),
+            self.step(Builtin::ModuleId {
+                stem: self.stem(),
+                place: self.place(),
+                fingerprint,
+                output: self.id.clone(),
+            }),
         ]
     }
 
-    pub fn step(&self, builtin: Builtin, inputs: Vec<File>, outputs: Vec<File>) -> Step {
-        Step {
-            outputs,
-            ..shared::builtin(StepKind::ModuleId, builtin, self.source, inputs, None)
-        }
+    pub fn step(&self, builtin: Builtin) -> Step {
+        Step::builtin(builtin, Some(self.source))
     }
 
     /// A file of this unit that only cudrive's own steps know of.
@@ -91,10 +89,10 @@ impl Module<'_> {
     }
 
     /// What the command says of the unit, and says alike in every checkout.
-    fn seed(&self) -> blake3::Hash {
+    fn seed(&self) -> Seed {
         let source = relative(self.source, self.cwd);
         let mut words = vec![source.as_os_str()];
-        for item in self.call.items() {
+        for item in self.request.items() {
             match item {
                 Item::Option { opt, value, .. } if !NOT_IN_ID.contains(opt) => {
                     words.push(opt.spec().long.as_ref());
@@ -108,21 +106,21 @@ impl Module<'_> {
     }
 
     /// What tells apart units that are alike in all else. `-frandom-seed` stands for the output.
-    fn place(&self) -> blake3::Hash {
+    fn place(&self) -> Seed {
         let outputs = [Opt::Output, Opt::OutputDir]
             .into_iter()
-            .filter(|_| !self.call.has(Opt::RandomSeed))
-            .filter_map(|opt| Some(relative(self.call.path(opt)?, self.cwd)));
+            .filter(|_| !self.request.has(Opt::RandomSeed))
+            .filter_map(|opt| Some(relative(self.request.path(opt)?, self.cwd)));
         hash([self.cwd.to_owned()].into_iter().chain(outputs))
     }
 }
 
-fn hash(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> blake3::Hash {
+fn hash(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Seed {
     let mut hasher = blake3::Hasher::new();
     for word in words {
         hasher.update(word.as_ref().as_bytes()).update(&[0]);
     }
-    hasher.finalize()
+    hasher.finalize().into()
 }
 
 fn without_paths(list: &OsStr) -> impl Iterator<Item = &OsStr> {
@@ -150,15 +148,15 @@ mod tests {
     use crate::args::CommandLine;
     use crate::config::Environment;
 
-    fn seed_and_place(cwd: &str, line: &str) -> (blake3::Hash, blake3::Hash) {
-        let call = CommandLine::parse(line.split(' ').map(Into::into), &Environment::default())
+    fn seed_and_place(cwd: &str, line: &str) -> (Seed, Seed) {
+        let request = CommandLine::parse(line.split(' ').map(Into::into), &Environment::default())
             .unwrap()
-            .invocation;
-        let module = Module {
-            call: &call,
+            .request;
+        let module = ModuleIdSteps {
+            request: &request,
             cwd: cwd.as_ref(),
-            source: call.inputs().next().unwrap().path,
-            id: File::Scratch("id".into()),
+            source: request.inputs().next().unwrap().path,
+            id: File::scratch("id"),
         };
         (module.seed(), module.place())
     }

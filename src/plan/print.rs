@@ -80,7 +80,7 @@ fn words(step: &Step, scratch: &Path) -> Vec<OsString> {
     match &step.action {
         Action::Spawn(command) => {
             let args = command.args.iter().map(|arg| arg.show(scratch));
-            std::iter::once(command.program.clone().into())
+            std::iter::once(command.program.resolve(scratch).into())
                 .chain(args)
                 .collect()
         }

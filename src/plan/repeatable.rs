@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::side_files::holds_any;
-use super::{Action, Arg, File, Piece, Step, StepKind};
+use super::{Action, Arg, FileType, Piece, Step, StepKind};
 
 fn has_flag(args: &[Arg], beginnings: &[&str]) -> bool {
     (args.iter()).any(|arg| holds_any(OsStr::from_bytes(arg.leading_text()), beginnings))
@@ -32,7 +32,7 @@ pub fn make_repeatable(step: &mut Step, cwd: &Path, output: Option<&Path>) {
         StepKind::Preprocess => step
             .inputs
             .iter()
-            .any(|file| file.has_suffix(".cudafe1.cpp")),
+            .any(|file| file.file_type == FileType::HostText),
         _ => compiles && has_flag(args, &["-flto", "-fsanitize", "-fembed-bitcode"]),
     };
     if !records_names {
@@ -40,7 +40,7 @@ pub fn make_repeatable(step: &mut Step, cwd: &Path, output: Option<&Path>) {
     }
     for piece in args.iter_mut().flat_map(|arg| &mut arg.0) {
         match piece {
-            Piece::File(file @ File::Scratch(_)) if step.inputs.contains(file) => {
+            Piece::File(file) if file.is_scratch() && step.inputs.contains(file) => {
                 *piece = Piece::SteadyPath(file.path(Path::new("")));
             }
             Piece::ScratchDir => *piece = Piece::SteadyPath("".into()),

@@ -1,91 +1,41 @@
 //! One step: the same value is printed by `--plan`, hashed by the cache and spawned by the runner.
 
 use std::ffi::OsString;
-use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Arg, Builtin, File};
+use super::arg::Arg;
+use super::builtin::Builtin;
+use super::file::File;
+use super::kind::StepKind;
+use super::path::RootedPath;
+use super::policy::{Order, Policy};
 use crate::cuda::Target;
-use crate::text::joined;
+use crate::text::{OsText, joined};
 
-/// What a step does. Scheduling, caching and diagnosis each match on it exhaustively.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum StepKind {
-    /// Saves standard input, which several passes read.
-    Stdin,
-    /// The host compiler or clang with `-E`.
-    Preprocess,
-    ModuleId,
-    Depfile,
-    /// cudafe++, which splits off the host code.
-    Cudafe,
-    /// cicc: preprocessed source to PTX.
-    Cicc,
-    /// clang: source to PTX.
-    ClangDevice,
-    /// clang: the host side of a CUDA source.
-    ClangHost,
-    Ptxas,
-    Fatbinary,
-    /// The host compiler with `-c`.
-    HostCompile,
-    /// Puts the fatbin into a host object and settles its symbols.
-    Rewrite,
-    Nvlink,
-    Link,
-    Archive,
-    /// Moves a finished file to where the user wants it.
-    Publish,
-    /// The program that `-run` starts.
-    Run,
-    /// A tool that cudrive has no table for. It runs alone, uncached, in its place in the order.
-    Unknown,
-}
-
-impl StepKind {
-    /// What does the work, as a message names it.
-    pub fn tool(self) -> &'static str {
-        match self {
-            Self::Preprocess => "the preprocessor",
-            Self::Cudafe => "cudafe++",
-            Self::Cicc => "cicc",
-            Self::ClangDevice | Self::ClangHost => "clang",
-            Self::Ptxas => "ptxas",
-            Self::Fatbinary => "fatbinary",
-            Self::HostCompile => "the host compiler",
-            Self::Nvlink => "nvlink",
-            Self::Link => "the linker",
-            Self::Archive => "ar",
-            Self::Stdin | Self::ModuleId | Self::Depfile | Self::Rewrite | Self::Publish => {
-                "cudrive"
-            }
-            Self::Run => "the program",
-            Self::Unknown => "a tool",
-        }
-    }
-}
-
-impl fmt::Display for StepKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// Variables set on top of the environment.
+/// Variables set on top of the environment. The last entry of a name holds.
 pub type Vars = Arc<Vec<(OsString, OsString)>>;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A program and its arguments.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Command {
     /// A path, or a name to look up on the step's `PATH`.
-    pub program: PathBuf,
+    pub program: RootedPath,
     pub args: Vec<Arg>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+impl Command {
+    pub fn new(program: impl Into<PathBuf>, args: Vec<Arg>) -> Self {
+        let program = RootedPath::system(program);
+        Self { program, args }
+    }
+}
+
+/// How a step's work is done.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Action {
     Spawn(Command),
     /// A line for `sh -c`. Its text is script; its other pieces stand outside quotes, and reach the
@@ -94,21 +44,26 @@ pub enum Action {
     Builtin(Builtin),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// One piece of a compile's work, with all that is needed to run it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Step {
     pub kind: StepKind,
+    pub policy: Policy,
     pub action: Action,
+    #[serde(serialize_with = "serialize_vars")]
     pub env: Vars,
     /// Every file read that the planner knows of, named by an argument or not (libdevice, a stub
     /// that is included). Headers are not among them.
     pub inputs: Vec<File>,
-    /// Tools write scratch files, which a `Publish` step moves into place. A user's file is an
-    /// output only where the tool must see its real name.
+    /// The files written. Tools write scratch files, which a `Publish` step moves into place. A
+    /// user's file is an output only where the tool must see its real name.
     pub outputs: Vec<File>,
     /// The source that this step works for, as the user spelt it.
+    #[serde(serialize_with = "serialize_source")]
     pub source: Option<PathBuf>,
     pub target: Option<Target>,
     /// The lines that `-v` prints for this step, without their `#$ `.
+    #[serde(skip)]
     pub echo: Vec<Arg>,
 }
 
@@ -116,6 +71,7 @@ impl Step {
     pub fn new(kind: StepKind, action: Action) -> Self {
         Self {
             kind,
+            policy: kind.policy(),
             action,
             env: Vars::default(),
             inputs: Vec::new(),
@@ -126,17 +82,31 @@ impl Step {
         }
     }
 
-    /// Whether the user can see this step's effect. Such a step waits for all before it, so that a
-    /// failed call leaves the files that nvcc would have left.
-    pub fn is_ordered(&self) -> bool {
-        matches!(self.kind, StepKind::Unknown | StepKind::Run)
-            || self
-                .outputs
-                .iter()
-                .any(|file| matches!(file, File::User(_)))
+    /// A step that cudrive does itself. Its files are those that `builtin` names.
+    pub fn builtin(mut builtin: Builtin, source: Option<&Path>) -> Self {
+        let [inputs, outputs] =
+            (builtin.files_mut()).map(|files| files.into_iter().map(|file| file.clone()).collect());
+        Self {
+            inputs,
+            outputs,
+            policy: builtin.policy(),
+            source: source.map(Path::to_owned),
+            ..Self::new(builtin.kind(), Action::Builtin(builtin))
+        }
     }
 
-    /// `ptxas k.cu sm_80`
+    /// Makes it a step of another kind, with that kind's policy.
+    pub fn set_kind(&mut self, kind: StepKind) {
+        (self.kind, self.policy) = (kind, kind.policy());
+    }
+
+    /// Whether the user can see this step's effect. Such a step waits for all before it, so that a
+    /// failed compile leaves the files that nvcc would have left.
+    pub fn is_ordered(&self) -> bool {
+        self.policy.order != Order::Free || !self.outputs.iter().all(File::is_scratch)
+    }
+
+    /// The step's name for a reader, such as `ptxas k.cu sm_80`.
     pub fn title(&self) -> String {
         let source = self.source.iter().map(|path| path.display().to_string());
         let target = self.target.iter().map(Target::to_string);
@@ -147,4 +117,18 @@ impl Step {
             " ",
         )
     }
+}
+
+fn serialize_vars<S: serde::Serializer>(vars: &Vars, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(
+        vars.iter()
+            .map(|(name, value)| [OsText(name), OsText(value)]),
+    )
+}
+
+fn serialize_source<S: serde::Serializer>(
+    source: &Option<PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    source.as_ref().map(OsText).serialize(serializer)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::cuda::{ClangRelease, FrontEnd, HostFamily, Version};
+use crate::cuda::{ClangRelease, FrontEndKind, HostFamily, Version};
 use crate::text::lossy_path;
 use crate::toolchain::{Layout, Toolchain};
 
@@ -12,7 +12,7 @@ use crate::toolchain::{Layout, Toolchain};
 #[derive(Default, Serialize)]
 pub struct Description {
     toolkit: Option<Toolkit>,
-    frontend: Option<FrontEnd>,
+    frontend: Option<FrontEndKind>,
     clang: Option<Clang>,
     host_compiler: Option<Host>,
     /// The same, as rows of a table.

@@ -83,7 +83,7 @@ impl<'a> Executor<'a> {
             .filter(|step| step.kind == StepKind::Nvlink)
             .flat_map(|step| &step.outputs);
         outputs
-            .filter(|file| matches!(file, File::Scratch(_)))
+            .filter(|file| file.is_scratch())
             .for_each(|file| _ = std::fs::remove_file(file.path(&dir)));
         Ok(())
     }
@@ -128,29 +128,17 @@ impl<'a> Executor<'a> {
 
     fn builtin(&self, builtin: &Builtin, step: &Step) -> Done {
         let start = SystemTime::now();
-        let paths = |files: &[File]| files.iter().map(|file| self.path(file)).collect::<Vec<_>>();
-        match builtin::run(builtin, step, &paths(&step.inputs), &paths(&step.outputs)) {
+        match builtin::run(builtin, step.source.as_deref(), &|file| self.path(file)) {
             Ok(stdout) => Done {
                 stdout,
                 ..Done::since(start)
             },
-            Err(error) => Done::failed(&error, self.failure_code(step)),
+            Err(error) => Done::failed(&error, step.policy.failure_status),
         }
     }
 
     fn path(&self, file: &File) -> PathBuf {
         self.context.env.cwd.join(file.path(self.dir()))
-    }
-
-    /// Under nvcc it is ptxas that fails to write a cubin, and its status is 255.
-    fn failure_code(&self, step: &Step) -> u8 {
-        let made_by_ptxas =
-            |other: &Step| other.kind == StepKind::Ptxas && other.outputs == step.inputs;
-        if step.kind == StepKind::Publish && self.plan.steps.iter().any(made_by_ptxas) {
-            255
-        } else {
-            1
-        }
     }
 
     fn tool(&self, step: &Step, priority: Priority) -> Result<Done> {
@@ -195,10 +183,7 @@ impl<'a> Executor<'a> {
     /// The user's files that the tool replaces under their real names, to be removed unless it
     /// finishes them. A device is never removed.
     fn outputs_written_in_place(&self, step: &Step) -> Vec<Pending> {
-        let replaced = step
-            .outputs
-            .iter()
-            .filter(|file| matches!(file, File::User(_)));
+        let replaced = step.outputs.iter().filter(|file| !file.is_scratch());
         let is_plain_file =
             |path: &PathBuf| !path.symlink_metadata().is_ok_and(|meta| !meta.is_file());
         replaced

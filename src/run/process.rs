@@ -23,7 +23,7 @@ use crate::plan::{Action, Arg, Piece, Step, StepKind};
 pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
     let (program, args) = match &step.action {
         Action::Spawn(spawn) => (
-            spawn.program.as_path(),
+            spawn.program.spelling(),
             spawn.args.iter().map(|arg| arg.show(dir)).collect(),
         ),
         Action::Shell(line) => (Path::new("/bin/sh"), shell_args(line, dir)),

@@ -7,6 +7,7 @@ mod lock;
 mod output;
 mod private;
 mod stamp;
+mod wrapper;
 
 pub use fingerprint::fingerprint;
 pub use limit::Limit;
@@ -14,3 +15,4 @@ pub use lock::lock;
 pub use output::write_output;
 pub use private::{make_private_dir, open_private};
 pub use stamp::{Moment, Stamp};
+pub use wrapper::{is_launcher, is_wrapper, leads_to_launcher};

@@ -39,3 +39,23 @@ macro_rules! serde_as_text {
     };
 }
 pub(crate) use serde_as_text;
+
+/// A path or a word that serialises as text for people, and as its exact bytes for a binary format.
+pub struct OsText<T>(pub T);
+
+impl<T: AsRef<std::ffi::OsStr>> serde::Serialize for OsText<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => serializer.collect_str(&self.0.as_ref().display()),
+            false => serializer.serialize_bytes(self.0.as_ref().as_encoded_bytes()),
+        }
+    }
+}
+
+/// [`OsText`] for `serialize_with`.
+pub fn os_text<S: serde::Serializer>(
+    text: &impl AsRef<std::ffi::OsStr>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serde::Serialize::serialize(&OsText(text), serializer)
+}

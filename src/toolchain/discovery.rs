@@ -8,9 +8,9 @@ use std::{io, iter};
 use super::layout::{self, Shape, site_directories};
 use super::locate::beside_profile;
 use super::machine::PROBING;
-use super::wrapper::leads_to_launcher;
-use super::{Candidate, Machine, Rejected, Request, Source, Toolkit, Unusable};
+use super::{Candidate, Machine, Rejected, Source, Toolkit, ToolkitChoice, Unusable};
 use crate::system::files;
+use crate::system::leads_to_launcher;
 
 pub const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT"];
 
@@ -54,8 +54,8 @@ impl Machine<'_> {
     }
 
     fn in_order(&self) -> impl Iterator<Item = Candidate> {
-        let named = iter::once_with(|| match Request::of(self) {
-            Ok(Request::Path(path, origin)) => self.examine(&path, &Source::Setting(origin)),
+        let named = iter::once_with(|| match ToolkitChoice::of(self) {
+            Ok(ToolkitChoice::Path(path, origin)) => self.examine(&path, &Source::Setting(origin)),
             _ => Vec::new(),
         });
         let variables = ROOT_VARIABLES

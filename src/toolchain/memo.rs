@@ -8,8 +8,8 @@ use std::sync::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::is_wrapper;
 use crate::config::Settings;
+use crate::system::is_wrapper;
 use crate::system::{Moment, Stamp, fingerprint, lock, make_private_dir};
 
 /// The lengths of the entries that any memo of this process has written.

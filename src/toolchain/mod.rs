@@ -21,7 +21,6 @@ mod search_root;
 mod selection;
 mod toolkit;
 mod versions;
-mod wrapper;
 
 pub use candidate::{Candidate, Rejected, Source, Unusable};
 pub use clang::Clang;
@@ -35,8 +34,7 @@ pub use machine::Machine;
 pub use memo::Memo;
 pub use nvcc::{DryRun, Nvcc};
 pub use part::{Component, Part};
-pub use resolve::{Toolchain, Wants};
-pub use selection::Request;
+pub use resolve::{HostOptions, Toolchain};
+pub use selection::ToolkitChoice;
 pub use toolkit::Toolkit;
 pub use versions::VersionSource;
-pub use wrapper::{is_launcher, is_wrapper};

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 
 use super::{Machine, Toolchain};
-use crate::args::{Invocation, Item, Opt};
-use crate::cuda::{FrontEnd, ListEntry, Target, parse_list};
+use crate::args::{Item, Opt, Request};
+use crate::cuda::{FrontEndKind, ListEntry, Target, parse_list};
 use crate::error::Result;
 
 impl Toolchain {
@@ -14,29 +14,26 @@ impl Toolchain {
     pub fn resolve_native<'a>(
         &self,
         machine: &Machine,
-        invocation: &'a Invocation,
-    ) -> Result<Cow<'a, Invocation>> {
-        if invocation
-            .value(Opt::Arch)
-            .is_none_or(|arch| arch != "native")
-        {
-            return Ok(Cow::Borrowed(invocation));
+        request: &'a Request,
+    ) -> Result<Cow<'a, Request>> {
+        if request.value(Opt::Arch).is_none_or(|arch| arch != "native") {
+            return Ok(Cow::Borrowed(request));
         }
         let entries = self.native_entries(machine)?;
         if entries.is_empty() {
-            return Ok(Cow::Borrowed(invocation));
+            return Ok(Cow::Borrowed(request));
         }
         // When compiling, nvcc takes -dlto only beside -arch. `code=lto_NN` is its other spelling.
-        let is_lto = [Opt::Dlto, Opt::Lto].iter().any(|&opt| invocation.has(opt))
-            && self.front_end == FrontEnd::Nvidia;
-        let replaced: &[Opt] = match is_lto && !invocation.mode().links() {
+        let is_lto = [Opt::Dlto, Opt::Lto].iter().any(|&opt| request.has(opt))
+            && self.front_end == FrontEndKind::Nvidia;
+        let replaced: &[Opt] = match is_lto && !request.mode().links() {
             true => &[Opt::Arch, Opt::Dlto, Opt::Lto],
             false => &[Opt::Arch],
         };
         let targets = match entries.as_slice() {
             [only] if is_lto => {
                 return Ok(Cow::Owned(with(
-                    invocation,
+                    request,
                     &[Opt::Arch],
                     [option(Opt::Arch, only.target.to_string())],
                 )));
@@ -48,14 +45,14 @@ impl Toolchain {
             _ => entries.iter().map(ListEntry::gencode).collect::<Vec<_>>(),
         };
         Ok(Cow::Owned(with(
-            invocation,
+            request,
             replaced,
             targets.into_iter().map(|value| option(Opt::Gencode, value)),
         )))
     }
 
     fn native_entries(&self, machine: &Machine) -> Result<Vec<ListEntry>> {
-        let is_clang = self.front_end == FrontEnd::Clang;
+        let is_clang = self.front_end == FrontEndKind::Clang;
         let setting = machine.settings.native.as_ref();
         if setting.is_none() && !is_clang {
             return Ok(Vec::new());
@@ -83,17 +80,13 @@ fn visible_gpus(machine: &Machine) -> Vec<Target> {
     machine.driver().capabilities()
 }
 
-/// `invocation` with `added` in place of the options `replaced`.
-fn with(
-    invocation: &Invocation,
-    replaced: &[Opt],
-    added: impl IntoIterator<Item = Item>,
-) -> Invocation {
-    let others = invocation
+/// `request` with `added` in place of the options `replaced`.
+fn with(request: &Request, replaced: &[Opt], added: impl IntoIterator<Item = Item>) -> Request {
+    let others = request
         .items()
         .iter()
         .filter(|item| !matches!(item, Item::Option { opt, .. } if replaced.contains(opt)));
-    Invocation::new(added.into_iter().chain(others.cloned()).collect())
+    Request::new(added.into_iter().chain(others.cloned()).collect())
 }
 
 fn option(opt: Opt, value: String) -> Item {

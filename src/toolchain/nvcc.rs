@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Machine, is_wrapper, probe};
+use super::{Machine, probe};
 use crate::args::CommandLine;
 use crate::config::Environment;
 use crate::error::{Error, Result};
 use crate::system::Stamp;
+use crate::system::is_wrapper;
 use crate::text::shell::double_quoted;
 use crate::text::starts_with_any;
 

@@ -3,23 +3,23 @@
 use std::ffi::OsString;
 
 use super::{Clang, HostCompiler, HostOrigin, Machine, Toolkit};
-use crate::args::{Invocation, Opt};
-use crate::cuda::{Facts, FrontEnd, HostLimits, Quirk};
+use crate::args::{Opt, Request};
+use crate::cuda::{Facts, FrontEndKind, HostLimits, Quirk};
 use crate::error::{Error, Result};
 
 /// What the command line says about the toolchain.
 #[derive(Debug, Clone, Default)]
-pub struct Wants {
+pub struct HostOptions {
     pub ccbin: Option<OsString>,
     /// `-allow-unsupported-compiler`.
     pub allow_unsupported: bool,
 }
 
-impl Wants {
-    pub fn of(call: &Invocation) -> Self {
+impl HostOptions {
+    pub fn of(request: &Request) -> Self {
         Self {
-            ccbin: call.value(Opt::Ccbin).map(Into::into),
-            allow_unsupported: call.has(Opt::AllowUnsupportedCompiler),
+            ccbin: request.value(Opt::Ccbin).map(Into::into),
+            allow_unsupported: request.has(Opt::AllowUnsupportedCompiler),
         }
     }
 }
@@ -27,7 +27,7 @@ impl Wants {
 #[derive(Debug, Clone)]
 pub struct Toolchain {
     pub toolkit: Toolkit,
-    pub front_end: FrontEnd,
+    pub front_end: FrontEndKind,
     /// It may exceed the toolkit's limits: nvcc only refuses that for CUDA sources, and says so itself.
     pub host: HostCompiler,
     /// The user has told nvcc to go on with a host compiler beyond those limits.
@@ -40,21 +40,21 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    pub fn resolve(machine: &Machine, wants: &Wants) -> Result<Self> {
-        Self::around(machine, machine.select()?, wants)
+    pub fn resolve(machine: &Machine, options: &HostOptions) -> Result<Self> {
+        Self::for_toolkit(machine, machine.select()?, options)
     }
 
     /// The toolchain that `toolkit` would be used in.
-    pub fn around(machine: &Machine, toolkit: Toolkit, wants: &Wants) -> Result<Self> {
+    pub fn for_toolkit(machine: &Machine, toolkit: Toolkit, options: &HostOptions) -> Result<Self> {
         let front_end = machine.front_end(&toolkit)?;
-        let clang = (front_end == FrontEnd::Clang)
+        let clang = (front_end == FrontEndKind::Clang)
             .then(|| clang_for(machine, &toolkit))
             .transpose()?;
-        let (host, note) = match machine.named_host(&toolkit, wants.ccbin.as_deref())? {
+        let (host, note) = match machine.named_host(&toolkit, options.ccbin.as_deref())? {
             Some(named) => (named, None),
             None => match &clang {
                 Some(clang) => (host_beside_clang(machine, &toolkit, clang), None),
-                None => host_for_nvcc(machine, &toolkit, wants)?,
+                None => host_for_nvcc(machine, &toolkit, options)?,
             },
         };
         let identity = host.identity.as_ref();
@@ -68,7 +68,7 @@ impl Toolchain {
             toolkit,
             front_end,
             host,
-            allow_unsupported: wants.allow_unsupported,
+            allow_unsupported: options.allow_unsupported,
             clang,
             quirks,
             note,
@@ -120,9 +120,9 @@ fn host_beside_clang(machine: &Machine, toolkit: &Toolkit, clang: &Clang) -> Hos
 fn host_for_nvcc(
     machine: &Machine,
     toolkit: &Toolkit,
-    wants: &Wants,
+    options: &HostOptions,
 ) -> Result<(HostCompiler, Option<String>)> {
-    let limits = if wants.allow_unsupported {
+    let limits = if options.allow_unsupported {
         HostLimits::default()
     } else {
         toolkit.host_limits(machine)

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 
 use super::{Candidate, Machine, Source, Toolkit};
 use crate::config::Origin;
-use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, FrontEnd, RELEASES, Requirement};
+use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, FrontEndKind, RELEASES, Requirement};
 use crate::error::{Error, Result};
 
 /// What the toolkit setting asks for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Request {
+pub enum ToolkitChoice {
     Any,
     Path(PathBuf, Origin),
     Version(Requirement, Origin),
 }
 
-impl Request {
+impl ToolkitChoice {
     pub fn of(machine: &Machine) -> Result<Self> {
         let Some(setting) = &machine.settings.toolkit else {
             return Ok(Self::Any);
@@ -41,8 +41,8 @@ impl Request {
 impl Machine<'_> {
     /// The first toolkit that the setting admits.
     pub fn select(&self) -> Result<Toolkit> {
-        let request = Request::of(self)?;
-        if let Request::Path(path, origin) = &request {
+        let request = ToolkitChoice::of(self)?;
+        if let ToolkitChoice::Path(path, origin) = &request {
             return named(self.examine(path, &Source::Setting(origin.clone())));
         }
         let mut passed = Vec::new();
@@ -56,9 +56,9 @@ impl Machine<'_> {
     }
 
     /// `auto` is clang only where the toolkit has no nvcc.
-    pub fn front_end(&self, toolkit: &Toolkit) -> Result<FrontEnd> {
+    pub fn front_end(&self, toolkit: &Toolkit) -> Result<FrontEndKind> {
         match &self.settings.front_end {
-            Some(named) if named.value == FrontEnd::Nvidia && !toolkit.has_nvcc() => {
+            Some(named) if named.value == FrontEndKind::Nvidia && !toolkit.has_nvcc() => {
                 let why = if toolkit.layout.is_wheels() {
                     "these wheels have"
                 } else {
@@ -78,11 +78,11 @@ impl Machine<'_> {
 
 impl Toolkit {
     /// The front end that `auto` means for this toolkit.
-    pub fn own_front_end(&self) -> FrontEnd {
+    pub fn own_front_end(&self) -> FrontEndKind {
         if self.has_nvcc() {
-            FrontEnd::Nvidia
+            FrontEndKind::Nvidia
         } else {
-            FrontEnd::Clang
+            FrontEndKind::Clang
         }
     }
 
@@ -102,9 +102,9 @@ fn named(found: Vec<Candidate>) -> Result<Toolkit> {
         .map_err(|rejected| Error::new(&rejected).fix(rejected.reason.fix()))
 }
 
-fn none_fits(request: &Request, passed: &[Candidate]) -> Error {
+fn none_fits(request: &ToolkitChoice, passed: &[Candidate]) -> Error {
     let (mut cause, fix) = match request {
-        Request::Version(requirement, origin) => (
+        ToolkitChoice::Version(requirement, origin) => (
             format!("no CUDA toolkit matches {requirement} (from {origin})"),
             how_to_get(requirement),
         ),

@@ -24,7 +24,8 @@ const ELF_ABI_VERSION: usize = 8;
 const LOCATOR: usize = 8;
 
 /// Which images are compressed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Compression {
     None,
     Ptx,
@@ -32,7 +33,7 @@ pub enum Compression {
 }
 
 /// All of a fatbin but the contents of its images.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct FatbinSpec {
     pub images: Vec<(ImageKind, Target)>,
     /// The toolkit whose layout is written, since its drivers are the ones that must read it.

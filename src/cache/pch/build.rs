@@ -151,7 +151,7 @@ impl<O: Executed> Job<'_, '_, O> {
                 .iter()
                 .chain(more)
                 .flat_map(|flag| ["-Xclang", flag]);
-            let output = Arg::file(plan::File::Scratch(name.clone()));
+            let output = Arg::file(plan::File::scratch(name.clone()));
             self.run(
                 &header,
                 below,

@@ -42,7 +42,7 @@ impl<'a> Recipe<'a> {
                 .flags
                 .named_files
                 .iter()
-                .all(|file| step.inputs.contains(&File::User(file.clone())))
+                .all(|file| step.inputs.contains(&File::workspace(file.clone())))
         {
             return None;
         }
@@ -52,7 +52,7 @@ impl<'a> Recipe<'a> {
         call.describe(&shared, env, &mut key);
         Some(Self {
             step,
-            program: &call.command.program,
+            program: call.command.program.spelling(),
             shared,
             macros,
             key,
@@ -97,10 +97,7 @@ impl<'a> Recipe<'a> {
             .chain(macros)
             .chain(rest)
             .collect();
-        let action = Action::Spawn(Command {
-            program: self.program.to_owned(),
-            args,
-        });
+        let action = Action::Spawn(Command::new(self.program, args));
         Step {
             action,
             outputs: Vec::new(),

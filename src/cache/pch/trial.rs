@@ -23,7 +23,7 @@ impl<O: Executed> Job<'_, '_, O> {
     fn scratch_text(&self, text: &[u8]) -> Option<Arg> {
         let name = self.cache.new_file();
         fs::write(self.cache.scratch.path(&name), text).ok()?;
-        Some(Arg::file(plan::File::Scratch(name)))
+        Some(Arg::file(plan::File::scratch(name)))
     }
 
     /// A preprocessor loads no precompiled header, so a trial reads the layers below as text.
@@ -57,7 +57,7 @@ impl<O: Executed> Job<'_, '_, O> {
         let action = [
             Arg::text("-E"),
             Arg::text("-o"),
-            Arg::file(plan::File::Scratch(name)),
+            Arg::file(plan::File::scratch(name)),
         ];
         let outcome = self.trial(text, macros, poison, action)?;
         let mut pragmas = Pragmas::default();

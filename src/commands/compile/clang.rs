@@ -1,29 +1,29 @@
 //! A call under the clang front end, which answers in nvcc's place.
 
 use super::{Ending, Job, Planned};
-use crate::args::{Invocation, Opt};
+use crate::args::{Opt, Request};
 use crate::commands::NVCC_ERROR;
 use crate::cuda::{Target, Variant};
 use crate::error::Result;
-use crate::plan::clang::{self, Refusal, Setup};
+use crate::frontend::clang::{self, Refusal, Setup};
 use crate::run::Streams;
 use crate::toolchain::{Machine, Part, Toolkit};
 
 /// What nvcc would print for `--version` and its kin, for a toolkit that has no nvcc to ask.
-pub fn answer(machine: &Machine, toolkit: &Toolkit, call: &Invocation) -> Option<String> {
+pub fn answer(machine: &Machine, toolkit: &Toolkit, request: &Request) -> Option<String> {
     let targets = |prefix: &str| {
         let plain = |target: &Target| target.variant == Variant::Plain;
         let targets = toolkit.targets(machine).into_iter().filter(plain);
         String::from_iter(targets.map(|target| format!("{prefix}_{}\n", target.number)))
     };
-    if call.has(Opt::Version) {
+    if request.has(Opt::Version) {
         Some(banner(machine, toolkit))
-    } else if call.has(Opt::Help) {
+    } else if request.has(Opt::Help) {
         Some(super::help::full())
-    } else if call.has(Opt::ListGpuCode) {
+    } else if request.has(Opt::ListGpuCode) {
         Some(targets("sm"))
     } else {
-        call.has(Opt::ListGpuArch).then(|| targets("compute"))
+        request.has(Opt::ListGpuArch).then(|| targets("compute"))
     }
 }
 
@@ -43,19 +43,19 @@ fn banner(machine: &Machine, toolkit: &Toolkit) -> String {
 }
 
 pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned> {
-    let call = job.call;
-    let setup = Setup::new(job.machine, &job.toolchain, &job.view, call)?;
-    let plan = match clang::plan(call, &setup) {
+    let request = job.request;
+    let setup = Setup::new(job.machine, &job.toolchain, &job.view, request)?;
+    let plan = match clang::plan(request, &setup) {
         Ok(plan) => plan,
         Err(refusal) => {
             // CMake reads the `#$` lines of a call that fails.
-            if call.has(Opt::Verbose) || call.has(Opt::Dryrun) {
+            if request.has(Opt::Verbose) || request.has(Opt::Dryrun) {
                 streams.tell(clang::preamble(&setup));
             }
             return refuse(job, refusal, streams);
         }
     };
-    if call.has(Opt::Dryrun) && !must_plan {
+    if request.has(Opt::Dryrun) && !must_plan {
         streams.tell(clang::dry_run(&plan, job.scratch.path()));
         return Ok(Planned::Over(Ending::Exit(0)));
     }

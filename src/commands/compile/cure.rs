@@ -1,13 +1,13 @@
 //! The cause and the cure, under the text of a tool that failed.
 
 use super::Job;
-use crate::diagnose::{FailedStep, Failure, Subject};
+use crate::diagnose::{Examiner, FailedStep, Failure};
 use crate::report::text;
 use crate::run::{self, Streams};
 
 impl Job<'_> {
-    pub(super) fn subject(&self) -> Subject<'_> {
-        Subject {
+    pub(super) fn subject(&self) -> Examiner<'_> {
+        Examiner {
             machine: self.machine,
             toolchain: &self.toolchain,
         }
@@ -26,7 +26,7 @@ impl Job<'_> {
     pub(super) fn explain(&self, step: Option<FailedStep>, stderr: &[u8], streams: &mut Streams) {
         let plain = anstream::adapter::strip_bytes(stderr).into_vec();
         let failure = Failure {
-            invocation: self.call,
+            request: self.request,
             step,
             text: &String::from_utf8_lossy(&plain),
         };

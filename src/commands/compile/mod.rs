@@ -14,16 +14,16 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use super::{NVCC_ERROR, print};
-use crate::args::{CommandLine, Invocation, Opt, PlanFormat};
+use crate::args::{CommandLine, Opt, PlanFormat, Request};
 use crate::config::{Environment, Settings};
-use crate::cuda::FrontEnd;
+use crate::cuda::FrontEndKind;
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
-use crate::plan::{File, Plan};
+use crate::plan::Plan;
 use crate::provision::View;
 use crate::report::text;
 use crate::run::{self, Jobserver, Outcome, Scratch, Streams};
-use crate::toolchain::{Machine, Toolchain, Wants};
+use crate::toolchain::{HostOptions, Machine, Toolchain};
 
 /// How cudrive was called.
 pub struct Caller<'a> {
@@ -52,7 +52,7 @@ enum Planned {
 /// One call, with all that has been resolved for it.
 struct Job<'a> {
     machine: &'a Machine<'a>,
-    call: &'a Invocation,
+    request: &'a Request,
     toolchain: Toolchain,
     view: View,
     scratch: Scratch,
@@ -60,7 +60,7 @@ struct Job<'a> {
 
 pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<ExitCode> {
     let no_arguments = args.is_empty();
-    let CommandLine { own, invocation } = CommandLine::parse(args, env)?;
+    let CommandLine { own, request } = CommandLine::parse(args, env)?;
     if own.cudrive_version {
         return print(concat!("cudrive ", env!("CARGO_PKG_VERSION"), "\n"))
             .map(|()| ExitCode::SUCCESS);
@@ -69,7 +69,7 @@ pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<E
         super::warn(help::usage());
         return Ok(ExitCode::FAILURE);
     }
-    if !caller.as_nvcc && invocation.has(Opt::Help) {
+    if !caller.as_nvcc && request.has(Opt::Help) {
         return print(help::full()).map(|()| ExitCode::SUCCESS);
     }
     let settings = Settings::resolve(&own.options, caller.view, env)?;
@@ -80,13 +80,7 @@ pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<E
         err: &mut io::stderr(),
         terminal: io::stderr().is_terminal(),
     };
-    match compile(
-        &machine,
-        &invocation,
-        own.plan,
-        caller.jobserver,
-        &mut streams,
-    )? {
+    match compile(&machine, &request, own.plan, caller.jobserver, &mut streams)? {
         Ending::Exit(status) => Ok(status.into()),
         Ending::Refused(finding) => {
             streams.tell(text::cures(&[finding]));
@@ -102,32 +96,35 @@ pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<E
 /// Does what `call` asks. With `print_plan`, it shows the steps in place of running them.
 pub fn compile(
     machine: &Machine,
-    call: &Invocation,
+    request: &Request,
     print_plan: Option<PlanFormat>,
     jobserver: &Jobserver,
     streams: &mut Streams,
 ) -> Result<Ending> {
     let toolkit = machine.unless_limited(machine.select())?;
-    if let Some(output) = nvidia::answer(machine, &toolkit, call).transpose()? {
+    if let Some(output) = nvidia::answer(machine, &toolkit, request).transpose()? {
         return nvidia::relay(&output, &output.stderr, streams);
     }
-    if let Some(text) = clang::answer(machine, &toolkit, call) {
+    if let Some(text) = clang::answer(machine, &toolkit, request) {
         return print(text).map(|()| Ending::Exit(0));
     }
-    let toolchain =
-        machine.unless_limited(Toolchain::around(machine, toolkit, &Wants::of(call)))?;
-    let call = &toolchain.resolve_native(machine, call)?;
+    let toolchain = machine.unless_limited(Toolchain::for_toolkit(
+        machine,
+        toolkit,
+        &HostOptions::of(request),
+    ))?;
+    let request = &toolchain.resolve_native(machine, request)?;
     let job = Job {
         view: View::ensure(machine, &toolchain)?,
         scratch: Scratch::new(machine.env)?,
         machine,
-        call,
+        request,
         toolchain,
     };
     streams.tell(explain::choices(&job));
     let planned = match job.toolchain.front_end {
-        FrontEnd::Nvidia => nvidia::plan(&job, print_plan.is_some(), streams),
-        FrontEnd::Clang => clang::plan(&job, print_plan.is_some(), streams),
+        FrontEndKind::Nvidia => nvidia::plan(&job, print_plan.is_some(), streams),
+        FrontEndKind::Clang => clang::plan(&job, print_plan.is_some(), streams),
     };
     let mut planned = machine.unless_limited(planned)?;
     if let Planned::Steps(plan) = &mut planned {
@@ -153,8 +150,8 @@ impl Job<'_> {
             settings: self.machine.settings,
             scratch: &self.scratch,
             jobserver,
-            thread_cap: self.call.thread_cap(),
-            verbose: self.call.has(Opt::Verbose),
+            thread_cap: self.request.thread_cap(),
+            verbose: self.request.has(Opt::Verbose),
         };
         Ok(match run::run(plan, &context, streams)? {
             Outcome::Finished => Ending::Exit(0),
@@ -180,13 +177,13 @@ impl Job<'_> {
             Some((meta.dev(), meta.ino()))
         };
         let sources: Vec<_> = self
-            .call
+            .request
             .inputs()
             .filter(|input| input.kind.is_source())
             .filter_map(|input| identity(input.path))
             .collect();
         for output in plan.steps.iter().flat_map(|step| &step.outputs) {
-            if let File::User(path) = output
+            if let Some(path) = output.outside_scratch()
                 && identity(path).is_some_and(|output| sources.contains(&output))
             {
                 return Err(

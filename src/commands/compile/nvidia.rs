@@ -8,29 +8,30 @@ use std::process::{Command, Output, Stdio};
 use bstr::ByteSlice;
 
 use super::{Ending, Job, Planned};
-use crate::args::{CommandLine, Invocation, Opt};
+use crate::args::{CommandLine, Opt, Request};
 use crate::commands::NVCC_ERROR;
 use crate::config::Handoff;
 use crate::error::{Error, Result};
-use crate::plan::nvidia::{self, NotUnderstood, Question, Setup, long_link};
+use crate::frontend::nvidia::{self, NotUnderstood, Question, Setup, long_link};
 use crate::run::Streams;
-use crate::toolchain::{DryRun, HostOrigin, Machine, Nvcc, Part, Toolkit, is_wrapper};
+use crate::system::is_wrapper;
+use crate::toolchain::{DryRun, HostOrigin, Machine, Nvcc, Part, Toolkit};
 
 /// nvcc answers these from what it knows, whatever else the line holds.
 const QUESTIONS: [Opt; 4] = [Opt::Version, Opt::Help, Opt::ListGpuCode, Opt::ListGpuArch];
 
 /// What nvcc says to `--version` and its kin, if that is what the call asks.
-pub fn answer(machine: &Machine, toolkit: &Toolkit, call: &Invocation) -> Option<Result<Output>> {
+pub fn answer(machine: &Machine, toolkit: &Toolkit, request: &Request) -> Option<Result<Output>> {
     let nvcc = Nvcc {
         program: toolkit.path(Part::Nvcc)?,
         library_dir: None,
     };
-    let is_asked = QUESTIONS.iter().any(|&opt| call.has(opt));
-    is_asked.then(|| nvcc.output(&mut nvcc.command(&call.words(), machine.env)))
+    let is_asked = QUESTIONS.iter().any(|&opt| request.has(opt));
+    is_asked.then(|| nvcc.output(&mut nvcc.command(&request.words(), machine.env)))
 }
 
 pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned> {
-    let (machine, call, toolchain) = (job.machine, job.call, &job.toolchain);
+    let (machine, request, toolchain) = (job.machine, job.request, &job.toolchain);
     let program = toolchain
         .toolkit
         .path(Part::Nvcc)
@@ -39,21 +40,21 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
         program,
         library_dir: Some(job.view.lib()),
     };
-    let whole_command = || nvcc.command(&with_choices(job, call.words()), machine.env);
+    let whole_command = || nvcc.command(&with_choices(job, request.words()), machine.env);
     let handoff = if must_plan {
         Handoff::Never
     } else {
         machine.settings.handoff
     };
-    if call.has(Opt::Dryrun) && !must_plan {
+    if request.has(Opt::Dryrun) && !must_plan {
         let output = nvcc.output(whole_command().stdin(Stdio::inherit()))?;
         return relay(&output, &as_ours(job, &output.stderr), streams).map(Planned::Over);
     }
     if handoff == Handoff::Always {
         return Ok(Planned::Over(Ending::Become(whole_command())));
     }
-    let question = Question::new(call);
-    if let Err(reason) = nvidia::check_askable(call, &question) {
+    let question = Question::new(request);
+    if let Err(reason) = nvidia::check_askable(request, &question) {
         return hand_off(job, handoff, &reason, whole_command(), streams);
     }
     let answer = match ask(job, &nvcc, &question)? {
@@ -84,7 +85,7 @@ pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned
                 .unwrap_or_else(|_| source.to_owned())
         },
     };
-    match nvidia::plan(call, &question, &answer.text, &setup) {
+    match nvidia::plan(request, &question, &answer.text, &setup) {
         Ok(mut plan) => {
             plan.preamble = as_ours(job, &plan.preamble);
             Ok(Planned::Steps(plan))
@@ -178,7 +179,7 @@ fn refuse(
     let text = as_ours(job, &question.restore_message(&refusal.stderr));
     let shown = text
         .lines_with_terminator()
-        .filter(|line| job.call.has(Opt::Verbose) || !line.starts_with(b"#$ "));
+        .filter(|line| job.request.has(Opt::Verbose) || !line.starts_with(b"#$ "));
     let shown = bstr::concat(shown);
     let planned = relay(refusal, &shown, streams).map(Planned::Over);
     job.explain(None, &shown, streams);

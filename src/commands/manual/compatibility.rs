@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::args::{OnClang, SPECS};
-use crate::plan::nvidia::DONE_INSIDE_NVCC;
+use crate::frontend::nvidia::DONE_INSIDE_NVCC;
 
 const INTRODUCTION: &str = "\
 # nvcc's options

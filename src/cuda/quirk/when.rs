@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::cuda::{ClangRelease, FrontEnd, Release};
+use crate::cuda::{ClangRelease, FrontEndKind, Release};
 
 /// An inclusive range, open where an end is missing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl<T: fmt::Display + PartialEq> fmt::Display for Span<T> {
 #[derive(Debug, PartialEq, Eq)]
 pub struct When {
     pub toolkit: Span<Release>,
-    pub front_end: Option<FrontEnd>,
+    pub front_end: Option<FrontEndKind>,
     /// The major version of the clang front end.
     pub clang: Span<u32>,
     pub glibc: Span<Release>,
@@ -74,7 +74,7 @@ pub struct When {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Facts {
     pub toolkit: Release,
-    pub front_end: FrontEnd,
+    pub front_end: FrontEndKind,
     pub clang: Option<ClangRelease>,
     pub glibc: Option<Release>,
 }
@@ -87,11 +87,11 @@ impl When {
         glibc: Span::ANY,
     };
     pub const NVIDIA: Self = Self {
-        front_end: Some(FrontEnd::Nvidia),
+        front_end: Some(FrontEndKind::Nvidia),
         ..Self::ALWAYS
     };
     pub const CLANG: Self = Self {
-        front_end: Some(FrontEnd::Clang),
+        front_end: Some(FrontEndKind::Clang),
         ..Self::ALWAYS
     };
 

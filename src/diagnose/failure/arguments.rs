@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Failure;
 use crate::args::{Opt, SPECS};
 use crate::cuda::{Target, known_targets};
-use crate::diagnose::subject::Subject;
+use crate::diagnose::examiner::Examiner;
 use crate::diagnose::{Code, Finding};
 use crate::plan::StepKind;
 use crate::system::files;
@@ -15,9 +15,9 @@ use crate::text::{either, nearest, some_of};
 /// A guess further from the word than this is no help.
 const MOST_TYPOS: usize = 2;
 
-pub fn missing_input(subject: &Subject, failure: &Failure) -> Option<Finding> {
+pub fn missing_input(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     let cwd = &subject.machine.env.cwd;
-    let mut inputs = failure.invocation.inputs().map(|input| input.path);
+    let mut inputs = failure.request.inputs().map(|input| input.path);
     let missing = inputs.find(|path| *path != Path::new("-") && !cwd.join(path).exists())?;
     let siblings = files::children_where(&cwd.join(missing.parent()?), |_| true);
     let fix = match close_to(
@@ -36,8 +36,8 @@ pub fn missing_input(subject: &Subject, failure: &Failure) -> Option<Finding> {
     )
 }
 
-pub fn unwritable_output(subject: &Subject, failure: &Failure) -> Option<Finding> {
-    let output = failure.invocation.path(Opt::Output)?;
+pub fn unwritable_output(subject: &Examiner, failure: &Failure) -> Option<Finding> {
+    let output = failure.request.path(Opt::Output)?;
     let path = subject.machine.env.cwd.join(output);
     let fix = match path.parent()? {
         dir if !dir.exists() => format!("mkdir -p {}", pasteable(dir)),
@@ -53,7 +53,7 @@ pub fn unwritable_output(subject: &Subject, failure: &Failure) -> Option<Finding
 }
 
 /// Host flags are written for gcc, and a user of wheels with no nvcc never asked for clang.
-pub fn not_for_clang(subject: &Subject, failure: &Failure) -> Option<Finding> {
+pub fn not_for_clang(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     let clang = subject.toolchain.clang.as_ref()?;
     let step = failure.step.as_ref()?;
     let flag = format!("-{}", failure.between("'-", "'")?);
@@ -73,7 +73,7 @@ pub fn not_for_clang(subject: &Subject, failure: &Failure) -> Option<Finding> {
 }
 
 /// nvcc's own refusals. Those that already say what to write get no comment.
-pub fn bad_argument(subject: &Subject, failure: &Failure) -> Option<Finding> {
+pub fn bad_argument(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     if let Some(word) = failure.between("Unsupported gpu architecture '", "'") {
         return bad_target(subject, failure, word);
     }
@@ -110,7 +110,7 @@ pub fn bad_argument(subject: &Subject, failure: &Failure) -> Option<Finding> {
 /// A stray word, such as the rest of an unquoted flag, counts as a second input.
 fn several_for_one_output(failure: &Failure) -> Finding {
     let inputs: Vec<_> = failure
-        .invocation
+        .request
         .inputs()
         .map(|input| input.path.display())
         .collect();
@@ -121,7 +121,7 @@ fn several_for_one_output(failure: &Failure) -> Finding {
     .fix("make one call for each, or name a directory with -odir")
 }
 
-fn bad_target(subject: &Subject, failure: &Failure, word: &str) -> Option<Finding> {
+fn bad_target(subject: &Examiner, failure: &Failure, word: &str) -> Option<Finding> {
     let known = known_targets();
     if let Some(target) = word.parse().ok().filter(|target| known.contains(target)) {
         let mut wanted = vec![target];
@@ -145,7 +145,7 @@ fn bad_target(subject: &Subject, failure: &Failure, word: &str) -> Option<Findin
 fn named_targets(failure: &Failure) -> impl Iterator<Item = Target> {
     [Opt::Arch, Opt::Code, Opt::Gencode]
         .into_iter()
-        .flat_map(|opt| failure.invocation.values(opt))
+        .flat_map(|opt| failure.request.values(opt))
         .filter_map(|value| value.to_str())
         .flat_map(|value| value.split(['=', ',', '[', ']', '"']))
         .filter_map(|word| word.parse().ok())
@@ -165,7 +165,7 @@ fn bad_choice(option: &str, value: &str) -> Option<Finding> {
 
 /// nvcc names the value of `-Os` or `-rdc=1`, and not the option.
 fn bad_value(failure: &Failure, value: &str) -> Option<Finding> {
-    let takes_it = |opt: &Opt| failure.invocation.values(*opt).any(|given| given == value);
+    let takes_it = |opt: &Opt| failure.request.values(*opt).any(|given| given == value);
     let mut opts = SPECS.iter().map(|spec| spec.opt).filter(takes_it);
     let opt = opts.next().filter(|_| opts.next().is_none())?;
     let fix = either([
@@ -176,7 +176,7 @@ fn bad_value(failure: &Failure, value: &str) -> Option<Finding> {
     Some(wrong(format!("{opt} does not take `{value}`")).fix(fix))
 }
 
-fn unknown_option(subject: &Subject, word: &str) -> Finding {
+fn unknown_option(subject: &Examiner, word: &str) -> Finding {
     let name = word.split('=').next().unwrap_or(word);
     let names =
         || (SPECS.iter()).flat_map(|spec| [format!("--{}", spec.long), format!("-{}", spec.short)]);

@@ -1,7 +1,7 @@
 //! Headers and libraries of CUDA's that are not installed.
 
 use super::Failure;
-use crate::diagnose::subject::Subject;
+use crate::diagnose::examiner::Examiner;
 use crate::diagnose::{Code, Finding};
 use crate::toolchain::Layout;
 
@@ -27,17 +27,17 @@ const LIBRARIES: &[(&str, &str, &str)] = &[
     ("cudart", "cuda-cudart-static", "libcudart_static libcudadevrt"),
 ];
 
-pub fn missing_header(subject: &Subject, failure: &Failure) -> Option<Finding> {
+pub fn missing_header(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     let header = (failure.between("fatal error: ", ": No such file"))
         .or_else(|| failure.between("fatal error: '", "' file not found"))?;
     let is_input = |input: crate::args::Input| input.path.as_os_str() == header;
-    if failure.invocation.inputs().any(is_input) {
+    if failure.request.inputs().any(is_input) {
         return None;
     }
     not_installed(subject, header)
 }
 
-pub fn missing_library(subject: &Subject, failure: &Failure) -> Option<Finding> {
+pub fn missing_library(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     let (_, rest) = (failure.text.split_once("cannot find -l"))
         .or_else(|| failure.text.split_once("unable to find library -l"))?;
     let name = rest.split([':', '\n', ' ']).next()?;
@@ -52,7 +52,7 @@ pub fn missing_library(subject: &Subject, failure: &Failure) -> Option<Finding> 
     not_installed(subject, &format!("lib{name}"))
 }
 
-fn not_installed(subject: &Subject, file: &str) -> Option<Finding> {
+fn not_installed(subject: &Examiner, file: &str) -> Option<Finding> {
     let (extra, conda, _) =
         (LIBRARIES.iter()).find(|(.., files)| files.split(' ').any(|name| name == file))?;
     let toolkit = subject.toolkit();

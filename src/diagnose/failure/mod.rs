@@ -5,16 +5,16 @@ mod libraries;
 
 use std::path::Path;
 
-use super::subject::Subject;
+use super::examiner::Examiner;
 use super::surroundings::temp_dir;
 use super::{Code, Finding};
-use crate::args::{Invocation, Opt};
+use crate::args::{Opt, Request};
 use crate::plan::StepKind;
 use crate::system::Limit;
 use crate::text::either;
 
 pub struct Failure<'a> {
-    pub invocation: &'a Invocation,
+    pub request: &'a Request,
     /// `None` where nvcc refused the command before any step.
     pub step: Option<FailedStep<'a>>,
     /// What the tool wrote to standard error.
@@ -28,7 +28,7 @@ pub struct FailedStep<'a> {
     pub was_killed: bool,
 }
 
-type Rule = fn(&Subject, &Failure) -> Option<Finding>;
+type Rule = fn(&Examiner, &Failure) -> Option<Finding>;
 
 /// Each rule, after the words of which a tool must have said one. An ordinary error in the user's
 /// source has none of them, and gets no comment.
@@ -60,7 +60,7 @@ const SYMPTOMS: &[(&[&str], Rule)] = &[
     (&["nvcc fatal", "ptxas fatal"], arguments::bad_argument),
 ];
 
-impl Subject<'_> {
+impl Examiner<'_> {
     /// What to print under the tool's own text.
     pub fn after_failure(&self, failure: &Failure) -> Vec<Finding> {
         // Tools blame what they were about to use, so any other rule would mislead.
@@ -110,14 +110,14 @@ fn out_of_memory(failure: &Failure) -> Option<Finding> {
     let work = (step.source).map_or("linking".to_owned(), |source| {
         format!("compiling {}", source.display())
     });
-    let message = format!("{} {what} while {work}", step.kind.tool());
+    let message = format!("{} {what} while {work}", step.kind.worker());
     let fix = "set CUDRIVE_MEMORY to less than is free, such as CUDRIVE_MEMORY=8G, so that fewer steps run at once\n\
                or, if this step alone is too large, split the source";
     Some(Finding::error(Code::OutOfMemory, message).fix(fix))
 }
 
 /// The clashes that have a quirk do not get here, so this one is new, or comes from a header of the user's.
-fn libc_clash(subject: &Subject, failure: &Failure) -> Option<Finding> {
+fn libc_clash(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     let toolkit = subject.toolkit();
     failure.says(&["math_functions.h", "mathcalls.h"]).then(|| {
         let message =
@@ -130,7 +130,7 @@ fn libc_clash(subject: &Subject, failure: &Failure) -> Option<Finding> {
     })
 }
 
-fn clang_too_old(subject: &Subject, _: &Failure) -> Option<Finding> {
+fn clang_too_old(subject: &Examiner, _: &Failure) -> Option<Finding> {
     let clang = subject.toolchain.clang.as_ref()?;
     let toolkit = subject.toolkit();
     let message = format!("{clang} or the source expects something that {toolkit} does not have");
@@ -142,8 +142,8 @@ fn clang_too_old(subject: &Subject, _: &Failure) -> Option<Finding> {
     Some(Finding::error(Code::RefusedCombination, message).fix(fix))
 }
 
-fn no_device_link(_: &Subject, failure: &Failure) -> Option<Finding> {
-    let fix = if failure.invocation.has(Opt::NoDeviceLink) {
+fn no_device_link(_: &Examiner, failure: &Failure) -> Option<Finding> {
+    let fix = if failure.request.has(Opt::NoDeviceLink) {
         "remove -nodlink\nor add the object that `cudrive -dlink OBJECTS -o dlink.o` makes"
     } else {
         "name every object and library with -rdc code on this line"
@@ -152,15 +152,15 @@ fn no_device_link(_: &Subject, failure: &Failure) -> Option<Finding> {
     Some(Finding::error(Code::NeedsDeviceLink, message).fix(fix))
 }
 
-fn not_relocatable(_: &Subject, failure: &Failure) -> Option<Finding> {
-    (!failure.invocation.is_rdc()).then(|| {
+fn not_relocatable(_: &Examiner, failure: &Failure) -> Option<Finding> {
+    (!failure.request.is_rdc()).then(|| {
         let message = "device code calls a function that this source does not define";
         Finding::error(Code::NeedsDeviceLink, message)
             .fix("compile both sources with -rdc=true (in CMake: CUDA_SEPARABLE_COMPILATION ON)")
     })
 }
 
-fn module_twice(_: &Subject, _: &Failure) -> Option<Finding> {
+fn module_twice(_: &Examiner, _: &Failure) -> Option<Finding> {
     let message = "two -rdc objects have one module id, or one object is linked twice";
     Some(Finding::error(Code::ModuleIdCollision, message).fix(
         "find them with `cudrive inspect OBJECTS`; link a repeated one once, and compile the others again",
@@ -168,7 +168,7 @@ fn module_twice(_: &Subject, _: &Failure) -> Option<Finding> {
 }
 
 /// nvlink says `Input file 'k.o' newer than toolkit (129 vs 120)`.
-fn newer_input(subject: &Subject, failure: &Failure) -> Option<Finding> {
+fn newer_input(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     let number: u32 = failure
         .between("newer than toolkit (", " vs")?
         .parse()
@@ -185,7 +185,7 @@ fn newer_input(subject: &Subject, failure: &Failure) -> Option<Finding> {
     Some(Finding::error(Code::NewerInput, message).fix(fix))
 }
 
-fn too_long(_: &Subject, _: &Failure) -> Option<Finding> {
+fn too_long(_: &Examiner, _: &Failure) -> Option<Finding> {
     let message = "a tool's command line is longer than the system allows";
     Some(
         Finding::error(Code::CommandTooLong, message).fix(
@@ -195,7 +195,7 @@ fn too_long(_: &Subject, _: &Failure) -> Option<Finding> {
 }
 
 /// cudrive's own steps name the file and the cure themselves.
-fn disk_full(_: &Subject, failure: &Failure) -> Option<Finding> {
+fn disk_full(_: &Examiner, failure: &Failure) -> Option<Finding> {
     if failure.says(&["cudrive: error: "]) {
         return None;
     }

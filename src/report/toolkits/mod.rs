@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::cuda::{FrontEnd, HostLimits, PtxVersion, Quirk, Span, Standard, Target, Version};
+use crate::cuda::{FrontEndKind, HostLimits, PtxVersion, Quirk, Span, Standard, Target, Version};
 use crate::text::lossy_path;
 use crate::toolchain::{
-    Component, Layout, Machine, Platform, Rejected, Toolchain, Toolkit, VersionSource, Wants,
+    Component, HostOptions, Layout, Machine, Platform, Rejected, Toolchain, Toolkit, VersionSource,
 };
 
 #[derive(Default, Serialize)]
@@ -29,7 +29,7 @@ struct Listed {
     selected: bool,
     origin: String,
     platform: Platform,
-    frontend: FrontEnd,
+    frontend: FrontEndKind,
     has_nvcc: bool,
     targets: Vec<Target>,
     default_target: Option<Target>,
@@ -99,7 +99,7 @@ impl Listed {
 
 /// The rows that hold here, and those that mark this release out whatever the machine.
 fn quirks(machine: &Machine, toolkit: &Toolkit) -> Vec<ListedQuirk> {
-    let active = match Toolchain::around(machine, toolkit.clone(), &Wants::default()) {
+    let active = match Toolchain::for_toolkit(machine, toolkit.clone(), &HostOptions::default()) {
         Ok(toolchain) => toolchain.quirks,
         Err(_) => Quirk::active(&toolkit.bare_facts()),
     };

@@ -8,10 +8,14 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::{for_each_line, line_marker};
-use crate::plan::{DepfileSpec, escape_for_make, prerequisites, unescape_c};
+use super::lines::{for_each_line, line_marker};
+use crate::plan::{DepfileSpec, FileType, escape_for_make, prerequisites, unescape_c};
 
-pub fn rule(spec: &DepfileSpec, source: Option<&Path>, passes: &[PathBuf]) -> io::Result<Vec<u8>> {
+pub fn rule(
+    spec: &DepfileSpec,
+    source: Option<&Path>,
+    passes: impl IntoIterator<Item = (FileType, PathBuf)>,
+) -> io::Result<Vec<u8>> {
     let source = source.unwrap_or(Path::new("")).as_os_str().as_bytes();
     // Compilers add a leading `./` to the source's name, or drop one.
     let bare = source.strip_prefix(b"./").unwrap_or(source);
@@ -23,14 +27,14 @@ pub fn rule(spec: &DepfileSpec, source: Option<&Path>, passes: &[PathBuf]) -> io
             seen.insert(name);
         }
     };
-    for pass in passes {
-        if pass.extension() == Some("d".as_ref()) {
+    for (file_type, pass) in passes {
+        if file_type == FileType::MakeRule {
             prerequisites(&fs_err::read(pass)?)
                 .into_iter()
                 .filter(|name| spec.system_headers || !is_under(name, &spec.system_dirs))
                 .for_each(&mut add);
         } else {
-            for_each_line(pass, |line| {
+            for_each_line(&pass, |line| {
                 entered_file(line, spec.system_headers)
                     .into_iter()
                     .for_each(&mut add)
@@ -88,7 +92,10 @@ mod tests {
             system_dirs: Vec::new(),
             phony_targets: true,
         };
-        let rule = rule(&spec, Some("x.cu".as_ref()), &passes).unwrap();
+        let passes = [FileType::Preprocessed, FileType::MakeRule]
+            .into_iter()
+            .zip(passes);
+        let rule = rule(&spec, Some("x.cu".as_ref()), passes).unwrap();
         assert_eq!(
             rule.as_bstr(),
             "x.o : x.cu \\\n    a\\ b\u{e9}.h \\\n    $$y.h\n\na\\ b\u{e9}.h:\n\n$$y.h:\n"

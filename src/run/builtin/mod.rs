@@ -2,6 +2,7 @@
 
 mod depfile;
 mod draft;
+mod lines;
 mod module_id;
 mod publish;
 
@@ -13,120 +14,144 @@ use bstr::ByteSlice;
 
 use crate::binary;
 use crate::error::{Error, Result};
-use crate::plan::clang::UNIT_ID_HASH;
-use crate::plan::{Builtin, File, Step};
+use crate::plan::{Builtin, File, UNIT_ID_HASH};
 use module_id::{Fingerprint, ModuleId};
 pub use publish::publish;
 
-/// `inputs` and `outputs` are the step's files as paths. Returns the text for standard output,
-/// which is where the result of a step with no output goes.
+/// Does the work of a step for `source`. `path` says where a file lies. Returns the text for
+/// standard output, which is where the result of a step with no output goes.
 pub fn run(
     builtin: &Builtin,
-    step: &Step,
-    inputs: &[PathBuf],
-    outputs: &[PathBuf],
+    source: Option<&Path>,
+    path: &dyn Fn(&File) -> PathBuf,
 ) -> Result<Vec<u8>> {
-    let results = match (builtin, inputs, outputs) {
-        (Builtin::Publish(overwrite), [staged], [destination]) => {
-            return publish(staged, destination, *overwrite).map(|()| Vec::new());
+    let read = |file: &File| fs_err::read(path(file));
+    let read_id = |file: &File| ModuleId::read(&path(file));
+    let write = |file: &File, content: &[u8]| {
+        let output = path(file);
+        std::fs::write(&output, content).map_err(|error| Error::cannot_write(&output, &error))
+    };
+    match builtin {
+        Builtin::Stdin { output } => {
+            let mut text = Vec::new();
+            io::copy(&mut io::stdin(), &mut text)?;
+            write(output, &text)
         }
-        (Builtin::Stamp { is_kept }, [id, drafts @ ..], _) => {
-            let id = ModuleId::read(id)?;
+        Builtin::Placeholder { stem, output } => {
+            write(output, ModuleId::placeholder(stem).to_string().as_bytes())
+        }
+        Builtin::Fingerprint {
+            seed,
+            content,
+            output,
+        } => {
+            let content = content.iter().map(|(form, file)| (*form, path(file)));
+            write(output, &Fingerprint::of(seed, content)?.to_bytes())
+        }
+        Builtin::ModuleId {
+            stem,
+            place,
+            fingerprint,
+            output,
+        } => {
+            let id = Fingerprint::read(&path(fingerprint))?.id(stem, place);
+            write(output, id.to_string().as_bytes())
+        }
+        Builtin::Stamp {
+            module_id,
+            copies,
+            is_kept,
+        } => {
+            let id = read_id(module_id)?;
             // As with `Publish`, a flag may have kept the tool from writing a file.
-            for (draft, output) in drafts
-                .iter()
-                .zip(outputs)
-                .filter(|(draft, _)| draft.exists())
-            {
+            let mut written = copies.iter().filter(|(draft, _)| path(draft).exists());
+            written.try_for_each(|(draft, output)| {
                 // A stub names itself, and a sanitizer would record the random directory.
                 let name = match is_kept {
                     true => File::DRAFT.into(),
-                    false => draft.with_file_name(File::DRAFT),
+                    false => path(draft).with_file_name(File::DRAFT),
                 };
-                let text = fs_err::read(draft)?.replace(name.as_os_str().as_bytes(), "");
-                write(output, &id.stamp(&text))?;
+                let text = read(draft)?.replace(name.as_os_str().as_bytes(), "");
+                write(output, &id.stamp(&text))
+            })
+        }
+        Builtin::HostText {
+            module_id,
+            generated_id,
+            text,
+            may_defer,
+            output,
+            id_in_output,
+        } => {
+            let (id, generated) = (
+                read_id(module_id)?,
+                fs_err::read_to_string(path(generated_id))?,
+            );
+            let (text, id) = module_id::host_text(&read(text)?, generated.trim(), id, *may_defer);
+            write(output, &text)?;
+            write(id_in_output, id.to_string().as_bytes())
+        }
+        Builtin::Depfile {
+            spec,
+            passes,
+            output,
+        } => {
+            let passes = passes.iter().map(|pass| (pass.file_type, path(pass)));
+            let rule = depfile::rule(spec, source, passes)?;
+            let Some(output) = output else {
+                return Ok(rule);
+            };
+            write(output, &rule)
+        }
+        Builtin::FillFatbin {
+            object,
+            fatbin,
+            module_id,
+            output,
+        } => {
+            let mut object = read(object)?;
+            if let Some(id) = module_id {
+                object = read_id(id)?.stamp(&object);
             }
-            return Ok(Vec::new());
+            write(output, &binary::fill_fatbin(&object, &read(fatbin)?)?)
         }
-        (Builtin::HostText { may_defer }, [id, generated, draft], _) => {
-            let (id, generated) = (ModuleId::read(id)?, fs_err::read_to_string(generated)?);
-            let (text, id) =
-                module_id::host_text(&fs_err::read(draft)?, generated.trim(), id, *may_defer);
-            vec![text, id.to_string().into()]
+        Builtin::FinishPtx {
+            ptx,
+            module_id,
+            output,
+        } => {
+            let ptx = binary::drop_host_references(&read(ptx)?);
+            write(
+                output,
+                &module_id::stamp(&ptx, UNIT_ID_HASH, read_id(module_id)?.digits()),
+            )
         }
-        _ => vec![one_result(builtin, step, inputs)?],
-    };
-    if outputs.is_empty() {
-        return Ok(results.concat());
+        Builtin::Fatbin {
+            spec,
+            images,
+            output,
+        } => {
+            let images = images.iter().map(read).collect::<io::Result<Vec<_>>>()?;
+            write(output, &spec.write(&images)?)
+        }
+        Builtin::FinishModule {
+            object,
+            module_id,
+            fatbin,
+            output,
+        } => {
+            let id = read_id(module_id)?;
+            let object = module_id::stamp(&read(object)?, UNIT_ID_HASH, id.digits());
+            write(
+                output,
+                &binary::finish_module(&object, &id.to_string(), &read(fatbin)?)?,
+            )
+        }
+        Builtin::Publish {
+            staged,
+            destination,
+            overwrite,
+        } => publish(&path(staged), &path(destination), *overwrite),
     }
-    let mut files = outputs.iter().zip(results);
-    files.try_for_each(|(output, result)| write(output, &result))?;
-    Ok(Vec::new())
-}
-
-fn one_result(builtin: &Builtin, step: &Step, inputs: &[PathBuf]) -> Result<Vec<u8>> {
-    Ok(match (builtin, inputs) {
-        (Builtin::Stdin, _) => {
-            let mut text = Vec::new();
-            io::copy(&mut io::stdin(), &mut text)?;
-            text
-        }
-        (Builtin::FillFatbin, [object, fatbin, id @ ..]) => {
-            let mut object = fs_err::read(object)?;
-            if let [id] = id {
-                object = ModuleId::read(id)?.stamp(&object);
-            }
-            binary::fill_fatbin(&object, &fs_err::read(fatbin)?)?
-        }
-        (Builtin::FinishModule, [object, id, fatbin]) => {
-            let id = ModuleId::read(id)?;
-            let object = module_id::stamp(&fs_err::read(object)?, UNIT_ID_HASH, id.digits());
-            binary::finish_module(&object, &id.to_string(), &fs_err::read(fatbin)?)?
-        }
-        (Builtin::FinishPtx, [ptx, id]) => {
-            let ptx = binary::drop_host_references(&fs_err::read(ptx)?);
-            module_id::stamp(&ptx, UNIT_ID_HASH, ModuleId::read(id)?.digits())
-        }
-        (Builtin::Fatbin(spec), _) => {
-            let images = inputs.iter().map(fs_err::read);
-            spec.write(&images.collect::<io::Result<Vec<_>>>()?)?
-        }
-        (Builtin::Placeholder { stem }, _) => ModuleId::placeholder(stem).to_string().into(),
-        (Builtin::Fingerprint { seed, witnesses }, _) => {
-            Fingerprint::of(seed, witnesses, inputs)?.to_bytes()
-        }
-        (Builtin::ModuleId { stem, place }, [fingerprint]) => Fingerprint::read(fingerprint)?
-            .id(stem, place)
-            .to_string()
-            .into(),
-        (Builtin::Depfile(spec), _) => depfile::rule(spec, step.source.as_deref(), inputs)?,
-        _ => return Err(Error::new(format!("{} has the wrong files", step.title()))),
-    })
-}
-
-fn write(output: &Path, content: &[u8]) -> Result<()> {
-    std::fs::write(output, content).map_err(|error| Error::cannot_write(output, &error))
-}
-
-/// Calls `each` with every line of a file, which may be large, with its line ending.
-fn for_each_line(path: &Path, mut each: impl FnMut(&[u8])) -> io::Result<()> {
-    use bstr::io::BufReadExt;
-    io::BufReader::with_capacity(1 << 16, fs_err::File::open(path)?).for_byte_line_with_terminator(
-        |line| {
-            each(line);
-            Ok(true)
-        },
-    )
-}
-
-/// What follows the number in `# 12 "file" 1 3`.
-fn line_marker(line: &[u8]) -> Option<&[u8]> {
-    let numbered = line.strip_prefix(b"# ")?;
-    let digits = numbered
-        .iter()
-        .take_while(|byte| byte.is_ascii_digit())
-        .count();
-    numbered[digits..]
-        .strip_prefix(b" \"")
-        .filter(|_| digits > 0)
+    .map(|()| Vec::new())
 }

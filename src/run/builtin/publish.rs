@@ -58,7 +58,7 @@ fn put(source: &mut File, destination: &Path, overwrite: Overwrite) -> io::Resul
             // The tool itself would be refused a file that is read-only.
             rustix::fs::access(&target, rustix::fs::Access::WRITE_OK)?;
             let draft = Draft::beside(&target, own_permissions)?;
-            if overwrite == Overwrite::Content {
+            if overwrite != Overwrite::Name {
                 draft.set_permissions(old.permissions())?;
             }
             draft.finish(source)

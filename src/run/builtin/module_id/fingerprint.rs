@@ -7,11 +7,11 @@ use bstr::ByteSlice;
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 
-use super::{ModuleId, PLACEHOLDER, parts};
+use super::id::{ModuleId, PLACEHOLDER, parts};
 use crate::error::{Error, Result};
-use crate::plan::Witness;
-use crate::plan::clang::UNIT_ID_HASH;
-use crate::run::builtin::{for_each_line, line_marker};
+use crate::plan::UNIT_ID_HASH;
+use crate::plan::{Seed, UnitContent};
+use crate::run::builtin::lines::{for_each_line, line_marker};
 
 pub struct Fingerprint {
     hash: blake3::Hash,
@@ -21,26 +21,23 @@ pub struct Fingerprint {
 
 impl Fingerprint {
     /// A file is missing only after its pass has failed, and then the id is never seen.
-    pub fn of(seed: &blake3::Hash, witnesses: &[Witness], files: &[PathBuf]) -> Result<Self> {
+    pub fn of(seed: &Seed, files: impl Iterator<Item = (UnitContent, PathBuf)>) -> Result<Self> {
         let mut hasher = blake3::Hasher::new();
-        let mut content = BufWriter::with_capacity(1 << 16, hasher.update(seed.as_bytes()));
+        let mut content = BufWriter::with_capacity(1 << 16, hasher.update(seed));
         let mut add = |bytes: &[u8]| drop(content.write_all(bytes));
         let (mut has_public_symbol, mut has_weak_pragma, mut first_symbol) = (false, false, None);
-        for (witness, file) in witnesses
-            .iter()
-            .zip(files)
-            .filter(|(_, file)| file.exists())
-        {
-            match witness {
-                Witness::Text => has_weak_pragma |= text(file, &mut add)?,
-                Witness::GeneratedId => first_symbol = FirstSymbol::in_id(&fs_err::read(file)?),
-                Witness::Stub => {
+        for (form, file) in files.filter(|(_, file)| file.exists()) {
+            let file = &file;
+            match form {
+                UnitContent::Text => has_weak_pragma |= text(file, &mut add)?,
+                UnitContent::GeneratedId => first_symbol = FirstSymbol::in_id(&fs_err::read(file)?),
+                UnitContent::Stub => {
                     let stub = fs_err::read(file)?;
                     first_symbol.take_if(|symbol| symbol.is_registered_by(&stub));
                     has_public_symbol |= has_public_kernel(&stub);
                 }
-                Witness::Ptx => has_public_symbol |= ptx(file, &mut add)?,
-                Witness::HostObject => has_public_symbol |= host_object(file, &mut add)?,
+                UnitContent::Ptx => has_public_symbol |= ptx(file, &mut add)?,
+                UnitContent::HostObject => has_public_symbol |= host_object(file, &mut add)?,
             }
             add(b"\0");
         }
@@ -68,8 +65,8 @@ impl Fingerprint {
         }
     }
 
-    pub fn id(&self, stem: &str, place: &blake3::Hash) -> ModuleId {
-        let placed = || blake3::keyed_hash(place.as_bytes(), self.hash.as_bytes());
+    pub fn id(&self, stem: &str, place: &Seed) -> ModuleId {
+        let placed = || blake3::keyed_hash(place, self.hash.as_bytes());
         ModuleId::new(
             stem,
             if self.has_public_symbol {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{ModuleId, stamp};
-use crate::run::builtin::line_marker;
+use crate::run::builtin::lines::line_marker;
 
 /// Ways for code to read the name of a type or a function.
 const NAME_READERS: [&str; 6] = [

@@ -1,0 +1,22 @@
+//! The toolchain under judgement.
+
+use crate::cuda::FrontEndKind;
+use crate::toolchain::{Machine, Toolchain, Toolkit};
+
+/// What rules are methods of. They change nothing, and ask the machine only what their verdict
+/// needs: other toolkits and compilers are looked for once a cure has to name one.
+#[derive(Clone, Copy)]
+pub struct Examiner<'a> {
+    pub machine: &'a Machine<'a>,
+    pub toolchain: &'a Toolchain,
+}
+
+impl Examiner<'_> {
+    pub(super) fn toolkit(&self) -> &Toolkit {
+        &self.toolchain.toolkit
+    }
+
+    pub(super) fn uses_nvcc(&self) -> bool {
+        self.toolchain.front_end == FrontEndKind::Nvidia
+    }
+}

@@ -1,0 +1,187 @@
+//! Judges a call as nvcc would, and refuses what clang cannot do.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use super::Setup;
+use super::words::shell_words;
+use crate::args::{Input, InputKind, Item, Mode, OnClang, Opt, Request, SPECS, Takes};
+use crate::cuda::ClangRelease;
+use crate::error::{Error, Result};
+use crate::text::nearest;
+use crate::text::shell::pasteable;
+
+const NUMERIC: &[Opt] = &[
+    Opt::Optimize,
+    Opt::MaxRegCount,
+    Opt::TemplateDepth,
+    Opt::TemplateBacktraceLimit,
+    Opt::MaxErrors,
+    Opt::Threads,
+];
+
+/// The kinds of `-Werror`, each with clang's flag where clang has such a warning.
+pub const WARNING_KINDS: &[(&str, Option<&str>)] = &[
+    ("all-warnings", Some("-Werror")),
+    ("reorder", Some("-Werror=reorder")),
+    ("conversion", Some("-Werror=conversion")),
+    (
+        "deprecated-declarations",
+        Some("-Werror=deprecated-declarations"),
+    ),
+    ("cross-execution-space-call", None),
+    ("default-stream-launch", None),
+    ("ext-lambda-captures-this", None),
+    ("missing-launch-bounds", None),
+];
+
+pub fn check(request: &Request, setup: &Setup) -> Result<()> {
+    for item in request.items() {
+        match item {
+            Item::Option { opt, value, .. } => check_value(*opt, value)?,
+            Item::Unknown(word) if !forwards(request) => return Err(unknown(word)),
+            Item::Unknown(_) | Item::Input(_) => {}
+        }
+    }
+    for spec in SPECS.iter().filter(|spec| request.has(spec.opt)) {
+        if let OnClang::Refused(reason) = spec.on_clang
+            && !asks_for_nothing(request, spec.opt)
+        {
+            let cause = format!("the clang front end cannot do {}: {reason}", spec.opt);
+            return Err(Error::new(cause).fix(format!(
+                "drop it, or {}",
+                setup.toolchain.toolkit.way_to_nvcc()
+            )));
+        }
+    }
+    check_inputs(request)?;
+    check_device_link(request, setup)
+}
+
+fn forwards(request: &Request) -> bool {
+    [
+        Opt::ForwardToCompiler,
+        Opt::ForwardToLinker,
+        Opt::ForwardUnknown,
+    ]
+    .into_iter()
+    .any(|opt| request.has(opt))
+}
+
+fn unknown(word: &OsStr) -> Error {
+    let word = word.to_string_lossy();
+    let names = SPECS.iter().map(|spec| spec.opt.to_string());
+    let guess = nearest(word.split('=').next().unwrap_or_default(), names);
+    Error::new(format!("Unknown option '{word}'")).fix(format!(
+        "write -Xcompiler={} if it is the host compiler's; the nearest of nvcc's is {}",
+        pasteable(&*word),
+        guess.unwrap_or_default()
+    ))
+}
+
+fn check_value(opt: Opt, value: &OsStr) -> Result<()> {
+    let text = value.to_string_lossy();
+    let allowed = match (opt, opt.spec().takes.choices()) {
+        (_, Some(choices)) if !choices.contains(&&*text) => choices.join(", "),
+        (Opt::Machine, _) if text != "64" => "64".to_owned(),
+        _ if NUMERIC.contains(&opt) && text.parse::<u32>().is_err() => "a number".to_owned(),
+        (Opt::Werror, _) if !text.split(',').all(is_warning_kind) => {
+            let kinds: Vec<_> = WARNING_KINDS.iter().map(|(kind, _)| *kind).collect();
+            kinds.join(", ")
+        }
+        _ => return Ok(()),
+    };
+    let long = opt.spec().long;
+    Err(
+        Error::new(format!("Value '{text}' is not defined for option '{long}'"))
+            .fix(format!("{opt} takes {allowed}")),
+    )
+}
+
+fn is_warning_kind(word: &str) -> bool {
+    word.is_empty() || WARNING_KINDS.iter().any(|(kind, _)| *kind == word)
+}
+
+/// Build scripts pass some options that clang lacks with values that leave the code alone.
+fn asks_for_nothing(request: &Request, opt: Opt) -> bool {
+    let is_about_messages = |word: &OsString| {
+        let word = word.as_bytes();
+        !word.starts_with(b"-") || word.starts_with(b"--diag_") || word == b"--display_error_number"
+    };
+    match opt {
+        Opt::Xcudafe => shell_words(request, opt).iter().all(is_about_messages),
+        _ => opt.spec().takes == Takes::Boolean && request.boolean(opt) == Some(false),
+    }
+}
+
+fn check_inputs(request: &Request) -> Result<()> {
+    let mode = request.mode();
+    request
+        .inputs()
+        .try_for_each(|input| check_input(input, mode))?;
+    let sources = request.inputs().filter(|it| it.kind != InputKind::Linkable);
+    if request.inputs().next().is_none() {
+        Err(Error::new("No input files specified").fix("see `cudrive --help`"))
+    } else if !mode.links() && request.has(Opt::Output) && sources.count() > 1 {
+        Err(Error::new(
+            "A single input file is required for a non-link phase when an outputfile is specified",
+        )
+        .fix("name a directory with -odir, or make one call per file"))
+    } else {
+        Ok(())
+    }
+}
+
+fn check_input(Input { path, kind }: Input, mode: Mode) -> Result<()> {
+    let suffix = path.extension().unwrap_or_default();
+    let fix = match (kind, mode) {
+        (InputKind::Unknown, _) => "give it a suffix such as .cu, or name its language with -x",
+        (InputKind::Cuda, _) if suffix == "cup" => {
+            "compile the .cu file: clang preprocesses each side differently"
+        }
+        (InputKind::Ptx, Mode::Cubin | Mode::Fatbin) => return Ok(()),
+        (InputKind::DeviceImage, Mode::Fatbin | Mode::DeviceLink) if suffix == "cubin" => {
+            return Ok(());
+        }
+        (InputKind::Ptx | InputKind::DeviceImage, _) => {
+            "the clang front end takes PTX with -cubin or -fatbin, and cubins with -fatbin or -dlink"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(format!("Don't know what to do with '{}'", path.display())).fix(fix))
+}
+
+fn check_device_link(request: &Request, setup: &Setup) -> Result<()> {
+    let makes_objects = matches!(
+        request.mode(),
+        Mode::Compile | Mode::Lib | Mode::Link | Mode::Run
+    );
+    let (toolkit, clang) = (&setup.toolchain.toolkit, setup.clang);
+    let needs_nvlink = request.mode() == Mode::DeviceLink || (request.is_rdc() && makes_objects);
+    if needs_nvlink && setup.device_linker().is_none() {
+        return Err(Error::new(format!(
+            "relocatable device code (-rdc, -dc, -dlink) needs nvlink, and {toolkit} has none"
+        ))
+        .fix("compile whole programs (-rdc=false), or use a toolkit that has nvlink (`cudrive install 13`)"));
+    }
+    if request.is_rdc() && clang.release < ClangRelease::FIRST_WITH_RDC {
+        return Err(Error::new(format!(
+            "with -rdc, {clang} cannot tell a static kernel from its namesake in another file"
+        ))
+        .fix(format!(
+            "name clang {} or later with --clang",
+            ClangRelease::FIRST_WITH_RDC
+        )));
+    }
+    Ok(())
+}
+
+/// What nvcc would warn of before it starts.
+pub fn warnings(request: &Request) -> &'static str {
+    match request.value(Opt::Arch) {
+        Some(arch) if arch == "native" => {
+            "nvcc warning : Cannot find valid GPU for '-arch=native', default arch is used\n"
+        }
+        _ => "",
+    }
+}

@@ -1,0 +1,91 @@
+//! What `-v` and `--dryrun` print. Build tools read that text as nvcc's, and sccache executes it.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::Setup;
+use super::tool::Tool;
+use super::words::glued;
+use crate::args::{CommandLine, Item, Opt, Request};
+use crate::plan::{Arg, Command, Piece, Plan, Step, StepKind};
+use crate::text::shell::quoted;
+
+/// The toolkit's part of a link line. CMake finds that line by this text.
+pub fn library_dirs(setup: &Setup) -> [OsString; 2] {
+    let lib = setup.view.lib();
+    [glued("-L", lib.join("stubs")), glued("-L", lib)]
+}
+
+/// The variables of nvcc's profile that build tools read. They name the view.
+pub fn preamble(setup: &Setup) -> Vec<u8> {
+    let view = setup.view;
+    let line = |words: &[OsString]| Vec::from_iter(words.iter().map(quoted)).join(OsStr::new(" "));
+    let cccl = setup
+        .cccl
+        .iter()
+        .flat_map(|dir| ["-isystem".into(), dir.into()]);
+    let path = [view.bin().as_os_str(), setup.search_path].join(OsStr::new(":"));
+    let mut variables = vec![
+        ("_HERE_", view.bin().into()),
+        ("TOP", view.root.clone().into()),
+        (
+            "NVVMIR_LIBRARY_DIR",
+            view.root.join("nvvm/libdevice").into(),
+        ),
+        ("PATH", path),
+        ("INCLUDES", line(&[glued("-I", view.include())])),
+        ("SYSTEM_INCLUDES", line(&Vec::from_iter(cccl))),
+        ("LIBRARIES", line(&library_dirs(setup))),
+    ];
+    // Their words are in the lines that follow, and whoever runs those must not add them again.
+    variables.extend(CommandLine::FLAG_VARIABLES.map(|name| (name, OsString::new())));
+    let show = |(name, value): (&str, OsString)| {
+        [b"#$ ", name.as_bytes(), b"=", value.as_bytes(), b"\n"].concat()
+    };
+    variables.into_iter().flat_map(show).collect()
+}
+
+/// A command as a line for the shell.
+pub fn line(command: &Command) -> Arg {
+    let mut line = vec![Piece::Text(quoted(command.program.spelling()))];
+    for arg in &command.args {
+        line.push(Piece::Text(" ".into()));
+        line.extend(arg.0.iter().map(|piece| match piece {
+            Piece::Text(text) => Piece::Text(quoted(text)),
+            Piece::File(file) if let Some(path) = file.outside_scratch() => {
+                Piece::Text(quoted(path))
+            }
+            other => other.clone(),
+        }));
+    }
+    Arg(line)
+}
+
+/// The text of `--dryrun`.
+pub fn dry_run(plan: &Plan, scratch: &Path) -> Vec<u8> {
+    let lines = plan.steps.iter().flat_map(|step| &step.echo);
+    let lines = lines.map(|line| [b"#$ ", line.show(scratch).as_bytes(), b"\n"].concat());
+    [
+        plan.warnings.clone(),
+        plan.preamble.clone(),
+        bstr::concat(lines),
+    ]
+    .concat()
+}
+
+/// The one step of `--dryrun --keep`, which is how sccache asks for lines to run. Steps done in
+/// process cannot be such lines, so the line makes the same call again, through the view.
+pub fn call_back(request: &Request, setup: &Setup) -> Step {
+    let is_for_the_dry_run = |item: &&Item| {
+        let own = [Opt::Dryrun, Opt::Keep, Opt::SaveTemps, Opt::KeepDir];
+        matches!(item, Item::Option { opt, .. } if own.contains(opt))
+    };
+    let items = request.items().iter().filter(|it| !is_for_the_dry_run(it));
+    let mut again = Tool::new(StepKind::Unknown, &setup.view.bin().join(Path::new("nvcc")));
+    again.words(items.flat_map(Item::words));
+    // sccache drops a line without the second value, and runs one with the first as it stands.
+    // Without --keep, the directories mean nothing.
+    again.words(["--keep-dir", "-E", "--keep-dir", "-D__NVCC__"]);
+    again.finish(None)
+}

@@ -1,0 +1,291 @@
+//! Puts cudrive's module id in the place of nvcc's, which differs between checkouts, and between
+//! runs for a unit with no public symbol. The device passes then need not wait for cudafe++.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::tools::{self, GENERATE_MODULE_ID, Role};
+use crate::args::{Opt, Request};
+use crate::plan::ModuleIdSteps;
+use crate::plan::{Action, Arg, Builtin, File, FileType, Piece, Step, StepKind, UnitContent};
+
+pub fn supply(steps: Vec<Step>, request: &Request, cwd: &Path) -> Vec<Step> {
+    let mut result = Vec::with_capacity(steps.len());
+    let units = units(&steps);
+    let mut steps = steps.into_iter();
+    let mut done = 0;
+    for (id, first, last) in units {
+        result.extend(steps.by_ref().take(first.saturating_sub(done)));
+        let unit: Vec<_> = steps
+            .by_ref()
+            .take((last + 1).saturating_sub(first.max(done)))
+            .collect();
+        let is_whole = done <= first && unit.iter().all(|step| is_understood(step, &id));
+        done = done.max(last + 1);
+        match unit.first().and_then(|step| step.source.clone()) {
+            Some(source) if is_whole => {
+                let source = &source;
+                result.extend(rewrite(
+                    &ModuleIdSteps {
+                        request,
+                        cwd,
+                        source,
+                        id,
+                    },
+                    unit,
+                ));
+            }
+            _ => result.extend(unit),
+        }
+    }
+    result.extend(steps);
+    result
+}
+
+/// Each id file, with the step that writes it and the last that works for its unit.
+fn units(steps: &[Step]) -> Vec<(File, usize, usize)> {
+    let mut units: Vec<(File, usize, usize)> = Vec::new();
+    let mut made_with: HashMap<&File, usize> = HashMap::new();
+    for (at, step) in steps.iter().enumerate() {
+        let unit = match id_file(step).filter(|id| step.outputs.contains(id)) {
+            Some(id) => {
+                units.push((id.clone(), at, at));
+                Some(units.len() - 1)
+            }
+            None => step
+                .inputs
+                .iter()
+                .find_map(|file| made_with.get(file).copied()),
+        };
+        if let Some(unit) = unit.filter(|_| !is_past_the_unit(step.kind)) {
+            units[unit].2 = at;
+            made_with.extend(step.outputs.iter().map(|file| (file, unit)));
+        }
+    }
+    units
+}
+
+fn is_past_the_unit(kind: StepKind) -> bool {
+    use StepKind::{Archive, Link, Nvlink, Publish, Run};
+    matches!(kind, Nvlink | Link | Archive | Publish | Run)
+}
+
+fn id_file(step: &Step) -> Option<&File> {
+    let Action::Spawn(command) = &step.action else {
+        return None;
+    };
+    let is_id = |&at: &usize| tools::role(step.kind, &command.args, at) == Some(Role::ModuleId);
+    command.args[(0..command.args.len()).find(is_id)?]
+        .files()
+        .next()
+}
+
+/// An unknown tool, or one behind a shell, may expect nvcc's own files.
+fn is_understood(step: &Step, id: &File) -> bool {
+    let takes_id = matches!(step.kind, StepKind::Cudafe | StepKind::Cicc);
+    step.kind != StepKind::Unknown && (!takes_id || id_file(step) == Some(id))
+}
+
+fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
+    let takes_id = |step: &&Step| matches!(step.kind, StepKind::Cudafe | StepKind::Cicc);
+    let texts = unit
+        .iter()
+        .filter(takes_id)
+        .flat_map(|step| &step.inputs)
+        .filter(|file| **file != module.id && file.file_type != FileType::Bitcode)
+        .cloned();
+    let mut rewriter = Rewriter {
+        module,
+        witnesses: Some(texts.map(|text| (UnitContent::Text, text)).collect()),
+        // Only text can be stamped, and a file of the user's must never hold the placeholder.
+        stamps: !module.request.has(Opt::Xcicc)
+            && unit
+                .iter()
+                .filter(takes_id)
+                .all(|step| !writes_ir(step) && step.outputs.iter().all(|file| file.is_scratch())),
+        stamps_object: unit.iter().any(can_be_stamped_afterwards(&unit)),
+        host_id: None,
+        host_text: None,
+        steps: Vec::new(),
+    };
+    if rewriter.stamps {
+        let placeholder = Builtin::Placeholder {
+            stem: module.stem(),
+            output: module.draft("placeholder"),
+        };
+        rewriter.steps.push(module.step(placeholder));
+    }
+    for mut step in unit {
+        match (step.kind, &mut step.action) {
+            (StepKind::Cudafe, _) => rewriter.cudafe(step),
+            (StepKind::Cicc, _) => rewriter.cicc(step),
+            (_, Action::Builtin(Builtin::FillFatbin { module_id, .. })) => {
+                *module_id = Some(module.id.clone());
+                step.inputs.push(module.id.clone());
+                rewriter.steps.push(step);
+            }
+            _ => rewriter.steps.push(step),
+        }
+    }
+    rewriter.make_id(None);
+    rewriter.steps
+}
+
+fn writes_ir(step: &Step) -> bool {
+    matches!(&step.action, Action::Spawn(command) if tools::writes_ir(step.kind, &command.args))
+}
+
+/// Whether the step is a host compile whose object is rewritten anyway, and holds the id only as
+/// plain text. Debug information may be compressed, and instrumentation hashes names.
+fn can_be_stamped_afterwards(unit: &[Step]) -> impl Fn(&Step) -> bool {
+    let is_rewritten = (unit.iter())
+        .any(|step| matches!(step.action, Action::Builtin(Builtin::FillFatbin { .. })));
+    let hides_names = |arg: &Arg| {
+        let flag = arg.leading_text();
+        [
+            "-g",
+            "-fsanitize",
+            "-fplugin",
+            "-fpass-plugin",
+            "-fauto-profile",
+            "-fxray",
+            "-Xclang",
+        ]
+        .iter()
+        .any(|start| flag.starts_with(start.as_bytes()))
+    };
+    move |step| {
+        matches!(&step.action, Action::Spawn(command)
+            if is_rewritten && step.kind == StepKind::HostCompile && !command.args.iter().any(hides_names))
+    }
+}
+
+struct Rewriter<'a> {
+    module: &'a ModuleIdSteps<'a>,
+    /// What shows the unit's content so far, until the steps that make the id are planned.
+    witnesses: Option<Vec<(UnitContent, File)>>,
+    /// Whether cicc works with the placeholder.
+    stamps: bool,
+    /// Whether the host compiler may.
+    stamps_object: bool,
+    /// The id that the host compiler works with: the real one, or the placeholder.
+    host_id: Option<File>,
+    /// The step that puts that id into cudafe++'s text, while it waits for the id to be planned.
+    host_text: Option<Step>,
+    steps: Vec<Step>,
+}
+
+impl Rewriter<'_> {
+    fn make_id(&mut self, witness: Option<(UnitContent, File)>) {
+        if let Some(mut witnesses) = self.witnesses.take() {
+            witnesses.extend(witness);
+            self.steps.extend(self.module.steps(witnesses));
+        }
+        self.steps.extend(self.host_text.take());
+    }
+
+    /// cudafe++ makes an id of its own, which shows whether the unit has a public symbol.
+    fn cudafe(&mut self, mut step: Step) {
+        let module = self.module;
+        let generated = module.draft("generated");
+        rename(&mut step, &module.id, &generated);
+        if let Action::Spawn(command) = &mut step.action
+            && let Some(at) =
+                (command.args.iter()).position(|arg| arg.leading_text() == b"--frandom-seed")
+        {
+            // With a seed, its id looks the same with and without one.
+            command.args.drain(at..(at + 2).min(command.args.len()));
+        }
+        let text = step
+            .outputs
+            .iter()
+            .find(|file| **file != generated)
+            .cloned();
+        let draft = module.draft("cudafe1.cpp");
+        text.iter().for_each(|text| rename(&mut step, text, &draft));
+        self.steps.push(step);
+        // Without -rdc only the stub can confirm it, and a cicc that needs the id has written none yet.
+        if self.stamps || module.request.is_rdc() {
+            let witness = (UnitContent::GeneratedId, generated.clone());
+            self.witnesses
+                .iter_mut()
+                .for_each(|all| all.push(witness.clone()));
+        }
+        if let Some(text) = text {
+            let host_id = module.draft("host");
+            let may_defer = self.stamps && self.stamps_object;
+            self.host_text = Some(module.step(Builtin::HostText {
+                module_id: module.id.clone(),
+                generated_id: generated,
+                text: draft,
+                may_defer,
+                output: text,
+                id_in_output: host_id.clone(),
+            }));
+            self.host_id = Some(host_id);
+        }
+    }
+
+    fn cicc(&mut self, mut step: Step) {
+        let module = self.module;
+        if let Action::Spawn(command) = &mut step.action {
+            command
+                .args
+                .retain(|arg| arg.as_text() != Some(GENERATE_MODULE_ID.as_ref()));
+        }
+        if step.outputs.contains(&module.id) {
+            step.outputs.retain(|file| *file != module.id);
+            step.inputs.push(module.id.clone());
+        }
+        match self.stamps {
+            true => rename(&mut step, &module.id, &module.draft("placeholder")),
+            false => self.make_id(None),
+        }
+        // The other outputs are read by nothing, unless they are kept.
+        let is_kept = module.request.keep_dir().is_some();
+        let is_stub = |file: &File| file.file_type == FileType::Stub;
+        let is_unread = |file: &File| file.file_type == FileType::DeviceText;
+        let (stubs, others): (Vec<_>, Vec<_>) = (step.outputs.iter())
+            .filter(|file| is_kept || !is_unread(file))
+            .filter(|file| self.stamps || is_stub(file) && file.is_scratch())
+            .cloned()
+            .partition(is_stub);
+        let draft = |file: &File| File::draft_of(file.path(Path::new("")).as_os_str());
+        for file in stubs.iter().chain(&others) {
+            rename(&mut step, file, &draft(file));
+        }
+        let ptx = others.iter().find(|file| !is_unread(file)).map(draft);
+        let target = step.target;
+        self.steps.push(step);
+        self.make_id(match self.host_id {
+            None => ptx.map(|ptx| (UnitContent::Ptx, ptx)),
+            Some(_) if module.request.is_rdc() => None,
+            Some(_) => stubs.first().map(|stub| (UnitContent::Stub, draft(stub))),
+        });
+        let host_id = self.host_id.clone().unwrap_or_else(|| module.id.clone());
+        for (module_id, files) in [(module.id.clone(), others), (host_id, stubs)] {
+            let copies = files.into_iter().map(|file| (draft(&file), file)).collect();
+            let stamp = module.step(Builtin::Stamp {
+                module_id,
+                copies,
+                is_kept,
+            });
+            self.steps
+                .extend((!stamp.outputs.is_empty()).then_some(Step { target, ..stamp }));
+        }
+    }
+}
+
+/// Makes a tool read or write `to` in place of `from`.
+fn rename(step: &mut Step, from: &File, to: &File) {
+    let files = step.inputs.iter_mut().chain(&mut step.outputs);
+    files
+        .filter(|file| *file == from)
+        .for_each(|file| *file = to.clone());
+    if let Action::Spawn(command) = &mut step.action {
+        let pieces = command.args.iter_mut().flat_map(|arg| &mut arg.0);
+        pieces
+            .filter(|piece| matches!(piece, Piece::File(file) if file == from))
+            .for_each(|piece| *piece = Piece::File(to.clone()));
+    }
+}

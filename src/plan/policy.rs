@@ -1,0 +1,100 @@
+//! How a step may be run, stored and ordered. The runners and the cache read nothing else of its kind.
+
+use serde::Serialize;
+
+use crate::flags::Tool;
+
+/// The rules for running one step. Its kind gives the usual ones, which a planner may change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Policy {
+    /// Whose flags the command has, if the table of flags knows the tool.
+    pub tool: Option<Tool>,
+    pub caching: Caching,
+    /// Whether the tool needs nothing of this machine but its own files and the step's inputs.
+    pub may_run_elsewhere: bool,
+    /// The usual time, in no unit. Only the proportions matter: the longest path runs first.
+    pub cost: u64,
+    /// The bytes of memory to expect until the step has been seen to run.
+    pub memory: u64,
+    /// The tool's exit status where it cannot write its output.
+    pub failure_status: u8,
+    pub order: Order,
+    pub overwrite: Overwrite,
+    /// Whether the output is source text, which spells out the paths of the inputs.
+    pub writes_source_text: bool,
+    /// Whether the tool runs the `as` on its `PATH`.
+    pub assembles: bool,
+    pub ptx: PtxRole,
+}
+
+/// Whether a step's result may be stored, and how much of what it reads is known beforehand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Caching {
+    /// The step is never worth storing, or has effects beyond its outputs.
+    Never,
+    /// What the tool reads and writes is not known.
+    UnknownTool,
+    /// It reads only its inputs, and the files that its flags name.
+    DeclaredInputs,
+    /// It also reads headers, which it finds as it goes.
+    Headers,
+}
+
+/// What a step waits for, beyond the steps that write its inputs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Order {
+    Free,
+    /// It runs after all steps before it, and before all after it. It may touch any scratch file.
+    Barrier,
+    /// It takes the place of cudrive's process, once the scratch directory is gone.
+    Exec,
+}
+
+/// What a tool does to an output that is there already. It shows where that is a link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Overwrite {
+    /// The name gets a new file, as from an assembler or a linker.
+    Name,
+    /// The file gets new content, which all its names show, as from a tool that just opens it.
+    Content,
+    /// Like `Content`, but the tool adds to its scratch outputs, so those that `--keep` left must go.
+    AppendsToScratch,
+    /// The tool would keep the old file's members, so that file is removed first.
+    RemovedFirst,
+}
+
+/// Where a step meets PTX. With line information, PTX names sources that the tool may look at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PtxRole {
+    None,
+    /// It writes PTX, and may note each source's date in it.
+    Writes,
+    /// It reads PTX, and always notes each source's date.
+    Assembles,
+}
+
+pub const MIB: u64 = 1 << 20;
+
+impl Policy {
+    /// The memory of a step that always stays small. Its real peak is not worth a record.
+    pub const SMALL: u64 = 64 * MIB;
+
+    /// A small and quick step that is never stored.
+    pub const LIGHT: Self = Self {
+        tool: None,
+        caching: Caching::Never,
+        may_run_elsewhere: false,
+        cost: 1,
+        memory: Self::SMALL,
+        failure_status: 1,
+        order: Order::Free,
+        overwrite: Overwrite::Content,
+        writes_source_text: false,
+        assembles: false,
+        ptx: PtxRole::None,
+    };
+}
