@@ -9,7 +9,7 @@ use crate::args::{CommandLine, InputKind, Request};
 use crate::config::{Environment, Origin, Setting, Settings};
 use crate::cuda::FrontEndKind;
 use crate::error::Result;
-use crate::frontend::clang::{Setup, editor_flags};
+use crate::frontend::clang::{ClangFacts, editor_flags};
 use crate::provision::View;
 use crate::system::files;
 use crate::toolchain::{HostOptions, Machine, Toolchain, Toolkit};
@@ -82,7 +82,11 @@ impl<'a> Translator<'a> {
             }
         };
         let kind = kind_of(&call);
-        let flags = editor_flags(&call, &Setup::new(machine, toolchain, view, &call)?, kind)?;
+        let flags = editor_flags(
+            &call,
+            &ClangFacts::probe(machine, toolchain, view, &call)?,
+            kind,
+        )?;
         let driver = if kind == InputKind::C {
             "clang"
         } else {

@@ -5,7 +5,7 @@ use crate::args::{Opt, Request};
 use crate::commands::NVCC_ERROR;
 use crate::cuda::{Target, Variant};
 use crate::error::Result;
-use crate::frontend::clang::{self, Refusal, Setup};
+use crate::frontend::clang::{self, ClangFacts, Refusal};
 use crate::run::Streams;
 use crate::toolchain::{Machine, Part, Toolkit};
 
@@ -44,13 +44,13 @@ fn banner(machine: &Machine, toolkit: &Toolkit) -> String {
 
 pub fn plan(job: &Job, must_plan: bool, streams: &mut Streams) -> Result<Planned> {
     let request = job.request;
-    let setup = Setup::new(job.machine, &job.toolchain, &job.view, request)?;
-    let plan = match clang::plan(request, &setup) {
+    let facts = ClangFacts::probe(job.machine, &job.toolchain, &job.view, request)?;
+    let plan = match clang::plan(request, &facts) {
         Ok(plan) => plan,
         Err(refusal) => {
             // CMake reads the `#$` lines of a call that fails.
             if request.has(Opt::Verbose) || request.has(Opt::Dryrun) {
-                streams.tell(clang::preamble(&setup));
+                streams.tell(clang::preamble(&facts));
             }
             return refuse(job, refusal, streams);
         }

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-use super::Setup;
+use super::ClangFacts;
 use super::words::shell_words;
 use crate::args::{Input, InputKind, Item, Mode, OnClang, Opt, Request, SPECS, Takes};
 use crate::cuda::ClangRelease;
@@ -35,7 +35,7 @@ pub const WARNING_KINDS: &[(&str, Option<&str>)] = &[
     ("missing-launch-bounds", None),
 ];
 
-pub fn check(request: &Request, setup: &Setup) -> Result<()> {
+pub fn check(request: &Request, facts: &ClangFacts) -> Result<()> {
     for item in request.items() {
         match item {
             Item::Option { opt, value, .. } => check_value(*opt, value)?,
@@ -48,14 +48,11 @@ pub fn check(request: &Request, setup: &Setup) -> Result<()> {
             && !asks_for_nothing(request, spec.opt)
         {
             let cause = format!("the clang front end cannot do {}: {reason}", spec.opt);
-            return Err(Error::new(cause).fix(format!(
-                "drop it, or {}",
-                setup.toolchain.toolkit.way_to_nvcc()
-            )));
+            return Err(Error::new(cause).fix(format!("drop it, or {}", facts.toolkit.way_to_nvcc)));
         }
     }
     check_inputs(request)?;
-    check_device_link(request, setup)
+    check_device_link(request, facts)
 }
 
 fn forwards(request: &Request) -> bool {
@@ -151,14 +148,14 @@ fn check_input(Input { path, kind }: Input, mode: Mode) -> Result<()> {
     Err(Error::new(format!("Don't know what to do with '{}'", path.display())).fix(fix))
 }
 
-fn check_device_link(request: &Request, setup: &Setup) -> Result<()> {
+fn check_device_link(request: &Request, facts: &ClangFacts) -> Result<()> {
     let makes_objects = matches!(
         request.mode(),
         Mode::Compile | Mode::Lib | Mode::Link | Mode::Run
     );
-    let (toolkit, clang) = (&setup.toolchain.toolkit, setup.clang);
+    let (toolkit, clang) = (&facts.toolkit, &facts.clang);
     let needs_nvlink = request.mode() == Mode::DeviceLink || (request.is_rdc() && makes_objects);
-    if needs_nvlink && setup.device_linker().is_none() {
+    if needs_nvlink && !facts.toolkit.can_link_device_code() {
         return Err(Error::new(format!(
             "relocatable device code (-rdc, -dc, -dlink) needs nvlink, and {toolkit} has none"
         ))

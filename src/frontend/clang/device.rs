@@ -104,8 +104,8 @@ impl Planner<'_> {
     }
 
     fn libdevice(&self, arch: Target) -> Result<File> {
-        let own = self.setup.toolchain.toolkit.libdevice(arch);
-        let own = own.ok_or_else(|| self.setup.lacks(format!("libdevice for {arch}")))?;
+        let own = self.facts.toolkit.libdevice.get(&arch).cloned();
+        let own = own.ok_or_else(|| self.facts.toolkit.lacks(format!("libdevice for {arch}")))?;
         Ok(File::workspace(
             match self.request.path(Opt::LibdeviceDir) {
                 Some(dir) => dir.join(own.file_name().unwrap_or_default()),
@@ -125,7 +125,7 @@ impl Planner<'_> {
 
     /// Faults in PTX that is only embedded would otherwise show when a user's driver compiles it.
     fn check_ptx(&mut self, unit: &Unit, ptx: &File, arch: Target) -> Result<()> {
-        if self.setup.release() >= CHECKS_PTX && !self.request.has(Opt::SkipPtxCheck) {
+        if self.facts.toolkit.release() >= CHECKS_PTX && !self.request.has(Opt::SkipPtxCheck) {
             let ptxas = self.ptxas(ptx, arch, "compute")?;
             self.steps.push(ptxas.finish(Some(unit.path)));
         }
@@ -134,7 +134,7 @@ impl Planner<'_> {
 
     fn ptxas(&self, ptx: &File, target: Target, prefix: &str) -> Result<Tool> {
         let request = self.request;
-        let mut ptxas = Tool::new(StepKind::Ptxas, self.setup.tool(Part::Ptxas)?);
+        let mut ptxas = Tool::new(StepKind::Ptxas, self.facts.toolkit.require(Part::Ptxas)?);
         ptxas.target = Some(target);
         ptxas.words(flags_if([
             (request.has(Opt::NoWarnings), "-w"),

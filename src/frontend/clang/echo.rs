@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::Setup;
+use super::ClangFacts;
 use super::tool::Tool;
 use super::words::glued;
 use crate::args::{CommandLine, Item, Opt, Request};
@@ -12,31 +12,31 @@ use crate::plan::{Arg, Command, Piece, Plan, Step, StepKind};
 use crate::text::shell::quoted;
 
 /// The toolkit's part of a link line. CMake finds that line by this text.
-pub fn library_dirs(setup: &Setup) -> [OsString; 2] {
-    let lib = setup.view.lib();
+pub fn library_dirs(facts: &ClangFacts) -> [OsString; 2] {
+    let lib = &facts.view.lib;
     [glued("-L", lib.join("stubs")), glued("-L", lib)]
 }
 
 /// The variables of nvcc's profile that build tools read. They name the view.
-pub fn preamble(setup: &Setup) -> Vec<u8> {
-    let view = setup.view;
+pub fn preamble(facts: &ClangFacts) -> Vec<u8> {
+    let view = &facts.view;
     let line = |words: &[OsString]| Vec::from_iter(words.iter().map(quoted)).join(OsStr::new(" "));
-    let cccl = setup
+    let cccl = view
         .cccl
         .iter()
         .flat_map(|dir| ["-isystem".into(), dir.into()]);
-    let path = [view.bin().as_os_str(), setup.search_path].join(OsStr::new(":"));
+    let path = [view.bin.as_os_str(), &facts.search_path].join(OsStr::new(":"));
     let mut variables = vec![
-        ("_HERE_", view.bin().into()),
+        ("_HERE_", view.bin.clone().into()),
         ("TOP", view.root.clone().into()),
         (
             "NVVMIR_LIBRARY_DIR",
             view.root.join("nvvm/libdevice").into(),
         ),
         ("PATH", path),
-        ("INCLUDES", line(&[glued("-I", view.include())])),
+        ("INCLUDES", line(&[glued("-I", &view.include)])),
         ("SYSTEM_INCLUDES", line(&Vec::from_iter(cccl))),
-        ("LIBRARIES", line(&library_dirs(setup))),
+        ("LIBRARIES", line(&library_dirs(facts))),
     ];
     // Their words are in the lines that follow, and whoever runs those must not add them again.
     variables.extend(CommandLine::FLAG_VARIABLES.map(|name| (name, OsString::new())));
@@ -76,13 +76,13 @@ pub fn dry_run(plan: &Plan, scratch: &Path) -> Vec<u8> {
 
 /// The one step of `--dryrun --keep`, which is how sccache asks for lines to run. Steps done in
 /// process cannot be such lines, so the line makes the same call again, through the view.
-pub fn call_back(request: &Request, setup: &Setup) -> Step {
+pub fn call_back(request: &Request, facts: &ClangFacts) -> Step {
     let is_for_the_dry_run = |item: &&Item| {
         let own = [Opt::Dryrun, Opt::Keep, Opt::SaveTemps, Opt::KeepDir];
         matches!(item, Item::Option { opt, .. } if own.contains(opt))
     };
     let items = request.items().iter().filter(|it| !is_for_the_dry_run(it));
-    let mut again = Tool::new(StepKind::Unknown, &setup.view.bin().join(Path::new("nvcc")));
+    let mut again = Tool::new(StepKind::Unknown, &facts.view.bin.join(Path::new("nvcc")));
     again.words(items.flat_map(Item::words));
     // sccache drops a line without the second value, and runs one with the first as it stands.
     // Without --keep, the directories mean nothing.

@@ -29,7 +29,7 @@ impl Planner<'_> {
         if !ptxas_options.is_empty() {
             ptxas_options.push(" ");
         }
-        if let Some(program) = self.setup.part(Part::Fatbinary) {
+        if let Some(program) = self.facts.toolkit.part(Part::Fatbinary) {
             let mut fatbinary = self.fatbinary(program, &images);
             fatbinary.writes("--create=", &fatbin);
             fatbinary.words(name.map(|name| glued("--ident=", name)));
@@ -41,7 +41,7 @@ impl Planner<'_> {
         } else {
             let spec = FatbinSpec {
                 images: images.iter().map(|(it, _)| (it.kind, it.target)).collect(),
-                release: self.setup.release(),
+                release: self.facts.toolkit.release(),
                 compression: self.compression()?,
                 debug: debug == DeviceDebug::Full,
                 source_name: name.unwrap_or_default().to_owned().into_vec(),
@@ -72,7 +72,7 @@ impl Planner<'_> {
                 _ => ("ptx", "compute"),
             };
             let target = image.target.bare();
-            let prefix = if self.setup.release().major >= TAKES_IMAGE3 {
+            let prefix = if self.facts.toolkit.release().major >= TAKES_IMAGE3 {
                 format!("--image3=kind={kind},sm={target},file=")
             } else {
                 format!("--image=profile={profile}_{target},file=")
@@ -105,11 +105,11 @@ impl Planner<'_> {
                 "compress-all" | "compress-mode=size" | "compress-mode=balance" => all = true,
                 "compress=true" | "compress-mode=default" | "compress-mode=speed" => {}
                 _ => {
-                    let toolkit = &self.setup.toolchain.toolkit;
+                    let toolkit = &self.facts.toolkit;
                     return Err(Error::new(format!(
                         "-Xfatbin {word} needs fatbinary, and {toolkit} has none"
                     ))
-                    .fix(format!("drop it, or {}", toolkit.way_to_nvcc())));
+                    .fix(format!("drop it, or {}", toolkit.way_to_nvcc)));
                 }
             }
         }

@@ -86,10 +86,8 @@ impl Planner<'_> {
 
     fn nvlink_for(&self, arch: &str, objects: &[File]) -> Result<Tool> {
         let request = self.request;
-        let mut nvlink = Tool::new(StepKind::Nvlink, self.setup.tool(Part::Nvlink)?);
-        let toolchain = self.setup.toolchain;
-        let processor = toolchain.host.cross_target().map(|it| it.processor());
-        let cpu = toolchain.toolkit.platform.nvlink_cpu(processor);
+        let mut nvlink = Tool::new(StepKind::Nvlink, self.facts.toolkit.require(Part::Nvlink)?);
+        let cpu = self.facts.toolkit.nvlink_cpu;
         nvlink.words(shell_words(request, Opt::Xnvlink));
         nvlink.words([
             "-m64".into(),
@@ -113,7 +111,8 @@ impl Planner<'_> {
 
     fn pack(&mut self, linked: &Linked, flag: &str, suffix: &str) -> Result<File> {
         let packed = File::scratch(suffixed(&linked.stem, suffix));
-        let mut fatbinary = self.fatbinary(self.setup.tool(Part::Fatbinary)?, &linked.cubins);
+        let mut fatbinary =
+            self.fatbinary(self.facts.toolkit.require(Part::Fatbinary)?, &linked.cubins);
         fatbinary.words(["-link"]).writes(flag, &packed);
         self.steps.push(fatbinary.finish(None));
         Ok(packed)
@@ -123,7 +122,7 @@ impl Planner<'_> {
     fn registration(&mut self, linked: &Linked) -> Result<File> {
         let fatbin = self.pack(linked, "--embedded-fatbin=", ".fatbin.c")?;
         let object = File::scratch(suffixed(&linked.stem, ".o"));
-        let mut compiler = Tool::new(StepKind::HostCompile, &self.setup.toolchain.host.program);
+        let mut compiler = Tool::new(StepKind::HostCompile, &self.facts.host.program);
         let mut flags = host_words(self.request);
         flags.retain(|word| !needs_real_output(word));
         compiler.words(["-x", "c++"]).words(flags).words([
@@ -144,10 +143,10 @@ impl Planner<'_> {
             compiler.inputs.push(file.clone());
         }
         compiler.arg(Arg::glued("-I", Piece::ScratchDir));
-        compiler.words([glued("-I", self.setup.view.include()), "-c".into()]);
+        compiler.words([glued("-I", &self.facts.view.include), "-c".into()]);
         compiler.reads(
             "",
-            &File::workspace(self.setup.tool(Part::LinkStub)?.to_owned()),
+            &File::workspace(self.facts.toolkit.require(Part::LinkStub)?.to_owned()),
         );
         compiler.output(&object);
         self.steps.push(compiler.finish(None));
@@ -165,7 +164,7 @@ impl Planner<'_> {
             request.has(Opt::NoDeviceLink) || self.linkage(Opt::Cudart) == Some(Linkage::None);
         (request.is_rdc() || takes_foreign_code)
             && !is_declined
-            && self.setup.device_linker().is_some()
+            && self.facts.toolkit.can_link_device_code()
     }
 
     pub(super) fn link(&mut self, mut objects: Vec<File>) -> Result<()> {
@@ -186,7 +185,7 @@ impl Planner<'_> {
         } else {
             File::scratch(self.names.unique("a.out".as_ref()))
         };
-        let mut linker = Tool::new(StepKind::Link, &self.setup.toolchain.host.linker());
+        let mut linker = Tool::new(StepKind::Link, &self.facts.host.linker);
         linker.words(driver_words).words(self.flags().host_code());
         linker.words(
             request
@@ -250,7 +249,7 @@ impl Planner<'_> {
         };
         named(Opt::LibraryPath, "-L")
             .chain(named(Opt::Library, "-l"))
-            .chain(super::echo::library_dirs(self.setup))
+            .chain(super::echo::library_dirs(self.facts))
             .collect()
     }
 
@@ -266,8 +265,8 @@ impl Planner<'_> {
     }
 
     fn device_runtime(&self) -> Option<OsString> {
-        let is_wanted =
-            self.setup.has_device_runtime && self.linkage(Opt::Cudadevrt) != Some(Linkage::None);
+        let is_wanted = self.facts.toolkit.has_device_runtime
+            && self.linkage(Opt::Cudadevrt) != Some(Linkage::None);
         is_wanted.then(|| "-lcudadevrt".into())
     }
 
@@ -276,18 +275,18 @@ impl Planner<'_> {
         match self.linkage(Opt::Cudart) {
             Some(Linkage::None) => words.clear(),
             Some(Linkage::Shared) => words.push("-lcudart".into()),
-            Some(Linkage::Static) | None if self.setup.has_static_runtime => {
+            Some(Linkage::Static) | None if self.facts.toolkit.has_static_runtime => {
                 words.extend(["-lcudart_static", "-lrt", "-lpthread", "-ldl"].map(Into::into));
             }
             Some(Linkage::Static) => {
-                let toolkit = &self.setup.toolchain.toolkit;
+                let toolkit = &self.facts.toolkit;
                 return Err(Error::new(format!("{toolkit} has no static runtime"))
                     .fix("drop -cudart static, and the shared one is linked"));
             }
             None => {
                 // Nobody asked for a shared runtime, so nobody will have told the loader where it is.
                 words.extend(["-lcudart", "-Xlinker", "-rpath", "-Xlinker"].map(Into::into));
-                words.push(self.setup.tool(Part::Runtime)?.into());
+                words.push(self.facts.toolkit.require(Part::Runtime)?.into());
             }
         }
         Ok(words)

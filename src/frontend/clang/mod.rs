@@ -5,10 +5,10 @@ mod check;
 mod debug;
 mod device;
 mod echo;
+mod facts;
 mod fatbin;
 mod flags;
 mod link;
-mod setup;
 mod source;
 mod targets;
 mod tool;
@@ -18,8 +18,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 pub use echo::{dry_run, preamble};
+pub use facts::ClangFacts;
 pub use flags::editor_flags;
-pub use setup::Setup;
 
 use self::targets::Images;
 use crate::args::{Mode, Opt, Request};
@@ -40,23 +40,29 @@ impl From<Error> for Refusal {
     }
 }
 
-pub fn plan(request: &Request, setup: &Setup) -> Result<Plan, Refusal> {
-    check::check(request, setup)?;
-    let images = Images::asked(request, &setup.targets, setup.default_target)?;
+pub fn plan(request: &Request, facts: &ClangFacts) -> Result<Plan, Refusal> {
+    check::check(request, facts)?;
+    let images = Images::asked(
+        request,
+        &facts.toolkit.targets,
+        facts.toolkit.default_target,
+    )?;
     let wanted = images.targets();
-    if let Some(&target) = wanted.iter().find(|it| !setup.targets.contains(it)) {
+    if let Some(&target) = wanted.iter().find(|it| !facts.toolkit.targets.contains(it)) {
         return Err(Refusal::ToolkitLacks { target, wanted });
     }
-    setup.toolchain.check_refusals()?;
+    if let Some(error) = &facts.quirk_error {
+        return Err(error.clone().into());
+    }
     let mut planner = Planner {
         request,
-        setup,
+        facts,
         images,
         names: ScratchNames::default(),
         steps: Vec::new(),
     };
     if request.has(Opt::Dryrun) && request.keep_dir().is_some() {
-        planner.steps.push(echo::call_back(request, setup));
+        planner.steps.push(echo::call_back(request, facts));
     } else {
         planner.all()?;
     }
@@ -67,13 +73,13 @@ pub fn plan(request: &Request, setup: &Setup) -> Result<Plan, Refusal> {
         .filter(|step| matches!(step.kind, StepKind::ClangDevice | StepKind::Preprocess));
     if let Some(arch) = passes
         .filter_map(|step| step.target)
-        .find(|&arch| !setup.clang.release.has(arch))
+        .find(|&arch| !facts.clang.release.has(arch))
     {
         return Err(Refusal::ClangLacks(arch));
     }
     Ok(Plan {
         warnings: check::warnings(request).into(),
-        preamble: preamble(setup),
+        preamble: preamble(facts),
         steps: planner.steps,
         keep_dir: request.keep_dir().map(Path::to_owned),
     })
@@ -81,7 +87,7 @@ pub fn plan(request: &Request, setup: &Setup) -> Result<Plan, Refusal> {
 
 struct Planner<'a> {
     request: &'a Request,
-    setup: &'a Setup<'a>,
+    facts: &'a ClangFacts,
     images: Images,
     names: ScratchNames,
     steps: Vec<Step>,

@@ -105,7 +105,7 @@ impl<'a> Planner<'a> {
         };
         let module = ModuleIdSteps {
             request: self.request,
-            cwd: self.setup.cwd,
+            cwd: &self.facts.cwd,
             source: unit.path,
             id,
         };
@@ -116,25 +116,25 @@ impl<'a> Planner<'a> {
     pub(super) fn flags(&self) -> Flags<'_> {
         Flags {
             request: self.request,
-            setup: self.setup,
+            facts: self.facts,
             images: &self.images,
         }
     }
 
     /// clang, with all but what it is to make of the source.
     pub(super) fn clang(&self, kind: StepKind, unit: &Unit, side: Side, arch: Target) -> Tool {
-        let mut clang = Tool::new(kind, &self.setup.clang.program);
+        let mut clang = Tool::new(kind, &self.facts.clang.program);
         clang.words(self.flags().language(side, arch));
         if unit.path.ends_with(CMAKE_PROBE) {
             clang.words(["-D__NVCC__"]);
         }
         // clang's own choice would follow the output's path.
-        if self.setup.clang.release.has_unit_id() {
+        if self.facts.clang.release.has_unit_id() {
             clang.words([UNIT_ID]);
         }
         if self.request.is_rdc()
             && side == Side::Host
-            && !self.setup.clang.release.gives_host_the_unit_id()
+            && !self.facts.clang.release.gives_host_the_unit_id()
         {
             // Internal kernels and variables are named after it, and both sides must agree.
             clang.words(["-Xclang", UNIT_ID]);
@@ -144,7 +144,7 @@ impl<'a> Planner<'a> {
     }
 
     fn host_compiler(&self, step: StepKind, kind: InputKind, unit: &Unit) -> Tool {
-        let mut compiler = Tool::new(step, &self.setup.toolchain.host.program);
+        let mut compiler = Tool::new(step, &self.facts.host.program);
         let language = match kind {
             InputKind::C => Some("c"),
             InputKind::Cxx => Some("c++"),
@@ -236,11 +236,14 @@ impl<'a> Planner<'a> {
     }
 
     fn system_dirs(&self) -> Vec<PathBuf> {
-        let host = self.setup.toolchain.host.identity.iter();
         let named = unquoted(self.request, Opt::SystemInclude);
-        host.flat_map(|host| host.include_dirs.clone())
-            .chain(self.setup.resource_dir.clone())
-            .chain([self.setup.view.root.clone()])
+        self.facts
+            .host
+            .include_dirs
+            .iter()
+            .cloned()
+            .chain(self.facts.resource_dir.clone())
+            .chain([self.facts.view.root.clone()])
             .chain(named.into_iter().map(PathBuf::from))
             .collect()
     }
@@ -263,7 +266,7 @@ impl<'a> Planner<'a> {
         compiler.words(["-c"]).output(&object);
         self.compile(compiler, unit);
         if let Some(step) = self.steps.last_mut().filter(|_| unit.path != "-") {
-            make_repeatable(step, self.setup.cwd, self.request.path(Opt::Output));
+            make_repeatable(step, &self.facts.cwd, self.request.path(Opt::Output));
         }
         object
     }

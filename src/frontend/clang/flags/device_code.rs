@@ -48,7 +48,7 @@ impl Flags<'_> {
         }
         if !math.precise_root {
             flags.extend(["-mllvm", "-nvptx-prec-sqrtf32=0"]);
-        } else if self.setup.clang.release.can_tell_libdevice() {
+        } else if self.facts.clang.release.can_tell_libdevice() {
             flags.extend(["-mllvm", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"]);
         }
         flags.into_iter().map(OsString::from).collect()

@@ -5,21 +5,34 @@ use std::ffi::{OsStr, OsString};
 use super::{Flags, Side, gcc_only};
 use crate::args::{InputKind, Request};
 use crate::error::Result;
-use crate::frontend::clang::{Images, Setup};
+use crate::frontend::clang::{ClangFacts, Images};
 use crate::text::starts_with_any;
 
 /// The flags with which an editor's clang reads a source: CUDA as the host's pass does, which sees
 /// the device's code too. What a compile would refuse is no obstacle to reading.
-pub fn editor_flags(request: &Request, setup: &Setup, kind: InputKind) -> Result<Vec<OsString>> {
-    let asked = Images::asked(request, &setup.targets, setup.default_target);
-    let images = asked
-        .or_else(|_| Images::asked(&Request::default(), &setup.targets, setup.default_target))?;
-    let (clang, wanted) = (setup.clang.release, images.first_arch());
+pub fn editor_flags(
+    request: &Request,
+    facts: &ClangFacts,
+    kind: InputKind,
+) -> Result<Vec<OsString>> {
+    let asked = Images::asked(
+        request,
+        &facts.toolkit.targets,
+        facts.toolkit.default_target,
+    );
+    let images = asked.or_else(|_| {
+        Images::asked(
+            &Request::default(),
+            &facts.toolkit.targets,
+            facts.toolkit.default_target,
+        )
+    })?;
+    let (clang, wanted) = (facts.clang.release, images.first_arch());
     let arch = Some(wanted).filter(|&arch| clang.has(arch));
     let arch = arch.or(clang.stand_in(wanted)).unwrap_or(wanted);
     let flags = Flags {
         request,
-        setup,
+        facts,
         images: &images,
     };
     let mut words = match kind {

@@ -13,7 +13,7 @@ pub use self::editor::editor_flags;
 use self::host_only::shared_with_device;
 use super::check::WARNING_KINDS;
 use super::words::{flags_if, glued, host_words};
-use super::{Images, Setup};
+use super::{ClangFacts, Images};
 use crate::args::{Opt, Request};
 use crate::cuda::{CLASSIC_DRIVER, ClangRelease, Effect, NVCC_ABI, Target};
 
@@ -25,7 +25,7 @@ pub enum Side {
 
 pub struct Flags<'a> {
     pub request: &'a Request,
-    pub setup: &'a Setup<'a>,
+    pub facts: &'a ClangFacts,
     pub images: &'a Images,
 }
 
@@ -83,7 +83,7 @@ impl Flags<'_> {
 
     /// What clang would otherwise detect for itself, and get wrong on a toolkit newer than it is.
     fn toolkit(&self, side: Side, arch: Target) -> Vec<OsString> {
-        let (clang, release) = (self.setup.clang.release, self.setup.release());
+        let (clang, release) = (self.facts.clang.release, self.facts.toolkit.release());
         let mut flags = vec![
             "-x".into(),
             "cuda".into(),
@@ -92,7 +92,7 @@ impl Flags<'_> {
                 Side::Device => "--cuda-device-only".into(),
             },
             format!("--cuda-gpu-arch={arch}").into(),
-            glued("--cuda-path=", &self.setup.view.root),
+            glued("--cuda-path=", &self.facts.view.root),
             "--no-cuda-version-check".into(),
             "-nocudalib".into(),
         ];
@@ -116,22 +116,20 @@ impl Flags<'_> {
 
     /// The processor and the C library of a host compiler that is for another machine.
     fn cross_target(&self) -> Vec<OsString> {
-        let host = &self.setup.toolchain.host;
-        let Some(triple) = host.cross_target() else {
+        let host = &self.facts.host;
+        let Some(triple) = &host.cross_target else {
             return Vec::new();
         };
         let dirs = host
-            .c_library_dirs()
+            .c_library_dirs
+            .iter()
             .flat_map(|dir| ["-idirafter".into(), dir.into()]);
-        let flags = [
-            glued("--target=", triple.to_string()),
-            "-nostdlibinc".into(),
-        ];
+        let flags = [glued("--target=", triple), "-nostdlibinc".into()];
         flags.into_iter().chain(dirs).collect()
     }
 
     fn quirks(&self, side: Side) -> Vec<OsString> {
-        let quirks = self.setup.toolchain.quirks.iter();
+        let quirks = self.facts.quirks.iter();
         let flags = quirks
             .flat_map(|quirk| quirk.effects)
             .flat_map(move |it| match it {
@@ -140,7 +138,7 @@ impl Flags<'_> {
                 _ => &[],
             });
         let current = |&flag: &&'static str| match flag {
-            CLASSIC_DRIVER if self.setup.has_nvcc_abi => NVCC_ABI,
+            CLASSIC_DRIVER if self.facts.has_nvcc_abi => NVCC_ABI,
             _ => flag,
         };
         flags.map(current).map(OsString::from).collect()
@@ -151,7 +149,7 @@ impl Flags<'_> {
         match self.request.value(Opt::Std) {
             Some(named) if named == "c++23" => "c++2b".as_ref(),
             Some(named) => named,
-            None if self.setup.release().major < 11 => "gnu++14".as_ref(),
+            None if self.facts.toolkit.release().major < 11 => "gnu++14".as_ref(),
             None => "gnu++17".as_ref(),
         }
     }
@@ -161,13 +159,14 @@ impl Flags<'_> {
         let words = host_words(self.request);
         let is_named = self.request.has(Opt::Stdlib)
             || (words.iter()).any(|word| word.as_bytes().starts_with(b"-stdlib"));
-        let can_choose = !is_named && self.setup.clang.release.has_library_option();
-        let host = &self.setup.toolchain.host;
+        let can_choose = !is_named && self.facts.clang.release.has_library_option();
+        let host = &self.facts.host;
         // clang drops the first flag's directories under -nostdlibinc.
         let flag = host
-            .cross_target()
+            .cross_target
+            .as_ref()
             .map_or("-stdlib++-isystem", |_| "-idirafter");
-        let dirs = host.cxx_library_dirs();
+        let dirs = host.cxx_library_dirs.iter();
         dirs.filter(|_| can_choose)
             .flat_map(|dir| [flag.into(), dir.into()])
             .collect()

@@ -11,7 +11,7 @@ use crate::frontend::clang::words::{flags_if, glued, unquoted};
 
 impl Flags<'_> {
     pub(super) fn version_macros(&self) -> Vec<OsString> {
-        let version = self.setup.toolchain.toolkit.version;
+        let version = self.facts.toolkit.version;
         let (major, minor) = (version.release.major, version.release.minor);
         let stream = self.request.value(Opt::DefaultStream);
         [
@@ -38,7 +38,11 @@ impl Flags<'_> {
 
     /// nvcc's macros for a CUDA source, and those that the quirks' headers read.
     pub(super) fn cuda_macros(&self, side: Side, arch: Target) -> Vec<OsString> {
-        let (request, math, release) = (self.request, Math::of(self.request), self.setup.release());
+        let (request, math, release) = (
+            self.request,
+            Math::of(self.request),
+            self.facts.toolkit.release(),
+        );
         let on_device = side == Side::Device;
         let mut flags = self.version_macros();
         let cuda_h = release.major * 1000 + release.minor * 10;
@@ -69,7 +73,7 @@ impl Flags<'_> {
 
     /// Search paths, macros and forced headers, in nvcc's order.
     pub(super) fn preprocessor(&self, with_quirks: bool) -> Vec<OsString> {
-        let (request, view) = (self.request, self.setup.view);
+        let (request, view) = (self.request, &self.facts.view);
         let mut flags = Vec::new();
         let mut add = |flag: &str, values: Vec<OsString>| {
             flags.extend(values.into_iter().flat_map(|value| [flag.into(), value]));
@@ -77,11 +81,11 @@ impl Flags<'_> {
         let quirks =
             |dir: Option<&Path>| Vec::from_iter(dir.filter(|_| with_quirks).map(OsString::from));
         add("-I", unquoted(request, Opt::Include));
-        add("-isystem", quirks(view.include_first()));
-        add("-isystem", vec![view.include().into()]);
+        add("-isystem", quirks(view.include_first.as_deref()));
+        add("-isystem", vec![view.include.clone().into()]);
         add("-isystem", unquoted(request, Opt::SystemInclude));
-        add("-isystem", self.setup.cccl.iter().map(Into::into).collect());
-        add("-idirafter", quirks(view.include_last()));
+        add("-isystem", view.cccl.iter().map(Into::into).collect());
+        add("-idirafter", quirks(view.include_last.as_deref()));
         add("-include", unquoted(request, Opt::PreInclude));
         flags.extend(user_macros(request));
         flags
