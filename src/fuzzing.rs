@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use bstr::ByteSlice;
 
@@ -11,7 +10,8 @@ use crate::binary::{Detail, Reader};
 use crate::config::Environment;
 use crate::cuda::{DriverVersion, Release, Requirement, Target, parse_list};
 use crate::diagnose::binary::{Deployment, audit};
-use crate::frontend::nvidia::{self, Question, Setup};
+use crate::frontend::FrontEnd;
+use crate::frontend::nvidia::{DryRunRequest, NvidiaFacts, NvidiaFrontEnd};
 use crate::plan::Graph;
 use crate::report::binaries::{self, Fields, Listing};
 
@@ -32,7 +32,7 @@ pub fn options(input: &[u8]) {
         ..Environment::default()
     };
     if let Ok(CommandLine { request, .. }) = CommandLine::parse(words(line), &env) {
-        Question::new(&request);
+        DryRunRequest::new(&request);
         assert_eq!(
             parse(request.words()),
             Some(request),
@@ -47,18 +47,9 @@ pub fn dry_run(input: &[u8]) {
     let Some(request) = parse(words(&without_paths(line))) else {
         return;
     };
-    let setup = Setup {
-        cwd: Path::new("/project"),
-        temp_dir: Path::new("/tmp"),
-        release: Release::new(13, 0),
-        libdevice: None,
-        nvvm_dir: None,
-        host_compiler: Path::new("gcc"),
-        ordinary_host: true,
-        wrapped_host: false,
-        locate: &Path::to_owned,
-    };
-    if let Ok(plan) = nvidia::plan(&request, &Question::new(&request), answer, &setup) {
+    let env = Environment::default();
+    let facts = NvidiaFacts::sample(&env, &request, Release::new(13, 0), answer);
+    if let Ok(plan) = NvidiaFrontEnd::plan(&request, &facts) {
         Graph::of(&plan.steps);
         plan.to_text();
         serde_json::from_str::<serde_json::Value>(&plan.to_json()).unwrap();

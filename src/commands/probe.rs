@@ -96,7 +96,7 @@ fn build(machine: &Machine, words: Vec<OsString>, text: &mut Vec<u8>) -> Result<
             cause: finding.message,
             fix: finding.fix,
         }),
-        Ending::Become(mut nvcc) => {
+        Ending::Exec(mut nvcc) => {
             let output = nvcc.output()?;
             text.extend(output.stderr);
             Ok(output.status.success())

@@ -1,35 +1,39 @@
-//! The cause and the cure, under the text of a tool that failed.
+//! The cause and the cure that cudrive prints under the text of a tool that failed.
 
-use super::Job;
 use crate::diagnose::{Examiner, FailedStep, Failure};
+use crate::frontend::Compilation;
 use crate::report::text;
-use crate::run::{self, Streams};
+use crate::run;
 
-impl Job<'_> {
-    pub(super) fn subject(&self) -> Examiner<'_> {
-        Examiner {
-            machine: self.machine,
-            toolchain: &self.toolchain,
-        }
+/// What diagnoses the compilation's toolchain.
+pub fn examiner<'a>(compilation: &Compilation<'a>) -> Examiner<'a> {
+    Examiner {
+        machine: compilation.machine,
+        toolchain: compilation.toolchain,
     }
+}
 
-    pub(super) fn explain_failure(&self, failure: &run::Failure, streams: &mut Streams) {
-        let step = FailedStep {
-            kind: failure.step.kind,
-            source: failure.step.source.as_deref(),
-            was_killed: failure.done.was_killed(),
-        };
-        self.explain(Some(step), &failure.done.stderr, streams);
-    }
+/// The text to print under a failed step's messages. It is empty if no cause is known.
+pub fn for_failed_step(compilation: &Compilation, failure: &run::Failure) -> String {
+    let step = FailedStep {
+        kind: failure.step.kind,
+        source: failure.step.source.as_deref(),
+        was_killed: failure.done.was_killed(),
+    };
+    diagnose(compilation, Some(step), &failure.done.stderr)
+}
 
-    /// `step` is `None` where nvcc refused the command.
-    pub(super) fn explain(&self, step: Option<FailedStep>, stderr: &[u8], streams: &mut Streams) {
-        let plain = anstream::adapter::strip_bytes(stderr).into_vec();
-        let failure = Failure {
-            request: self.request,
-            step,
-            text: &String::from_utf8_lossy(&plain),
-        };
-        streams.tell(text::cures(&self.subject().after_failure(&failure)));
-    }
+/// The text to print under the messages with which nvcc refused a command.
+pub fn for_nvcc_refusal(compilation: &Compilation, stderr: &[u8]) -> String {
+    diagnose(compilation, None, stderr)
+}
+
+fn diagnose(compilation: &Compilation, step: Option<FailedStep>, stderr: &[u8]) -> String {
+    let plain = anstream::adapter::strip_bytes(stderr).into_vec();
+    let failure = Failure {
+        request: compilation.request,
+        step,
+        text: &String::from_utf8_lossy(&plain),
+    };
+    text::cures(&examiner(compilation).after_failure(&failure))
 }

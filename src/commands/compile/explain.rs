@@ -3,12 +3,12 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use super::Job;
+use crate::frontend::Compilation;
 use crate::toolchain::HostOrigin;
 
 /// The note on a replaced host compiler and, under `--explain`, each choice with its origin.
-pub fn choices(job: &Job) -> String {
-    let (toolchain, settings) = (&job.toolchain, job.machine.settings);
+pub fn choices(compilation: &Compilation) -> String {
+    let (toolchain, settings) = (compilation.toolchain, compilation.machine.settings);
     let mut lines = Vec::from_iter(toolchain.note.as_ref().map(|note| format!("note: {note}")));
     let is_closed = |dir: &&PathBuf| {
         let error = std::fs::read_dir(dir.join("store")).err();
@@ -37,7 +37,7 @@ pub fn choices(job: &Job) -> String {
             "toolkit: {toolkit}; version from {}",
             toolkit.version_source
         ));
-        lines.push(format!("view: {}", job.view.root.display()));
+        lines.push(format!("view: {}", compilation.view.root.display()));
         lines.push(format!(
             "front end: {} ({front_end_origin})",
             toolchain.front_end

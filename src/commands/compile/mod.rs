@@ -1,63 +1,41 @@
 //! `cudrive [nvcc options] FILES`.
 
-mod clang;
 mod cure;
+mod ending;
 mod explain;
 mod help;
-mod nvidia;
+mod no_plan;
+mod steps;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
+pub use self::ending::Ending;
 use super::{NVCC_ERROR, print};
 use crate::args::{CommandLine, Opt, PlanFormat, Request};
 use crate::config::{Environment, Settings};
 use crate::cuda::FrontEndKind;
-use crate::diagnose::Finding;
 use crate::error::{Error, Result};
-use crate::plan::Plan;
+use crate::frontend::clang::ClangFrontEnd;
+use crate::frontend::nvidia::NvidiaFrontEnd;
+use crate::frontend::{Answer, Compilation, FrontEnd};
 use crate::provision::View;
 use crate::report::text;
-use crate::run::{self, Jobserver, Outcome, Scratch, Streams};
+use crate::run::{Jobserver, Scratch, Streams};
 use crate::toolchain::{HostOptions, Machine, Toolchain};
 
 /// How cudrive was called.
 pub struct Caller<'a> {
-    /// By the name `nvcc`, or through a view.
+    /// Whether it was by the name `nvcc`, or through a view.
     pub as_nvcc: bool,
     pub view: Option<&'a Path>,
     pub jobserver: &'a Jobserver,
 }
 
-/// How a call ends.
-pub enum Ending {
-    Exit(u8),
-    /// No step was run, for a reason that the caller is to show.
-    Refused(Finding),
-    /// This program takes cudrive's place: nvcc itself, or the one that `-run` built.
-    Become(Command),
-}
-
-/// What a front end makes of a call.
-enum Planned {
-    Steps(Plan),
-    /// There is nothing for cudrive to run.
-    Over(Ending),
-}
-
-/// One call, with all that has been resolved for it.
-struct Job<'a> {
-    machine: &'a Machine<'a>,
-    request: &'a Request,
-    toolchain: Toolchain,
-    view: View,
-    scratch: Scratch,
-}
-
+/// Runs a compile command of this process.
 pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<ExitCode> {
     let no_arguments = args.is_empty();
     let CommandLine { own, request } = CommandLine::parse(args, env)?;
@@ -86,14 +64,14 @@ pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<E
             streams.tell(text::cures(&[finding]));
             Ok(NVCC_ERROR.into())
         }
-        Ending::Become(mut command) => {
+        Ending::Exec(mut command) => {
             let error = command.exec();
             Err(Error::cannot_run(command.get_program(), &error))
         }
     }
 }
 
-/// Does what `call` asks. With `print_plan`, it shows the steps in place of running them.
+/// Does what `request` asks. With `print_plan`, it shows the steps in place of running them.
 pub fn compile(
     machine: &Machine,
     request: &Request,
@@ -102,11 +80,15 @@ pub fn compile(
     streams: &mut Streams,
 ) -> Result<Ending> {
     let toolkit = machine.unless_limited(machine.select())?;
-    if let Some(output) = nvidia::answer(machine, &toolkit, request).transpose()? {
-        return nvidia::relay(&output, &output.stderr, streams);
-    }
-    if let Some(text) = clang::answer(machine, &toolkit, request) {
-        return print(text).map(|()| Ending::Exit(0));
+    // An nvcc that is there answers for itself, whichever front end would compile.
+    let answer = match toolkit.own_front_end() {
+        FrontEndKind::Nvidia => NvidiaFrontEnd::answer,
+        FrontEndKind::Clang => ClangFrontEnd::answer,
+    };
+    match answer(machine, &toolkit, request)? {
+        Some(Answer::Reply(reply)) => return no_plan::show(&reply, streams),
+        Some(Answer::OwnHelp) => return print_and_exit(&help::full(), streams),
+        None => {}
     }
     let toolchain = machine.unless_limited(Toolchain::for_toolkit(
         machine,
@@ -114,84 +96,46 @@ pub fn compile(
         &HostOptions::of(request),
     ))?;
     let request = &toolchain.resolve_native(machine, request)?;
-    let job = Job {
-        view: View::ensure(machine, &toolchain)?,
-        scratch: Scratch::new(machine.env)?,
+    let view = View::ensure(machine, &toolchain)?;
+    let scratch = Scratch::new(machine.env)?;
+    let compilation = Compilation {
         machine,
         request,
-        toolchain,
+        toolchain: &toolchain,
+        view: &view,
+        scratch_dir: scratch.path(),
+        prints_plan: print_plan.is_some(),
     };
-    streams.tell(explain::choices(&job));
-    let planned = match job.toolchain.front_end {
-        FrontEndKind::Nvidia => nvidia::plan(&job, print_plan.is_some(), streams),
-        FrontEndKind::Clang => clang::plan(&job, print_plan.is_some(), streams),
+    streams.tell(explain::choices(&compilation));
+    let compile_with = match toolchain.front_end {
+        FrontEndKind::Nvidia => compile_with::<NvidiaFrontEnd>,
+        FrontEndKind::Clang => compile_with::<ClangFrontEnd>,
     };
-    let mut planned = machine.unless_limited(planned)?;
-    if let Planned::Steps(plan) = &mut planned {
-        plan.keep_run_path(machine.env.var("LD_RUN_PATH"), &job.view.lib());
-    }
-    match (planned, print_plan) {
-        (Planned::Over(ending), _) => Ok(ending),
-        (Planned::Steps(plan), Some(PlanFormat::Text)) => streams
-            .print(plan.to_text().as_bytes())
-            .map(|()| Ending::Exit(0)),
-        (Planned::Steps(plan), Some(PlanFormat::Json)) => streams
-            .print(plan.to_json().as_bytes())
-            .map(|()| Ending::Exit(0)),
-        (Planned::Steps(plan), None) => job.run(&plan, jobserver, streams),
+    compile_with(&compilation, print_plan, &scratch, jobserver, streams)
+}
+
+/// Has the front end `F` probe and plan, and then prints or runs the steps.
+fn compile_with<F: FrontEnd>(
+    compilation: &Compilation,
+    print_plan: Option<PlanFormat>,
+    scratch: &Scratch,
+    jobserver: &Jobserver,
+    streams: &mut Streams,
+) -> Result<Ending> {
+    let machine = compilation.machine;
+    let planned = F::probe(compilation).and_then(|facts| F::plan(compilation.request, &facts));
+    let mut plan = match planned {
+        Ok(plan) => machine.unless_limited(Ok(plan))?,
+        Err(instead) => return machine.unless_limited(no_plan::end(compilation, instead, streams)),
+    };
+    plan.keep_run_path(machine.env.var("LD_RUN_PATH"), &compilation.view.lib());
+    match print_plan {
+        Some(PlanFormat::Text) => print_and_exit(&plan.to_text(), streams),
+        Some(PlanFormat::Json) => print_and_exit(&plan.to_json(), streams),
+        None => steps::run(compilation, &plan, scratch, jobserver, streams),
     }
 }
 
-impl Job<'_> {
-    fn run(&self, plan: &Plan, jobserver: &Jobserver, streams: &mut Streams) -> Result<Ending> {
-        self.protect_sources(plan)?;
-        let context = run::Context {
-            env: self.machine.env,
-            settings: self.machine.settings,
-            scratch: &self.scratch,
-            jobserver,
-            thread_cap: self.request.thread_cap(),
-            verbose: self.request.has(Opt::Verbose),
-        };
-        Ok(match run::run(plan, &context, streams)? {
-            Outcome::Finished => Ending::Exit(0),
-            Outcome::Start(program) => Ending::Become(program),
-            Outcome::Failed(failure) => {
-                self.explain_failure(&failure, streams);
-                Ending::Exit(failure.done.status.code())
-            }
-        })
-    }
-
-    /// nvcc would write the object over the source.
-    fn protect_sources(&self, plan: &Plan) -> Result<()> {
-        let identity = |path: &Path| {
-            let meta = self
-                .machine
-                .env
-                .cwd
-                .join(path)
-                .metadata()
-                .ok()
-                .filter(std::fs::Metadata::is_file)?;
-            Some((meta.dev(), meta.ino()))
-        };
-        let sources: Vec<_> = self
-            .request
-            .inputs()
-            .filter(|input| input.kind.is_source())
-            .filter_map(|input| identity(input.path))
-            .collect();
-        for output in plan.steps.iter().flat_map(|step| &step.outputs) {
-            if let Some(path) = output.outside_scratch()
-                && identity(path).is_some_and(|output| sources.contains(&output))
-            {
-                return Err(
-                    Error::new(format!("the output {} is also a source", path.display()))
-                        .fix("give -o another name"),
-                );
-            }
-        }
-        Ok(())
-    }
+fn print_and_exit(text: &str, streams: &mut Streams) -> Result<Ending> {
+    streams.print(text.as_bytes()).map(|()| Ending::Exit(0))
 }

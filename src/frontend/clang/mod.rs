@@ -8,6 +8,7 @@ mod echo;
 mod facts;
 mod fatbin;
 mod flags;
+mod front_end;
 mod link;
 mod source;
 mod targets;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 pub use echo::{dry_run, preamble};
 pub use facts::ClangFacts;
 pub use flags::editor_flags;
+pub use front_end::ClangFrontEnd;
 
 use self::targets::Images;
 use crate::args::{Mode, Opt, Request};

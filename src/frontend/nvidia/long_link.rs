@@ -9,8 +9,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::Question;
-use super::question::SCRATCH;
+use super::dry_run_request::{DryRunRequest, SCRATCH_STAND_IN};
 
 const NVLINK: &[u8] = b"#$ nvlink ";
 
@@ -19,21 +18,17 @@ pub fn hides_arguments(text: &[u8]) -> bool {
     text.contains_str(".optf\"") || text.contains_str(".optf'")
 }
 
-/// The question's words, changed so that nvcc leaves the file in `dir`.
-pub fn keeping_in(dir: &Path, question: &Question) -> Vec<OsString> {
-    let words = match question.words.as_slice() {
-        [_, keep_dir, rest @ ..] if keep_dir == SCRATCH => rest,
+/// The words of `asked`, changed so that nvcc leaves the file in `dir`.
+pub fn keeping_in(dir: &Path, asked: &DryRunRequest) -> Vec<OsString> {
+    let words = match asked.words.as_slice() {
+        [_, keep_dir, rest @ ..] if keep_dir == SCRATCH_STAND_IN => rest,
         all => all,
     };
     [&["--keep".into(), "--keep-dir".into(), dir.into()], words].concat()
 }
 
-/// The answer to those words as if the arguments had stayed on the line. `read` opens a file.
-pub fn with_arguments(
-    answer: &[u8],
-    dir: &Path,
-    read: impl Fn(&Path) -> io::Result<Vec<u8>>,
-) -> io::Result<Vec<u8>> {
+/// The answer to those words as if the arguments had stayed on the line.
+pub fn with_arguments(answer: &[u8], dir: &Path) -> io::Result<Vec<u8>> {
     let mut text = Vec::new();
     for line in answer.lines() {
         let file = line
@@ -43,7 +38,7 @@ pub fn with_arguments(
             Some(file) => text.extend(
                 [
                     NVLINK,
-                    read(OsStr::from_bytes(file).as_ref())?.trim_ascii_end(),
+                    fs_err::read(OsStr::from_bytes(file))?.trim_ascii_end(),
                 ]
                 .concat(),
             ),
@@ -51,5 +46,5 @@ pub fn with_arguments(
         }
         text.push(b'\n');
     }
-    Ok(text.replace(dir.as_os_str().as_bytes(), SCRATCH))
+    Ok(text.replace(dir.as_os_str().as_bytes(), SCRATCH_STAND_IN))
 }

@@ -1,26 +1,26 @@
-//! The nvidia front end. The flags of cudafe++ and cicc are private and change with each release,
-//! so the commands come from the toolkit's own `nvcc --dryrun`.
+//! The nvidia front end, which runs NVIDIA's own tools as the toolkit's nvcc would.
+//!
+//! The flags of cudafe++ and cicc are private and change with each release, so the commands come
+//! from `nvcc --dryrun`. `front_end` asks for that text, and `planner` turns it into steps.
 
 mod completeness;
-mod dryrun;
-mod files;
-pub mod long_link;
+mod dry_run_request;
+mod dry_run_text;
+mod facts;
+mod file_tracker;
+mod front_end;
+mod long_link;
 mod module_id;
+mod not_understood;
+mod nvcc;
 mod overlap;
-mod question;
-
-mod steps;
+mod planner;
 #[cfg(test)]
 mod tests;
 mod tools;
 
-pub use dryrun::with_top;
-pub use question::Question;
 #[cfg(test)]
-pub use steps::DONE_INSIDE_NVCC;
-pub use steps::{Setup, check_askable, plan};
-
-/// Why a command is left to nvcc itself.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct NotUnderstood(pub String);
+pub use completeness::DONE_INSIDE_NVCC;
+pub use front_end::NvidiaFrontEnd;
+#[cfg(any(test, fuzzing))]
+pub use {dry_run_request::DryRunRequest, facts::NvidiaFacts};

@@ -96,7 +96,7 @@ fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
         .cloned();
     let mut rewriter = Rewriter {
         module,
-        witnesses: Some(texts.map(|text| (UnitContent::Text, text)).collect()),
+        id_inputs: Some(texts.map(|text| (UnitContent::Text, text)).collect()),
         // Only text can be stamped, and a file of the user's must never hold the placeholder.
         stamps: !module.request.has(Opt::Xcicc)
             && unit
@@ -163,7 +163,7 @@ fn can_be_stamped_afterwards(unit: &[Step]) -> impl Fn(&Step) -> bool {
 struct Rewriter<'a> {
     module: &'a ModuleIdSteps<'a>,
     /// What shows the unit's content so far, until the steps that make the id are planned.
-    witnesses: Option<Vec<(UnitContent, File)>>,
+    id_inputs: Option<Vec<(UnitContent, File)>>,
     /// Whether cicc works with the placeholder.
     stamps: bool,
     /// Whether the host compiler may.
@@ -176,10 +176,10 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    fn make_id(&mut self, witness: Option<(UnitContent, File)>) {
-        if let Some(mut witnesses) = self.witnesses.take() {
-            witnesses.extend(witness);
-            self.steps.extend(self.module.steps(witnesses));
+    fn make_id(&mut self, id_input: Option<(UnitContent, File)>) {
+        if let Some(mut id_inputs) = self.id_inputs.take() {
+            id_inputs.extend(id_input);
+            self.steps.extend(self.module.steps(id_inputs));
         }
         self.steps.extend(self.host_text.take());
     }
@@ -206,10 +206,10 @@ impl Rewriter<'_> {
         self.steps.push(step);
         // Without -rdc only the stub can confirm it, and a cicc that needs the id has written none yet.
         if self.stamps || module.request.is_rdc() {
-            let witness = (UnitContent::GeneratedId, generated.clone());
-            self.witnesses
+            let id_input = (UnitContent::GeneratedId, generated.clone());
+            self.id_inputs
                 .iter_mut()
-                .for_each(|all| all.push(witness.clone()));
+                .for_each(|all| all.push(id_input.clone()));
         }
         if let Some(text) = text {
             let host_id = module.draft("host");

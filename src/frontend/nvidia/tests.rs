@@ -4,9 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::dryrun::Line;
-use super::question::{MARK, SCRATCH};
-use super::{NotUnderstood, Question, Setup};
+use super::dry_run_request::{SCRATCH_STAND_IN, STAND_IN_PREFIX};
+use super::dry_run_text::DryRunLine;
+use super::facts::NvidiaFacts;
+use super::not_understood::NotUnderstood;
+use super::planner;
 use crate::args::CommandLine;
 use crate::config::Environment;
 use crate::cuda::Release;
@@ -22,14 +24,14 @@ fn fixtures() -> PathBuf {
 
 /// One command, and what one release's nvcc answered.
 #[derive(Clone)]
-struct DryRun {
+struct Recording {
     release: Release,
     command: String,
     answer: String,
 }
 
 /// For each recorded release, the first dry run whose command starts with `start`.
-fn recorded(start: &str) -> Vec<DryRun> {
+fn recorded(start: &str) -> Vec<Recording> {
     let read = |path: PathBuf| {
         let release = path.file_stem()?.to_str()?.strip_prefix("cuda-")?;
         let (major, minor) = release.split_once('.').unwrap();
@@ -38,7 +40,7 @@ fn recorded(start: &str) -> Vec<DryRun> {
         let variables = parts.next().unwrap();
         let part = parts.find(|part| part.starts_with(start));
         let (command, lines) = part.expect("a recording").split_once('\n').unwrap();
-        Some(DryRun {
+        Some(Recording {
             release: Release::new(major.parse().unwrap(), minor.parse().unwrap()),
             command: command.into(),
             answer: format!("{variables}{lines}"),
@@ -52,28 +54,13 @@ fn recorded(start: &str) -> Vec<DryRun> {
     runs
 }
 
-impl DryRun {
+impl Recording {
     fn try_plan(&self) -> Result<Plan, NotUnderstood> {
         let words = self.command.split(' ').map(OsString::from);
-        let line = CommandLine::parse(words, &Environment::default()).unwrap();
-        let setup = Setup {
-            cwd: Path::new("/project"),
-            temp_dir: Path::new("/tmp"),
-            release: self.release,
-            libdevice: None,
-            nvvm_dir: None,
-            host_compiler: Path::new("gcc"),
-            ordinary_host: true,
-            wrapped_host: false,
-            locate: &|source| Path::new("/project").join(source),
-        };
-        let request = &line.request;
-        super::plan(
-            request,
-            &Question::new(request),
-            self.answer.as_bytes(),
-            &setup,
-        )
+        let env = Environment::default();
+        let request = CommandLine::parse(words, &env).unwrap().request;
+        let facts = NvidiaFacts::sample(&env, &request, self.release, self.answer.as_bytes());
+        planner::plan(&request, &facts)
     }
 
     /// The plan, once it is seen to be sound: each scratch file is written before it is read, no
@@ -94,13 +81,13 @@ impl DryRun {
             written.extend(&step.outputs);
         }
         assert!(
-            !text.contains(MARK) && !text.contains("tmpxft"),
+            !text.contains(STAND_IN_PREFIX) && !text.contains("tmpxft"),
             "{name}:\n{text}"
         );
         let is_work = |line: &&str| {
             !matches!(
-                Line::of(line.as_bytes()),
-                Line::Variable(..) | Line::Message
+                DryRunLine::of(line.as_bytes()),
+                DryRunLine::Variable(..) | DryRunLine::Message
             )
         };
         let echoed: usize = plan.steps.iter().map(|step| step.echo.len()).sum();
@@ -140,7 +127,7 @@ const PTXAS: &str = "#$ ptxas ";
 
 /// A file of the first input in nvcc's scratch directory, quoted.
 fn scratch(suffix: &str) -> String {
-    format!("\"{SCRATCH}/{MARK}0_.{suffix}\"")
+    format!("\"{SCRATCH_STAND_IN}/{STAND_IN_PREFIX}0_.{suffix}\"")
 }
 
 fn places(plan: &Plan, kind: StepKind) -> Vec<usize> {
@@ -189,7 +176,7 @@ fn every_recording_is_understood_and_leaves_its_files() {
 
 #[test]
 fn the_passes_do_not_wait_for_each_other() {
-    for plan in recorded(TWO_TARGETS).iter().map(DryRun::plan) {
+    for plan in recorded(TWO_TARGETS).iter().map(Recording::plan) {
         let text = plan.to_text();
         let (cudafe, _) = only(&plan, StepKind::Cudafe);
         let (host, _) = only(&plan, StepKind::HostCompile);

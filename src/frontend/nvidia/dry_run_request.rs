@@ -16,10 +16,10 @@ use crate::plan::{ScratchNames, stem_of};
 use crate::text::shell::is_plain;
 
 /// A stand-in is this, a number, `_` and the real name's extension.
-pub const MARK: &str = "CUDRIVE0FILE";
+pub const STAND_IN_PREFIX: &str = "CUDRIVE0FILE";
 /// Stands for the scratch directory, or the one that `--keep` fills.
-pub const SCRATCH: &str = "CUDRIVE0FILES";
-const OUTPUT_DIR: &str = "CUDRIVE0FILEDIR";
+pub const SCRATCH_STAND_IN: &str = "CUDRIVE0FILES";
+const OUTPUT_DIR_STAND_IN: &str = "CUDRIVE0FILEDIR";
 
 #[derive(Debug)]
 struct StandIn {
@@ -32,7 +32,7 @@ struct StandIn {
 }
 
 #[derive(Debug)]
-pub struct Question {
+pub struct DryRunRequest {
     /// nvcc's arguments, without `--dryrun`.
     pub words: Vec<OsString>,
     /// Whether the answer depends on nothing but the words, the tools and the environment.
@@ -44,9 +44,9 @@ pub struct Question {
     names: ScratchNames,
 }
 
-impl Question {
+impl DryRunRequest {
     pub fn new(request: &Request) -> Self {
-        let mut question = Self {
+        let mut asked = Self {
             words: Vec::new(),
             is_repeatable: !request.items().iter().any(looks_outside),
             stand_ins: Vec::new(),
@@ -68,7 +68,7 @@ impl Question {
                     // After an option that the table lacks, a bare word may be its value.
                     let may_be_value =
                         follows_unknown && path.extension().is_none() && is_plain_path(path);
-                    question.input(
+                    asked.input(
                         path,
                         if may_be_value {
                             InputKind::Unknown
@@ -81,27 +81,29 @@ impl Question {
                     Opt::Output | Opt::DepFile
                         if value != "-" && !(links && is_plain_path(value.as_ref())) =>
                     {
-                        let name = question.stand_in(value.as_ref(), None);
-                        question.words.extend([opt.to_string().into(), name]);
+                        let name = asked.stand_in(value.as_ref(), None);
+                        asked.words.extend([opt.to_string().into(), name]);
                     }
-                    Opt::OutputDir => question.words.extend(["-odir".into(), OUTPUT_DIR.into()]),
+                    Opt::OutputDir => asked
+                        .words
+                        .extend(["-odir".into(), OUTPUT_DIR_STAND_IN.into()]),
                     Opt::Threads
                         if value
                             .to_str()
                             .is_some_and(|count| count.parse::<u32>().is_ok()) => {}
                     Opt::DepTarget | Opt::KeepDir | Opt::Objtemp | Opt::Verbose => {}
-                    _ => question.words.extend(item.words()),
+                    _ => asked.words.extend(item.words()),
                 },
-                Item::Unknown(word) => question.words.push(word.clone()),
+                Item::Unknown(word) => asked.words.push(word.clone()),
             }
             follows_unknown = matches!(item, Item::Unknown(_));
         }
         if request.keep_dir().is_some() {
-            question
+            asked
                 .words
-                .splice(..0, ["--keep-dir".into(), SCRATCH.into()]);
+                .splice(..0, ["--keep-dir".into(), SCRATCH_STAND_IN.into()]);
         }
-        question
+        asked
     }
 
     fn input(&mut self, path: &Path, kind: InputKind) {
@@ -127,7 +129,7 @@ impl Question {
         {
             return same.name.clone().into();
         }
-        let mut name = format!("{MARK}{}_", self.stand_ins.len());
+        let mut name = format!("{STAND_IN_PREFIX}{}_", self.stand_ins.len());
         if let Some(extension) = real.extension() {
             let plain = extension
                 .to_str()
@@ -153,6 +155,15 @@ impl Question {
         self.passed_through.contains(OsStr::from_bytes(word))
     }
 
+    /// The inputs that went in under stand-in names, as the steps spell them.
+    pub(super) fn renamed_inputs(&self) -> impl Iterator<Item = PathBuf> {
+        let inputs = self
+            .stand_ins
+            .iter()
+            .filter(|it| it.is_input && !it.is_stdin());
+        inputs.map(|input| as_operand(&input.real))
+    }
+
     /// The copy of standard input, if that is among the inputs.
     pub(super) fn stdin(&self) -> Option<File> {
         self.stand_ins
@@ -164,7 +175,7 @@ impl Question {
     /// The input that a line works for, if there is just one.
     pub(super) fn source_of(&self, line: &[u8]) -> Option<&Path> {
         let mut inputs = line
-            .find_iter(MARK)
+            .find_iter(STAND_IN_PREFIX)
             .filter_map(|at| Some(self.numbered(&line[at..])?.0))
             .filter(|stand_in| stand_in.is_input);
         let first = inputs.next()?;
@@ -176,7 +187,7 @@ impl Question {
     /// Text of the answer, with each stand-in turned into the file it means.
     pub(super) fn restore(&self, mut text: &[u8]) -> Arg {
         let mut pieces = Vec::new();
-        while let Some(at) = text.find(MARK) {
+        while let Some(at) = text.find(STAND_IN_PREFIX) {
             let length = text[at..]
                 .iter()
                 .take_while(|&&byte| is_plain(byte))
@@ -201,10 +212,10 @@ impl Question {
 
     fn piece(&self, token: &[u8]) -> Piece {
         let under = |dir: &str| token.strip_prefix(dir.as_bytes())?.strip_prefix(b"/");
-        if let Some(name) = under(SCRATCH) {
+        if let Some(name) = under(SCRATCH_STAND_IN) {
             return Piece::File(File::scratch(self.scratch_name(name)));
         }
-        if let Some(name) = under(OUTPUT_DIR) {
+        if let Some(name) = under(OUTPUT_DIR_STAND_IN) {
             let name = self
                 .numbered(name)
                 .map_or_else(|| bytes(name).into(), |(input, suffix)| input.with(suffix));
@@ -232,7 +243,9 @@ impl Question {
 
     /// The stand-in that `text` starts with, and what follows its number.
     fn numbered<'a>(&self, text: &'a [u8]) -> Option<(&StandIn, &'a [u8])> {
-        let (number, suffix) = text.strip_prefix(MARK.as_bytes())?.split_once_str("_")?;
+        let (number, suffix) = text
+            .strip_prefix(STAND_IN_PREFIX.as_bytes())?
+            .split_once_str("_")?;
         Some((
             self.stand_ins
                 .get(number.to_str().ok()?.parse::<usize>().ok()?)?,

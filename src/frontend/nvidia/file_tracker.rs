@@ -7,24 +7,22 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
+use super::facts::NvidiaFacts;
 use super::tools::{self, GENERATE_MODULE_ID, Role};
-use super::{Question, Setup};
 use crate::plan::{Arg, File, Piece, Step, StepKind};
 
 /// What the lines so far have made.
-pub struct Files<'a> {
-    question: &'a Question,
-    setup: &'a Setup<'a>,
+pub struct FileTracker<'a> {
+    facts: &'a NvidiaFacts<'a>,
     pub written: HashSet<File>,
     /// The generated files that a generated file includes.
     pub includes: HashMap<File, Vec<File>>,
 }
 
-impl<'a> Files<'a> {
-    pub fn new(question: &'a Question, setup: &'a Setup<'a>) -> Self {
+impl<'a> FileTracker<'a> {
+    pub fn new(facts: &'a NvidiaFacts<'a>) -> Self {
         Self {
-            question,
-            setup,
+            facts,
             written: HashSet::new(),
             includes: HashMap::new(),
         }
@@ -56,7 +54,7 @@ impl<'a> Files<'a> {
                     if let [file] = files.as_slice()
                         && let Some(source) = file.outside_scratch()
                     {
-                        *word = Arg(vec![Piece::Location((self.setup.locate)(source))]);
+                        *word = Arg(vec![Piece::Location(self.facts.real_path(source))]);
                     }
                 }
                 Some(Role::Includes) => included.push(File::scratch(word.show(Path::new("")))),
@@ -96,7 +94,7 @@ impl<'a> Files<'a> {
             StepKind::Preprocess | StepKind::HostCompile => self.add_included(&mut step.inputs)?,
             StepKind::Cicc => step
                 .inputs
-                .extend(self.setup.libdevice.map(File::workspace)),
+                .extend(self.facts.libdevice.as_ref().map(File::workspace)),
             _ => {}
         }
         Some(())
@@ -109,7 +107,7 @@ impl<'a> Files<'a> {
             Some(Role::Reads) => text.rsplit_once_str("file=")?.1,
             Some(Role::Writes) if kind == StepKind::Fatbinary => text.split_once_str("=")?.1,
             Some(Role::Writes) => text,
-            None if self.question.passed_through(text) || text.ends_with(b"link.stub") => text,
+            None if self.facts.asked.passed_through(text) || text.ends_with(b"link.stub") => text,
             _ => return None,
         };
         let file = File::workspace(OsStr::from_bytes(name));

@@ -2,13 +2,15 @@
 
 use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::dryrun::{self, Line, PREFIX};
-use super::files::Files;
-use super::{NotUnderstood, Question, module_id, overlap, tools};
+use super::dry_run_text::{self, DryRunLine, LINE_PREFIX};
+use super::facts::NvidiaFacts;
+use super::file_tracker::FileTracker;
+use super::not_understood::NotUnderstood;
+use super::{completeness, module_id, overlap, tools};
 use crate::args::{Mode, Opt, Request};
 use crate::cuda::Release;
 use crate::plan::make_repeatable;
@@ -21,75 +23,24 @@ use crate::plan::{
 /// can go in after the host compile. Elsewhere the steps are nvcc's own, and so is the module id.
 const TESTED_RELEASES: RangeInclusive<Release> = Release::new(12, 0)..=Release::new(13, 5);
 
-/// nvcc does these options' work itself, in no line of its dry run.
-pub const DONE_INSIDE_NVCC: &[Opt] = &[
-    Opt::Time,
-    Opt::CleanTargets,
-    Opt::DeviceTimeTrace,
-    Opt::HostLinkerScript,
-    Opt::AugmentHostLinkerScript,
-    Opt::Verbose2,
-];
-
-/// The facts of the machine that the planner needs.
-pub struct Setup<'a> {
-    pub cwd: &'a Path,
-    /// The `TMPDIR` of the dry run.
-    pub temp_dir: &'a Path,
-    pub release: Release,
-    /// cicc reads it, though no argument names it.
-    pub libdevice: Option<&'a Path>,
-    /// Where nvlink finds libnvvm, if that is not in the toolkit's own `nvvm`.
-    pub nvvm_dir: Option<PathBuf>,
-    pub host_compiler: &'a Path,
-    /// Whether the host compiler is gcc or clang.
-    pub ordinary_host: bool,
-    /// Whether it is a script or a launcher, which may add any flag: `-flto`, `--coverage`.
-    pub wrapped_host: bool,
-    /// A source's absolute path, with links resolved.
-    pub locate: &'a dyn Fn(&Path) -> PathBuf,
-}
-
-/// Whether a dry run can show the call's work. This comes first, since even a dry run acts on `--time`.
-pub fn check_askable(request: &Request, question: &Question) -> Result<(), NotUnderstood> {
-    if let Some(opt) = DONE_INSIDE_NVCC.iter().find(|&&opt| request.has(opt)) {
-        return Err(NotUnderstood(format!("only nvcc itself can do {opt}")));
-    }
-    if question
-        .words
-        .iter()
-        .any(|word| word.as_bytes().contains(&b'\n'))
-    {
-        return Err(NotUnderstood(
-            "a flag holds a line break, which nvcc's plan cannot show".into(),
-        ));
-    }
-    Ok(())
-}
-
-/// `answer` is what `nvcc --dryrun` printed for `question`.
-pub fn plan(
-    request: &Request,
-    question: &Question,
-    answer: &[u8],
-    setup: &Setup,
-) -> Result<Plan, NotUnderstood> {
-    super::completeness::check(request, answer)?;
-    let answer = dryrun::with_stable_names(answer, setup.temp_dir);
-    let mut planner = Planner {
+/// Plans the steps that nvcc's dry run lists, and then rearranges them where that is known to be safe.
+pub fn plan(request: &Request, facts: &NvidiaFacts) -> Result<Plan, NotUnderstood> {
+    let (asked, dry_run) = (&facts.asked, &facts.dry_run);
+    completeness::check_dry_run(request, &dry_run.text)?;
+    let answer = dry_run_text::with_stable_names(&dry_run.text, dry_run.temp_dir.as_ref());
+    let mut planner = DryRunPlanner {
         request,
-        question,
-        setup,
+        facts,
         plan: Plan {
             keep_dir: request.keep_dir().map(Path::to_owned),
             ..Plan::default()
         },
         vars: Vars::default(),
-        files: Files::new(question, setup),
+        files: FileTracker::new(facts),
         passes: Vec::new(),
-        staging: Staging::new(request.keep_dir().is_some(), setup.wrapped_host),
+        staging: Staging::new(request.keep_dir().is_some(), facts.host_is_wrapper),
     };
-    question.stdin().into_iter().for_each(|output| {
+    asked.stdin().into_iter().for_each(|output| {
         planner.push(Step::builtin(Builtin::Stdin { output }, Some("-".as_ref())))
     });
     let mut lines = answer.lines().peekable();
@@ -98,56 +49,55 @@ pub fn plan(
     }
     let mut plan = planner.plan;
     if plan.keep_dir.is_none()
-        && setup.ordinary_host
-        && !setup.wrapped_host
-        && TESTED_RELEASES.contains(&setup.release)
+        && facts.host_is_gcc_or_clang
+        && !facts.host_is_wrapper
+        && TESTED_RELEASES.contains(&facts.release)
     {
         plan.steps = overlap::host_beside_ptxas(plan.steps);
     }
-    if TESTED_RELEASES.contains(&setup.release) {
-        plan.steps = module_id::supply(plan.steps, request, setup.cwd);
+    if TESTED_RELEASES.contains(&facts.release) {
+        plan.steps = module_id::supply(plan.steps, request, facts.cwd);
     }
-    if plan.keep_dir.is_none() && setup.ordinary_host && !setup.wrapped_host {
+    if plan.keep_dir.is_none() && facts.host_is_gcc_or_clang && !facts.host_is_wrapper {
         for step in &mut plan.steps {
-            make_repeatable(step, setup.cwd, request.path(Opt::Output));
+            make_repeatable(step, facts.cwd, request.path(Opt::Output));
         }
     }
     Ok(plan)
 }
 
-struct Planner<'a> {
+struct DryRunPlanner<'a> {
     request: &'a Request,
-    question: &'a Question,
-    setup: &'a Setup<'a>,
+    facts: &'a NvidiaFacts<'a>,
     plan: Plan,
     vars: Vars,
-    files: Files<'a>,
+    files: FileTracker<'a>,
     /// The steps that preprocessed a source since the last depfile.
     passes: Vec<usize>,
     staging: Staging,
 }
 
-impl Planner<'_> {
+impl DryRunPlanner<'_> {
     fn line(&mut self, text: &[u8], is_last: bool) -> Result<(), NotUnderstood> {
-        let echo = || self.question.restore(&text[PREFIX.len()..]);
-        match Line::of(text) {
-            Line::Message => self
+        let echo = || self.facts.asked.restore(&text[LINE_PREFIX.len()..]);
+        match DryRunLine::of(text) {
+            DryRunLine::Message => self
                 .plan
                 .warnings
-                .extend([self.question.restore_message(text), b"\n".into()].concat()),
-            Line::Variable(name, value) => {
+                .extend([self.facts.asked.restore_message(text), b"\n".into()].concat()),
+            DryRunLine::Variable(name, value) => {
                 self.plan.preamble.extend([text, b"\n"].concat());
                 Vars::make_mut(&mut self.vars).push((name.to_owned(), value.to_owned()));
             }
-            Line::Remove => self
+            DryRunLine::Remove => self
                 .plan
                 .steps
                 .last_mut()
                 .into_iter()
                 .for_each(|step| step.echo.push(echo())),
-            Line::FilterDependencies(output) => self.depfile(output, echo())?,
-            Line::Internal => return Err(unreadable(text)),
-            Line::Command(line) => {
+            DryRunLine::FilterDependencies(output) => self.depfile(output, echo())?,
+            DryRunLine::Internal => return Err(unreadable(text)),
+            DryRunLine::Command(line) => {
                 self.command(line, is_last && self.request.mode() == Mode::Run)?
             }
         }
@@ -183,7 +133,7 @@ impl Planner<'_> {
             .collect();
         let output = output
             .filter(|name| *name != b"-")
-            .map(|name| File::workspace(self.question.restore(name).show(Path::new(""))));
+            .map(|name| File::workspace(self.facts.asked.restore(name).show(Path::new(""))));
         let mut step = depfile_step(self.request, &source, inputs, Vec::new(), output);
         step.echo.push(echo);
         self.push_staged(step, &[]);
@@ -198,9 +148,9 @@ impl Planner<'_> {
         let mut words: Vec<_> = split
             .words
             .iter()
-            .map(|word| self.question.restore(word.as_bytes()))
+            .map(|word| self.facts.asked.restore(word.as_bytes()))
             .collect();
-        let host = self.setup.host_compiler.file_name().unwrap_or_default();
+        let host = self.facts.host_compiler.file_name().unwrap_or_default();
         let kind = if runs_the_program {
             StepKind::Run
         } else {
@@ -209,12 +159,13 @@ impl Planner<'_> {
         let mut step = Step {
             env: self.vars.clone(),
             source: self
-                .question
+                .facts
+                .asked
                 .source_of(line)
                 .filter(|_| !matches!(kind, StepKind::Nvlink | StepKind::Link | StepKind::Archive))
                 .map(Path::to_owned),
             target: tools::target(kind, &words),
-            echo: vec![self.question.restore(line)],
+            echo: vec![self.facts.asked.restore(line)],
             ..Step::new(kind, Action::Shell(Arg::default()))
         };
         self.files
@@ -247,7 +198,7 @@ impl Planner<'_> {
     fn script(&self, line: &[u8]) -> Arg {
         let mut script = Vec::new();
         let mut so_far = Vec::new();
-        for piece in self.question.restore(line).0 {
+        for piece in self.facts.asked.restore(line).0 {
             if let Piece::Text(text) = &piece {
                 so_far.extend(text.as_bytes());
                 script.push(piece);
@@ -263,7 +214,7 @@ impl Planner<'_> {
     fn supply_nvvm_dir(&self, words: &mut [Arg]) {
         const FLAG: &str = "-nvvmpath=";
         let is_flag = |word: &&mut Arg| word.leading_text().starts_with(FLAG.as_bytes());
-        if let (Some(dir), Some(word)) = (&self.setup.nvvm_dir, words.iter_mut().rfind(is_flag)) {
+        if let (Some(dir), Some(word)) = (&self.facts.nvvm_dir, words.iter_mut().rfind(is_flag)) {
             *word = Arg::glued(FLAG, Piece::Text(dir.into()));
         }
     }
@@ -275,7 +226,10 @@ impl Planner<'_> {
             .any(|word| word.leading_text().starts_with(b"-g"));
         let reads_scratch =
             self.plan.keep_dir.is_none() && step.inputs.iter().any(|file| file.is_scratch());
-        (step.kind == StepKind::HostCompile && self.setup.ordinary_host && debugs && reads_scratch)
+        (step.kind == StepKind::HostCompile
+            && self.facts.host_is_gcc_or_clang
+            && debugs
+            && reads_scratch)
             .then(|| {
                 Arg(vec![
                     Piece::Text("-fdebug-prefix-map=".into()),

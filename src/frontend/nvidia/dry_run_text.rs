@@ -6,12 +6,14 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::question::{MARK, SCRATCH};
+use super::dry_run_request::{SCRATCH_STAND_IN, STAND_IN_PREFIX};
+use crate::args::CommandLine;
+use crate::config::Environment;
 
-pub const PREFIX: &[u8] = b"#$ ";
+pub const LINE_PREFIX: &[u8] = b"#$ ";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Line<'a> {
+pub enum DryRunLine<'a> {
     /// A warning of nvcc's own.
     Message,
     /// `NAME=value`, which is raw text and no shell syntax.
@@ -25,9 +27,9 @@ pub enum Line<'a> {
     Command(&'a [u8]),
 }
 
-impl<'a> Line<'a> {
+impl<'a> DryRunLine<'a> {
     pub fn of(line: &'a [u8]) -> Self {
-        let Some(text) = line.strip_prefix(PREFIX) else {
+        let Some(text) = line.strip_prefix(LINE_PREFIX) else {
             return Self::Message;
         };
         let is_name = |name: &[u8]| {
@@ -55,7 +57,7 @@ impl<'a> Line<'a> {
 pub fn with_stable_names(text: &[u8], temp_dir: &Path) -> Vec<u8> {
     let text = text.replace(
         [temp_dir.as_os_str().as_bytes(), b"/tmpxft_"].concat(),
-        format!("{SCRATCH}/tmpxft_"),
+        format!("{SCRATCH_STAND_IN}/tmpxft_"),
     );
     let mut parts = text.split_str("tmpxft_");
     let mut stable = parts.next().unwrap_or_default().to_vec();
@@ -64,7 +66,7 @@ pub fn with_stable_names(text: &[u8], temp_dir: &Path) -> Vec<u8> {
             .split_once_str("_00000000-")
             .filter(|(pid, _)| pid.iter().all(u8::is_ascii_hexdigit));
         match numbered.and_then(|(_, numbered)| Some((numbered, numbered.split_once_str("_")?.1))) {
-            Some((_, name)) if name.starts_with(MARK.as_bytes()) => stable.extend(name),
+            Some((_, name)) if name.starts_with(STAND_IN_PREFIX.as_bytes()) => stable.extend(name),
             Some((numbered, _)) => stable.extend(numbered),
             None => stable.extend([b"tmpxft_", part].concat()),
         }
@@ -72,15 +74,38 @@ pub fn with_stable_names(text: &[u8], temp_dir: &Path) -> Vec<u8> {
     stable
 }
 
-/// Names the view as the toolkit's root. Build tools take `TOP/bin/nvcc` and `TOP/lib64` from
-/// there, and must find cudrive and a runtime that links.
-pub fn with_top(text: &[u8], view: &Path) -> Vec<u8> {
-    let top = [PREFIX, b"TOP=", view.as_os_str().as_bytes(), b"\n"].concat();
-    bstr::concat(
-        text.lines_with_terminator()
-            .map(|line| match Line::of(line) {
-                Line::Variable(name, _) if name == "TOP" => top.as_slice(),
-                _ => line,
-            }),
-    )
+/// nvcc's `#$` lines as they would be had it been called through the view, with the flag variables set.
+///
+/// Build tools take `TOP/bin/nvcc` and `TOP/lib64` from these lines, and must find cudrive and a
+/// runtime that links.
+pub fn as_seen_through_view(text: &[u8], view_root: &Path, env: &Environment) -> Vec<u8> {
+    let mut shown = Vec::new();
+    for name in CommandLine::FLAG_VARIABLES {
+        if let Some(value) = env.var(name) {
+            shown.extend(
+                [
+                    LINE_PREFIX,
+                    name.as_bytes(),
+                    b"=\"",
+                    value.as_bytes(),
+                    b"\"\n",
+                ]
+                .concat(),
+            );
+        }
+    }
+    let top = [
+        LINE_PREFIX,
+        b"TOP=",
+        view_root.as_os_str().as_bytes(),
+        b"\n",
+    ]
+    .concat();
+    for line in text.lines_with_terminator() {
+        shown.extend(match DryRunLine::of(line) {
+            DryRunLine::Variable(name, _) if name == "TOP" => top.as_slice(),
+            _ => line,
+        });
+    }
+    shown
 }
