@@ -2,7 +2,6 @@
 
 pub mod files;
 mod fingerprint;
-mod limit;
 mod lock;
 mod output;
 mod private;
@@ -10,7 +9,6 @@ mod stamp;
 mod wrapper;
 
 pub use fingerprint::fingerprint;
-pub use limit::Limit;
 pub use lock::lock;
 pub use output::write_output;
 pub use private::{make_private_dir, open_private};

@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::search_root::SearchRoot;
 use super::{Clang, Memo, Part, probe};
 use crate::config::{Environment, Settings};
-use crate::error::{Error, Result};
-use crate::system::{Limit, files, lock};
+use crate::error::{Error, Limit, Result};
+use crate::system::{files, lock};
 
 /// How long a tool may take to describe itself.
 const PATIENCE: Duration = Duration::from_secs(5);

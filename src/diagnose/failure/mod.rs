@@ -9,8 +9,8 @@ use super::examiner::Examiner;
 use super::surroundings::temp_dir;
 use super::{Code, Finding};
 use crate::args::{Opt, Request};
+use crate::error::Limit;
 use crate::plan::StepKind;
-use crate::system::Limit;
 use crate::text::either;
 
 pub struct Failure<'a> {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+/// A resource that the system rations, and that a process can run out of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Limit {
     OpenFiles,

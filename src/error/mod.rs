@@ -1,9 +1,11 @@
 //! The one error type: a cause, and the cure where one is known.
 
+mod limit;
+
 use std::path::Path;
 use std::{fmt, io};
 
-use crate::system::Limit;
+pub use limit::Limit;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
