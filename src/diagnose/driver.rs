@@ -84,7 +84,7 @@ impl Examiner<'_> {
 
     /// clang writes the newest PTX that both it and the toolkit know.
     fn written_ptx(&self) -> Option<PtxVersion> {
-        let clang = self.toolchain.clang.as_ref();
+        let clang = self.toolchain.clang();
         let clangs = clang.and_then(|clang| clang.release.ptx_for(self.toolkit().release()));
         clangs.or_else(|| self.toolkit().ptx(self.machine))
     }

@@ -17,6 +17,6 @@ impl Examiner<'_> {
     }
 
     pub(super) fn uses_nvcc(&self) -> bool {
-        self.toolchain.front_end == FrontEndKind::Nvidia
+        self.toolchain.front_end() == FrontEndKind::Nvidia
     }
 }

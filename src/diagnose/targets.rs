@@ -45,8 +45,7 @@ impl Examiner<'_> {
     pub fn clang_lacks(&self, target: Target) -> Option<Finding> {
         let clang = self
             .toolchain
-            .clang
-            .as_ref()
+            .clang()
             .filter(|clang| !clang.release.has(target))?;
         let supported = self.toolkit().targets(self.machine);
         let older = clang

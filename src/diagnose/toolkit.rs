@@ -102,7 +102,7 @@ impl Examiner<'_> {
     /// A warning, since a profile can lead nvcc to places that no layout knows. The probe settles it.
     pub(super) fn missing_components(&self) -> Option<Finding> {
         let toolkit = self.toolkit();
-        let needed: &[Part] = match self.toolchain.front_end {
+        let needed: &[Part] = match self.toolchain.front_end() {
             FrontEndKind::Nvidia => &[
                 Part::Cudafe,
                 Part::Cicc,
@@ -143,7 +143,7 @@ impl Examiner<'_> {
     }
 
     fn clang_by_default(&self) -> Option<Finding> {
-        let clang = self.toolchain.clang.as_ref()?;
+        let clang = self.toolchain.clang()?;
         (!self.toolkit().has_nvcc()).then(|| {
             let message = format!(
                 "CUDA {} has no nvcc here, so {clang} is the front end",

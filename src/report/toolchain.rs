@@ -46,13 +46,7 @@ struct Host {
 
 impl Description {
     pub fn of(toolchain: &Toolchain) -> Self {
-        let Toolchain {
-            toolkit,
-            front_end,
-            host,
-            clang,
-            ..
-        } = toolchain;
+        let Toolchain { toolkit, host, .. } = toolchain;
         let identity = host.identity.as_ref();
         Self {
             toolkit: Some(Toolkit {
@@ -61,8 +55,8 @@ impl Description {
                 version: toolkit.version,
                 origin: toolkit.origin.to_string(),
             }),
-            frontend: Some(*front_end),
-            clang: clang.as_ref().map(|clang| Clang {
+            frontend: Some(toolchain.front_end()),
+            clang: toolchain.clang().map(|clang| Clang {
                 program: clang.program.clone(),
                 major: clang.release,
             }),
@@ -75,9 +69,9 @@ impl Description {
                 row("toolkit", toolkit),
                 row(
                     "front end",
-                    clang
-                        .as_ref()
-                        .map_or(front_end.to_string(), ToString::to_string),
+                    toolchain
+                        .clang()
+                        .map_or(toolchain.front_end().to_string(), ToString::to_string),
                 ),
                 row("host compiler", host),
             ],

@@ -25,7 +25,7 @@ impl Toolchain {
         }
         // When compiling, nvcc takes -dlto only beside -arch. `code=lto_NN` is its other spelling.
         let is_lto = [Opt::Dlto, Opt::Lto].iter().any(|&opt| request.has(opt))
-            && self.front_end == FrontEndKind::Nvidia;
+            && self.front_end() == FrontEndKind::Nvidia;
         let replaced: &[Opt] = match is_lto && !request.mode().links() {
             true => &[Opt::Arch, Opt::Dlto, Opt::Lto],
             false => &[Opt::Arch],
@@ -52,7 +52,7 @@ impl Toolchain {
     }
 
     fn native_entries(&self, machine: &Machine) -> Result<Vec<ListEntry>> {
-        let is_clang = self.front_end == FrontEndKind::Clang;
+        let is_clang = self.front_end() == FrontEndKind::Clang;
         let setting = machine.settings.native.as_ref();
         if setting.is_none() && !is_clang {
             return Ok(Vec::new());

@@ -24,16 +24,23 @@ impl HostOptions {
     }
 }
 
+/// The compiler of CUDA sources, which decides the front end.
+#[derive(Debug, Clone)]
+pub enum CudaCompiler {
+    /// The toolkit's own nvcc and the tools behind it.
+    Nvcc,
+    Clang(Clang),
+}
+
+/// Everything that a compile uses: a toolkit, its compilers, and the quirks of that combination.
 #[derive(Debug, Clone)]
 pub struct Toolchain {
     pub toolkit: Toolkit,
-    pub front_end: FrontEndKind,
+    pub compiler: CudaCompiler,
     /// It may exceed the toolkit's limits: nvcc only refuses that for CUDA sources, and says so itself.
     pub host: HostCompiler,
     /// The user has told nvcc to go on with a host compiler beyond those limits.
     pub allow_unsupported: bool,
-    /// With the clang front end only.
-    pub clang: Option<Clang>,
     pub quirks: Vec<&'static Quirk>,
     /// Why the host compiler is not the default one, for the user to see once.
     pub note: Option<String>,
@@ -66,13 +73,27 @@ impl Toolchain {
         });
         Ok(Self {
             toolkit,
-            front_end,
+            compiler: clang.map_or(CudaCompiler::Nvcc, CudaCompiler::Clang),
             host,
             allow_unsupported: options.allow_unsupported,
-            clang,
             quirks,
             note,
         })
+    }
+
+    pub fn front_end(&self) -> FrontEndKind {
+        match self.compiler {
+            CudaCompiler::Nvcc => FrontEndKind::Nvidia,
+            CudaCompiler::Clang(_) => FrontEndKind::Clang,
+        }
+    }
+
+    /// The clang that compiles CUDA sources, if the front end is clang.
+    pub fn clang(&self) -> Option<&Clang> {
+        match &self.compiler {
+            CudaCompiler::Nvcc => None,
+            CudaCompiler::Clang(clang) => Some(clang),
+        }
     }
 
     /// Fails if a quirk refuses this toolchain.
@@ -81,7 +102,7 @@ impl Toolchain {
         let Some((quirk, fix)) = quirks.find_map(|quirk| Some((quirk, quirk.refusal()?))) else {
             return Ok(());
         };
-        let with = (self.clang.as_ref()).map_or(self.host.to_string(), Clang::to_string);
+        let with = self.clang().map_or(self.host.to_string(), Clang::to_string);
         Err(Error::new(quirk.summary)
             .within(format!("{} with {with}", self.toolkit))
             .fix(fix))

@@ -40,9 +40,9 @@ pub fn choices(compilation: &Compilation) -> String {
         lines.push(format!("view: {}", compilation.view.root.display()));
         lines.push(format!(
             "front end: {} ({front_end_origin})",
-            toolchain.front_end
+            toolchain.front_end()
         ));
-        lines.extend(toolchain.clang.iter().map(|clang| match &settings.clang {
+        lines.extend(toolchain.clang().map(|clang| match &settings.clang {
             Some(setting) => format!("clang: {clang} (from {})", setting.origin),
             None => format!("clang: {clang} (the newest on PATH)"),
         }));

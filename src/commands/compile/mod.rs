@@ -107,7 +107,7 @@ pub fn compile(
         prints_plan: print_plan.is_some(),
     };
     streams.tell(explain::choices(&compilation));
-    let compile_with = match toolchain.front_end {
+    let compile_with = match toolchain.front_end() {
         FrontEndKind::Nvidia => compile_with::<NvidiaFrontEnd>,
         FrontEndKind::Clang => compile_with::<ClangFrontEnd>,
     };

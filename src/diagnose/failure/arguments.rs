@@ -54,7 +54,7 @@ pub fn unwritable_output(subject: &Examiner, failure: &Failure) -> Option<Findin
 
 /// Host flags are written for gcc, and a user of wheels with no nvcc never asked for clang.
 pub fn not_for_clang(subject: &Examiner, failure: &Failure) -> Option<Finding> {
-    let clang = subject.toolchain.clang.as_ref()?;
+    let clang = subject.toolchain.clang()?;
     let step = failure.step.as_ref()?;
     let flag = format!("-{}", failure.between("'-", "'")?);
     let has_the_host_side = matches!(

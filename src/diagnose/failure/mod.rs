@@ -131,7 +131,7 @@ fn libc_clash(subject: &Examiner, failure: &Failure) -> Option<Finding> {
 }
 
 fn clang_too_old(subject: &Examiner, _: &Failure) -> Option<Finding> {
-    let clang = subject.toolchain.clang.as_ref()?;
+    let clang = subject.toolchain.clang()?;
     let toolkit = subject.toolkit();
     let message = format!("{clang} or the source expects something that {toolkit} does not have");
     let fix = either([

@@ -98,7 +98,9 @@ impl ClangFacts {
         view: &View,
         request: &Request,
     ) -> Result<Self> {
-        let clang = (toolchain.clang.clone())
+        let clang = toolchain
+            .clang()
+            .cloned()
             .ok_or_else(|| Error::new("the toolchain has no clang").fix("add --frontend=clang"))?;
         let toolkit = ToolkitFacts::probe(machine, toolchain, view, request)?;
         let omits_system_headers =

@@ -144,11 +144,8 @@ fn pin(toolchain: &Toolchain) -> Result<String> {
     let pin = Pin {
         format: Pin::FORMAT,
         toolkit: as_text(&toolchain.toolkit.root),
-        frontend: toolchain.front_end,
-        clang: toolchain
-            .clang
-            .as_ref()
-            .map(|clang| as_text(&clang.program)),
+        frontend: toolchain.front_end(),
+        clang: toolchain.clang().map(|clang| as_text(&clang.program)),
     };
     toml::to_string(&pin).map_err(Error::new)
 }
@@ -157,15 +154,14 @@ fn pin(toolchain: &Toolchain) -> Result<String> {
 /// upgrade has moved cudrive, the one on PATH takes over, and repairs the view.
 fn launcher(view: &Path, machine: &Machine, toolchain: &Toolchain) -> Vec<u8> {
     let clang = toolchain
-        .clang
-        .as_ref()
+        .clang()
         .map(|clang| format!(" {}", clang.release))
         .unwrap_or_default();
     let head = format!(
         "#!/bin/sh\n# cudrive {}, CUDA {}, front end {}{clang}\ncudrive=",
         env!("CARGO_PKG_VERSION"),
         toolchain.toolkit.version,
-        toolchain.front_end
+        toolchain.front_end()
     );
     [
         head.as_bytes(),

@@ -53,7 +53,7 @@ impl View {
             .collect();
         let compilers = (
             toolkit.version,
-            toolchain.clang.as_ref().map(|clang| clang.release),
+            toolchain.clang().map(|clang| clang.release),
         );
         let recipe = (
             FORMAT,
@@ -74,15 +74,14 @@ impl View {
     /// Builds keep this path, so it depends on neither cudrive's nor the toolkit's version.
     fn location(data_dir: &Path, toolchain: &Toolchain) -> PathBuf {
         let clang = toolchain
-            .clang
-            .as_ref()
+            .clang()
             .map_or(Path::new(""), |clang| &clang.program);
         let identity = [toolchain.toolkit.root.as_path(), clang]
             .map(|path| path.as_os_str().as_bytes())
             .join(&0);
         let name = format!(
             "{}-{}",
-            toolchain.front_end,
+            toolchain.front_end(),
             &blake3::hash(&identity).to_hex()[..16]
         );
         data_dir.join(VIEW_DIR).join(name)
