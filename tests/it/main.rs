@@ -15,5 +15,6 @@ mod own_options;
 mod promises;
 mod registration;
 mod reproducible;
+mod structure;
 mod support;
 mod toolchain;
