@@ -12,7 +12,6 @@ mod filing;
 mod flags;
 mod headers;
 mod intermediates;
-mod known_flags;
 mod ledger;
 mod manifest;
 mod mentions;

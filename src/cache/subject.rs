@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::digest::{Digest, Key};
 use super::files::Files;
-use super::flags::Flags;
+use super::flags::CommandFlags;
 use super::intermediates::Intermediates;
 use super::tool::Tool;
 use super::verdict::Uncacheable;
@@ -40,7 +40,7 @@ fn reads(kind: StepKind) -> Result<Reads, Uncacheable> {
 pub struct Call<'a> {
     pub command: &'a Command,
     pub tool: Tool<'a>,
-    pub flags: Flags,
+    pub flags: CommandFlags,
 }
 
 pub struct Subject<'a> {
@@ -61,7 +61,11 @@ impl<'a> Subject<'a> {
             Action::Spawn(command) => Some(Call {
                 command,
                 tool: Tool::find(command.program.spelling(), step, is_compiler, env)?,
-                flags: Flags::of(command, step.kind, is_compiler, files)?,
+                flags: CommandFlags::of(
+                    command,
+                    step.policy.tool.ok_or(Uncacheable::UnknownTool)?,
+                    files,
+                )?,
             }),
         };
         let is_scratch = |file: &File| file.is_scratch();

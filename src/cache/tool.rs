@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 
 use super::digest::Key;
 use super::files::{Files, to_path};
-use super::flags::Flags;
+use super::flags::CommandFlags;
 use super::manifest::{Aspect, Manifest, Names, Part, Recorder, Role};
 use super::record::Record;
 use super::verbose::{Report, Watches};
@@ -159,7 +159,7 @@ impl<'a> Tool<'a> {
     pub fn survey(
         &self,
         question: &[OsString],
-        flags: &Flags,
+        flags: &CommandFlags,
         files: &Files,
         started: Moment,
         ask: Ask,
@@ -193,7 +193,7 @@ impl<'a> Tool<'a> {
     fn examine(
         &self,
         question: &[OsString],
-        flags: &Flags,
+        flags: &CommandFlags,
         files: &Files,
         started: Moment,
         ask: Ask,
@@ -258,7 +258,7 @@ impl<'a> Tool<'a> {
     fn verbose_run(
         &self,
         question: &[OsString],
-        flags: &Flags,
+        flags: &CommandFlags,
         ask: Ask,
     ) -> Result<Vec<u8>, Uncacheable> {
         let is_cuda = flags.values("-x").any(|language| language == "cuda");

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::files::{Files, to_path};
-use super::flags::Flags;
+use super::flags::CommandFlags;
 use super::manifest::Aspect;
 
 pub type Watches = BTreeSet<(PathBuf, Aspect)>;
@@ -73,7 +73,7 @@ impl Report {
     }
 
     /// The files and directories that would change this report.
-    pub fn watches(&self, flags: &Flags, files: &Files) -> Watches {
+    pub fn watches(&self, flags: &CommandFlags, files: &Files) -> Watches {
         let prefixes = self
             .program_dirs
             .iter()

@@ -17,3 +17,10 @@ pub enum Tool {
     Nvlink,
     Archiver,
 }
+
+impl Tool {
+    /// Whether it is gcc or clang.
+    pub fn is_compiler(self) -> bool {
+        matches!(self, Self::Compiler | Self::CudaClang)
+    }
+}

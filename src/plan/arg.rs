@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::file::File;
+use crate::flags::{FlagList, Tool};
 use crate::text::os_text;
 
 /// A name for the scratch directory that is the same in every run. The tool gets the directory as
@@ -54,6 +55,16 @@ impl Arg {
         }
     }
 
+    /// The word, unless it differs from run to run or from checkout to checkout.
+    pub fn fixed_text(&self) -> Option<OsString> {
+        let is_fixed = |piece: &Piece| match piece {
+            Piece::Text(_) => true,
+            Piece::File(file) => !file.is_scratch(),
+            Piece::ScratchDir | Piece::SteadyPath(_) | Piece::Location(_) => false,
+        };
+        (self.0.iter().all(is_fixed)).then(|| self.show(Path::new("")))
+    }
+
     /// The text that the word starts with, such as the flag that a file is glued to.
     pub fn leading_text(&self) -> &[u8] {
         match self.0.first() {
@@ -94,4 +105,9 @@ impl Arg {
         }
         word
     }
+}
+
+/// The flags among a tool's arguments. Each flag's span is its place in `args`.
+pub fn parse_flags(tool: Tool, args: &[Arg]) -> FlagList {
+    FlagList::parse(tool, args.iter().map(|arg| arg.show(Path::new("/scratch"))))
 }

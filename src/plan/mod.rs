@@ -19,7 +19,7 @@ mod staging;
 mod step;
 mod steps;
 
-pub use arg::{Arg, Piece, STEADY_DIR};
+pub use arg::{Arg, Piece, STEADY_DIR, parse_flags};
 pub use builtin::{Builtin, DepfileSpec, Seed, UNIT_ID_HASH, UnitContent};
 pub use depfile::depfile_step;
 pub use escapes::{escape_for_make, prerequisites, unescape_c};
@@ -30,7 +30,6 @@ pub use module_id::ModuleIdSteps;
 pub use names::{ScratchNames, stem_of};
 pub use policy::Overwrite;
 pub use repeatable::make_repeatable;
-pub use side_files::writes_beside_the_output;
 pub use staging::{Staging, publish};
 pub use step::{Action, Command, Step, Vars};
 pub use steps::Plan;

@@ -6,22 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::macros::{Macro, MacroNames};
 use crate::cache::digest::{Digest, Key};
-use crate::cache::flags::{fixed_text, without_unit_id};
+use crate::cache::flags::fixed_words;
 use crate::cache::scan::words;
 use crate::cache::subject::Call;
 use crate::config::Environment;
-use crate::plan::{Action, Arg, Command, File, Step};
-
-/// Flags under which the text of a header is part of the result, or that bring their own headers.
-const INCOMPATIBLE: [&str; 7] = [
-    "--imacros",
-    "-imacros",
-    "-include-pch",
-    "-H",
-    "-v",
-    "-fsanitize-ignorelist",
-    "-fsanitize-blacklist",
-];
+use crate::flags::{FlagEffect, Tool, ValueKind};
+use crate::plan::{Action, Arg, Command, File, Step, parse_flags};
 
 pub struct Recipe<'a> {
     step: &'a Step,
@@ -35,9 +25,7 @@ pub struct Recipe<'a> {
 impl<'a> Recipe<'a> {
     /// `dir` is where the headers are kept. clang records that path in them.
     pub fn of(step: &'a Step, call: &Call<'a>, env: &Environment, dir: &Path) -> Option<Self> {
-        if INCOMPATIBLE
-            .iter()
-            .any(|flag| call.flags.values(flag).next().is_some() || call.flags.has(flag))
+        if call.flags.has_effect(FlagEffect::NoPrecompiledHeader)
             || !call
                 .flags
                 .named_files
@@ -106,30 +94,20 @@ impl<'a> Recipe<'a> {
     }
 }
 
+/// The flags that a precompiled header shares with the source, and the macros among them.
 fn split(args: &[Arg], source: &Path) -> (Vec<Arg>, Vec<Macro>) {
     let (mut shared, mut macros) = (Vec::new(), Vec::new());
-    let mut words = without_unit_id(args).map(fixed_text);
-    while let Some(word) = words.next() {
-        let Some(mut word) = word.filter(|word| word != source) else {
-            continue;
-        };
-        match word.as_bytes() {
-            b"-o" | b"-MF" | b"-MT" => drop(words.next()),
-            b"-MD" => {}
-            [b'-', b'D' | b'U', glued @ ..] => {
-                if glued.is_empty() {
-                    word.extend(words.next().flatten());
-                }
-                macros.push(Macro(word));
+    for flag in parse_flags(Tool::CudaClang, args) {
+        let is_for_this_source = flag.has(FlagEffect::UnitId)
+            || flag.has(FlagEffect::ListsHeaders)
+            || flag.value_kind() == ValueKind::Output
+            || (flag.is_operand() && flag.words()[0] == source);
+        match fixed_words(&flag, args) {
+            Some(_) if is_for_this_source => {}
+            Some(words) if flag.has(FlagEffect::Macro) => {
+                macros.push(Macro(OsString::from_iter(words)));
             }
-            [b'-', b'X', ..] => {
-                let value = words
-                    .next()
-                    .flatten()
-                    .unwrap_or_else(|| OsString::from("/dev/null"));
-                shared.extend([word, value].map(Arg::text));
-            }
-            _ => shared.push(Arg::text(word)),
+            words => shared.extend(words.into_iter().flatten().map(Arg::text)),
         }
     }
     (shared, macros)
