@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::policy::{Caching, MIB, Order, Overwrite, Policy, PtxRole};
+use super::policy::{Caching, InPlace, MIB, Order, Overwrite, Policy, PtxRole};
 use crate::flags::Tool;
 
 macro_rules! kinds {
@@ -84,21 +84,21 @@ kinds! {
     /// Packs cubins and PTX into a fatbin.
     Fatbinary: "fatbinary", device_tool(Tool::Fatbinary, 5, 64);
     /// The host compiler with `-c`.
-    HostCompile: "the host compiler", Policy { assembles: true, overwrite: Overwrite::Name, ..compiler(Tool::Compiler, 350, 512) };
+    HostCompile: "the host compiler", Policy { assembles: true, in_place: InPlace::AsHostCompiler, overwrite: Overwrite::Name, ..compiler(Tool::Compiler, 350, 512) };
     /// Puts the fatbin and the module id into a host object, or the module id into clang's PTX.
     Rewrite: "cudrive", STORED;
     /// nvlink, which links relocatable device code.
     Nvlink: "nvlink", linker(Tool::Nvlink, 50, 256, Overwrite::AppendsToScratch);
     /// The host compiler as the linker.
-    Link: "the linker", linker(Tool::Compiler, 150, 256, Overwrite::Name);
+    Link: "the linker", Policy { in_place: InPlace::AsLinker, ..linker(Tool::Compiler, 150, 256, Overwrite::Name) };
     /// `ar`, for `-lib`.
-    Archive: "ar", linker(Tool::Archiver, 5, 64, Overwrite::RemovedFirst);
+    Archive: "ar", Policy { in_place: InPlace::Always, ..linker(Tool::Archiver, 5, 64, Overwrite::RemovedFirst) };
     /// Moves a finished file to where the user wants it.
     Publish: "cudrive", Policy::LIGHT;
     /// The program that `-run` starts.
     Run: "the program", Policy { order: Order::Exec, cost: 5, ..Policy::LIGHT };
     /// A tool that cudrive has no table for. It runs alone, uncached, in its place in the order.
-    Unknown: "a tool", Policy { caching: Caching::UnknownTool, order: Order::Barrier, cost: 150, memory: 256 * MIB, ..Policy::LIGHT };
+    Unknown: "a tool", Policy { caching: Caching::UnknownTool, order: Order::Barrier, in_place: InPlace::Always, cost: 150, memory: 256 * MIB, ..Policy::LIGHT };
 }
 
 impl fmt::Display for StepKind {

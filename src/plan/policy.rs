@@ -20,6 +20,7 @@ pub struct Policy {
     pub failure_status: u8,
     pub order: Order,
     pub overwrite: Overwrite,
+    pub in_place: InPlace,
     /// Whether the output is source text, which spells out the paths of the inputs.
     pub writes_source_text: bool,
     /// Whether the tool runs the `as` on its `PATH`.
@@ -66,6 +67,22 @@ pub enum Overwrite {
     RemovedFirst,
 }
 
+/// When a tool must write the user's file itself, under its real name. Otherwise it writes a
+/// scratch file, which is then published.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum InPlace {
+    /// When one of its flags depends on the output's name, as `--coverage` does.
+    ForFlags,
+    /// For such flags, and when the host compiler is a wrapper, which may add any flag.
+    AsHostCompiler,
+    /// As for the host compiler, and when the user has flags for the linker. Linkers take any
+    /// abbreviation of theirs, and many record the output's name.
+    AsLinker,
+    /// Always. A thin archive, for one, names its members from where it lies.
+    Always,
+}
+
 /// Where a step meets PTX. With line information, PTX names sources that the tool may look at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -93,6 +110,7 @@ impl Policy {
         failure_status: 1,
         order: Order::Free,
         overwrite: Overwrite::Content,
+        in_place: InPlace::ForFlags,
         writes_source_text: false,
         assembles: false,
         ptx: PtxRole::None,

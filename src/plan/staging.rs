@@ -1,19 +1,20 @@
 //! Sends what a step writes for the user through the scratch directory, so that it appears whole or not at all.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::arg::{Arg, Piece};
 use super::builtin::Builtin;
 use super::file::File;
-use super::kind::StepKind;
+use super::policy::{InPlace, Policy};
 use super::side_files::{needs_real_output, speaks_to_the_linker};
 use super::step::{Action, Step};
 
-/// Stages the outputs of one plan's steps.
+/// Decides, for the steps of one plan, whether each writes the user's file or a scratch file.
 pub struct Staging {
-    /// Whether `--keep` is given, under which tools write where nvcc would have them write.
-    keeps: bool,
+    /// Whether every tool writes in place, as nvcc's own tools must under `--keep`.
+    all_in_place: bool,
     /// Whether the host compiler is a script or a launcher, which may add any flag: `-flto`, `--coverage`.
     wrapped_host: bool,
     /// How many outputs go through the scratch directory so far.
@@ -21,26 +22,31 @@ pub struct Staging {
 }
 
 impl Staging {
-    pub fn new(keeps: bool, wrapped_host: bool) -> Self {
+    pub fn new(all_in_place: bool, wrapped_host: bool) -> Self {
         Self {
-            keeps,
+            all_in_place,
             wrapped_host,
             staged: 0,
         }
     }
 
-    /// The step, and after it a `Publish` step for each output that now goes to a scratch file.
-    /// `words` are its command's, and `taken` are the files that earlier steps write.
+    /// Whether a tool with this policy must write the user's file itself, when it is given `flags`.
+    pub fn writes_in_place(&self, policy: &Policy, flags: &[Arg]) -> bool {
+        let has = |is_such: fn(&OsStr) -> bool| flags.iter().filter_map(Arg::as_text).any(is_such);
+        let by_policy = match policy.in_place {
+            InPlace::ForFlags => false,
+            InPlace::AsHostCompiler => self.wrapped_host,
+            InPlace::AsLinker => self.wrapped_host || has(speaks_to_the_linker),
+            InPlace::Always => true,
+        };
+        self.all_in_place || by_policy || has(needs_real_output)
+    }
+
+    /// Redirects a step that names the user's files to scratch files, unless it writes in place.
+    /// Gives the step, and after it a `Publish` step for each such file. `words` are its
+    /// command's, and `taken` are the files that earlier steps write.
     pub fn stage(&mut self, mut step: Step, words: &[Arg], taken: &HashSet<File>) -> Vec<Step> {
-        let mut texts = words.iter().filter_map(Arg::as_text);
-        // A thin archive names its members from where it lies.
-        let in_place = self.keeps
-            || matches!(step.kind, StepKind::Archive | StepKind::Unknown)
-            || (self.wrapped_host && matches!(step.kind, StepKind::HostCompile | StepKind::Link))
-            || texts.any(|word| {
-                needs_real_output(word)
-                    || (step.kind == StepKind::Link && speaks_to_the_linker(word))
-            });
+        let in_place = self.writes_in_place(&step.policy, words);
         let mut publishes = Vec::new();
         for at in (0..step.outputs.len()).filter(|_| !in_place) {
             let Some(destination) = step.outputs[at].outside_scratch().map(Path::to_owned) else {
@@ -50,7 +56,7 @@ impl Staging {
             // A linker records its output's base name in version definitions.
             let own_name = destination
                 .file_name()
-                .filter(|_| step.kind == StepKind::Link)
+                .filter(|_| step.policy.in_place == InPlace::AsLinker)
                 .map(File::scratch);
             let staged = own_name
                 .filter(|file| !taken.contains(file))
