@@ -1,14 +1,23 @@
-//! nvcc's option grammar.
+//! nvcc's option grammar, and the typed [`Request`] that a command line comes to.
 
+mod debug;
+mod dependencies;
+mod input;
+mod item;
 mod mode;
 mod parse;
 mod request;
-mod spec;
 mod table;
+mod takes;
+mod targets;
 mod words;
 
+pub use debug::DeviceDebug;
+pub use input::{Input, InputKind};
+pub use item::Item;
 pub use mode::Mode;
-pub use parse::{CommandLine, Own, PlanFormat};
-pub use request::{Input, InputKind, Item, Request};
-pub use spec::{OnClang, Takes};
-pub use table::{Opt, SPECS};
+pub use parse::{CommandLine, OwnOptions, PlanFormat};
+pub use request::Request;
+pub use table::{OnClang, Opt, SPECS};
+pub use takes::Takes;
+pub use targets::{Gencode, TargetName};

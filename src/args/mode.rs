@@ -1,6 +1,7 @@
 //! What a call makes.
 
-use super::{Opt, Request};
+use super::item::ItemList;
+use super::table::Opt;
 
 /// The last stage of a call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,7 +24,7 @@ pub enum Mode {
     Run,
 }
 
-/// Where several modes are named, the earliest stage wins.
+/// The mode that each option asks for. Where several are named, the earliest stage wins.
 const STAGES: &[(Opt, Mode)] = &[
     (Opt::Preprocess, Mode::Preprocess),
     (Opt::Deps, Mode::Dependencies),
@@ -51,14 +52,12 @@ impl Mode {
     pub fn links(self) -> bool {
         matches!(self, Self::DeviceLink | Self::Lib | Self::Link | Self::Run)
     }
-}
 
-impl Request {
-    pub fn mode(&self) -> Mode {
-        match STAGES.iter().find(|(opt, _)| self.has(*opt)) {
-            Some((_, Mode::Cubin | Mode::Fatbin)) if self.has(Opt::DeviceLink) => Mode::DeviceLink,
+    pub(super) fn of(items: &ItemList) -> Self {
+        match STAGES.iter().find(|(opt, _)| items.has(*opt)) {
+            Some((_, Self::Cubin | Self::Fatbin)) if items.has(Opt::DeviceLink) => Self::DeviceLink,
             Some((_, mode)) => *mode,
-            None => Mode::Link,
+            None => Self::Link,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! From a command line to an `Request`. Parsing only records: whether a value is good is for
+//! From a command line to a `Request`. Parsing only records: whether a value is good is for
 //! the toolkit, or the clang planner, to say.
 
 use std::ffi::{OsStr, OsString};
@@ -9,17 +9,22 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use clap::{CommandFactory, Parser};
 
-use super::{Item, Opt, Request, Takes, words};
+use super::item::Item;
+use super::request::Request;
+use super::table::Opt;
+use super::takes::Takes;
+use super::words;
 use crate::config::{Environment, Options};
 use crate::error::{Error, Result};
 
-/// Tools run side by side and get no standard input, so these are read once, as `-` is.
+/// The paths of standard input. Tools run side by side and get none, so these are read once, as `-` is.
 const STDIN_BY_NAME: [&str; 3] = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 const MAX_NESTING: usize = 64;
-/// Of all the option files of one command together.
+/// The most bytes in all the option files of one command together.
 const MAX_OPTION_FILE_BYTES: u64 = 16 << 20;
 const MAX_OPTION_FILES: usize = 4096;
 
+/// How `--plan` prints.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum PlanFormat {
     Text,
@@ -29,7 +34,7 @@ pub enum PlanFormat {
 /// The options on a compile line that are cudrive's own, and never reach nvcc.
 #[derive(Debug, Default, Parser)]
 #[command(name = "cudrive", no_binary_name = true, disable_help_flag = true, about = None)]
-pub struct Own {
+pub struct OwnOptions {
     #[command(flatten)]
     pub options: Options,
     /// Print the steps and their edges, and run nothing
@@ -40,9 +45,10 @@ pub struct Own {
     pub cudrive_version: bool,
 }
 
+/// A compile line, divided into cudrive's own options and the call of nvcc.
 #[derive(Debug)]
 pub struct CommandLine {
-    pub own: Own,
+    pub own: OwnOptions,
     pub request: Request,
 }
 
@@ -56,7 +62,7 @@ impl CommandLine {
             words::of_variable(env.var(name).unwrap_or_default().as_bytes())
                 .map_err(|error| error.within(name))
         });
-        let mut reader = Reader {
+        let mut reader = ItemReader {
             cwd: &env.cwd,
             items: Vec::new(),
             own: Vec::new(),
@@ -65,7 +71,7 @@ impl CommandLine {
             bytes_read: 0,
         };
         reader.read(before?.into_iter().chain(args).chain(after?).collect())?;
-        let own = Own::try_parse_from(reader.own).map_err(|error| {
+        let own = OwnOptions::try_parse_from(reader.own).map_err(|error| {
             let text = error.to_string();
             let lines: Vec<_> = text
                 .lines()
@@ -81,7 +87,8 @@ impl CommandLine {
     }
 }
 
-struct Reader<'a> {
+/// Turns words into items, and follows option files.
+struct ItemReader<'a> {
     cwd: &'a Path,
     items: Vec<Item>,
     own: Vec<OsString>,
@@ -91,7 +98,7 @@ struct Reader<'a> {
     bytes_read: u64,
 }
 
-impl Reader<'_> {
+impl ItemReader<'_> {
     fn read(&mut self, words: Vec<OsString>) -> Result<()> {
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
@@ -227,7 +234,7 @@ fn recognise(word: &[u8]) -> Option<(Opt, Option<&[u8]>)> {
 fn own_option(word: &[u8]) -> Option<bool> {
     let rest = word.strip_prefix(b"--")?;
     let name = rest.split_str("=").next()?;
-    let command = Own::command();
+    let command = OwnOptions::command();
     let arg = command
         .get_arguments()
         .find(|arg| arg.get_long().map(str::as_bytes) == Some(name))?;

@@ -1,9 +1,53 @@
 //! Every option of nvcc 12.0 to 13.5. The parser, the help, the man page and the compatibility
 //! page all read this table.
 
-use super::spec::OnClang::{Harmless, Refused, Translated};
-use super::spec::Takes::{Boolean, Choice, List, Nothing, Value};
-use super::spec::{Spec, options};
+use std::fmt;
+
+use self::OnClang::{Harmless, Refused, Translated};
+use super::takes::Takes::{self, Boolean, Choice, List, Nothing, Value};
+
+/// What an option means under the clang front end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OnClang {
+    Translated,
+    /// Accepted, and without effect on what the program does.
+    Harmless,
+    Refused(&'static str),
+}
+
+/// One row of the table.
+#[derive(Debug)]
+pub struct OptionSpec {
+    pub opt: Opt,
+    pub group: &'static str,
+    /// The name after two dashes.
+    pub long: &'static str,
+    /// The name after one dash; empty if there is none.
+    pub short: &'static str,
+    pub takes: Takes,
+    pub on_clang: OnClang,
+    pub help: &'static str,
+}
+
+/// Makes [`Opt`] and [`SPECS`] from the same rows.
+macro_rules! options {
+    ($($group:literal { $($opt:ident: $long:literal, $short:literal, $takes:expr, $on_clang:expr, $help:literal;)* })*) => {
+        /// An option of nvcc.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Opt { $($($opt,)*)* }
+
+        /// The rows, in the order of `Opt`.
+        pub static SPECS: &[OptionSpec] = &[$($(OptionSpec {
+            opt: Opt::$opt,
+            group: $group,
+            long: $long,
+            short: $short,
+            takes: $takes,
+            on_clang: $on_clang,
+            help: $help,
+        },)*)*];
+    };
+}
 
 options! {
     "What to make" {
@@ -363,5 +407,68 @@ options! {
             "Print a summary of the options.";
         Version: "version", "V", Nothing, Translated,
             "Print the toolkit's version, as nvcc does.";
+    }
+}
+
+impl Opt {
+    pub fn spec(self) -> &'static OptionSpec {
+        &SPECS[self as usize]
+    }
+
+    /// The option with exactly this name, dashes included.
+    pub(super) fn named(name: &[u8]) -> Option<Self> {
+        let spec = match name {
+            [b'-', b'-', long @ ..] => SPECS.iter().find(|spec| spec.long.as_bytes() == long),
+            [b'-', short @ ..] if !short.is_empty() => {
+                SPECS.iter().find(|spec| spec.short.as_bytes() == short)
+            }
+            _ => None,
+        };
+        spec.map(|spec| spec.opt)
+    }
+}
+
+/// The name that people write: `-arch`.
+impl fmt::Display for Opt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.spec() {
+            OptionSpec {
+                short: "", long, ..
+            } => write!(f, "--{long}"),
+            OptionSpec { short, .. } => write!(f, "-{short}"),
+        }
+    }
+}
+
+impl OptionSpec {
+    /// `-I, --include-path DIR,...`
+    pub fn synopsis(&self) -> String {
+        let value = match self.takes {
+            Takes::Nothing => String::new(),
+            Takes::Value(name) => format!(" {name}"),
+            Takes::List(name) => format!(" {name},..."),
+            few => format!(" {}", few.choices().unwrap_or_default().join("|")),
+        };
+        match self.short {
+            "" => format!("--{}{value}", self.long),
+            short => format!("-{short}, --{}{value}", self.long),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_finds_its_own_row() {
+        for spec in SPECS {
+            assert_eq!(
+                Opt::named(format!("--{}", spec.long).as_bytes()),
+                Some(spec.opt)
+            );
+            assert_eq!(Opt::named(spec.opt.to_string().as_bytes()), Some(spec.opt));
+            assert!(spec.help.ends_with('.'), "{}", spec.opt);
+        }
     }
 }

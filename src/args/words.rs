@@ -24,18 +24,20 @@ pub fn of_list(text: &[u8]) -> Vec<OsString> {
     cut(text, |&byte| byte == b',', Quotes::Keep).words
 }
 
+/// Whether double quotes stay in the words.
 #[derive(PartialEq)]
 enum Quotes {
     Keep,
     Drop,
 }
 
-struct Cut {
+/// The words of a text, and whether it ends within quotes.
+struct CutText {
     words: Vec<OsString>,
     open_quote: bool,
 }
 
-fn cut(text: &[u8], separates: fn(&u8) -> bool, quotes: Quotes) -> Cut {
+fn cut(text: &[u8], separates: fn(&u8) -> bool, quotes: Quotes) -> CutText {
     let (mut words, mut word, mut open_quote) = (Vec::new(), Vec::new(), false);
     let mut bytes = text.iter();
     while let Some(byte) = bytes.next() {
@@ -55,10 +57,10 @@ fn cut(text: &[u8], separates: fn(&u8) -> bool, quotes: Quotes) -> Cut {
         .filter(|word| !word.is_empty())
         .map(OsString::from_vec)
         .collect();
-    Cut { words, open_quote }
+    CutText { words, open_quote }
 }
 
-fn closed(cut: Cut) -> Result<Vec<OsString>> {
+fn closed(cut: CutText) -> Result<Vec<OsString>> {
     if cut.open_quote {
         return Err(Error::new("a double quote is never closed")
             .fix("close it, or write \\\" for the character itself"));

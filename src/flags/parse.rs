@@ -27,6 +27,15 @@ impl FlagList {
         Self(parser.all(&Vec::from_iter(words.into_iter().map(Into::into))))
     }
 
+    /// Parses words that a compiler hands to the linker one by one.
+    pub fn for_linker(words: &[OsString]) -> Self {
+        Self(FlagParser::for_linker().all(words))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn iter(&self) -> std::slice::Iter<'_, Flag> {
         self.0.iter()
     }
@@ -75,6 +84,13 @@ struct FlagParser {
 }
 
 impl FlagParser {
+    fn for_linker() -> Self {
+        Self {
+            index: FlagIndex::of_linker(),
+            tool: None,
+        }
+    }
+
     fn all(self, words: &[OsString]) -> Vec<Flag> {
         let mut flags = Vec::with_capacity(words.len());
         let mut start = 0;
@@ -111,10 +127,7 @@ impl FlagParser {
         flag.value_kind = spelling.row.value;
         let inner = match flag.value_kind {
             ValueKind::Flags => Some(self),
-            ValueKind::LinkerFlags => Some(Self {
-                index: FlagIndex::of_linker(),
-                tool: None,
-            }),
+            ValueKind::LinkerFlags => Some(Self::for_linker()),
             _ => None,
         };
         match (spelling.arity, inner) {

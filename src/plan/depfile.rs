@@ -1,6 +1,6 @@
 //! The step that writes the user's Make rule.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::builtin::{Builtin, DepfileSpec};
@@ -19,12 +19,12 @@ pub fn depfile_step(
     system_dirs: Vec<PathBuf>,
     output: Option<File>,
 ) -> Step {
-    let lists_only = request.has(Opt::Deps) || request.has(Opt::UserDeps);
+    let asked = request.dependencies();
     let mut object = stem_of(source).to_owned();
     object.push(".o");
     let object = request
         .value(Opt::Output)
-        .filter(|_| !lists_only)
+        .filter(|_| !asked.lists_only)
         .unwrap_or(&object);
     // nvcc puts the directory in front of any target, even one that -o or -MT names.
     let mut target = OsString::new();
@@ -32,16 +32,12 @@ pub fn depfile_step(
         target.push(escape_for_make(dir));
         target.push("/");
     }
-    target.push(
-        request
-            .value(Opt::DepTarget)
-            .map_or_else(|| escape_for_make(object), OsStr::to_owned),
-    );
+    target.push((asked.target.clone()).unwrap_or_else(|| escape_for_make(object)));
     let spec = DepfileSpec {
         target,
-        system_headers: !request.has(Opt::UserDeps) && !request.has(Opt::UserDepsWithCompile),
+        system_headers: asked.system_headers,
         system_dirs,
-        phony_targets: request.has(Opt::DepPhony),
+        phony_targets: asked.phony_targets,
     };
     Step::builtin(
         Builtin::Depfile {

@@ -13,7 +13,6 @@ mod path;
 mod policy;
 mod print;
 mod repeatable;
-pub mod shell;
 pub mod side_files;
 mod staging;
 mod step;

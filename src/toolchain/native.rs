@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 
 use super::{Machine, Toolchain};
-use crate::args::{Item, Opt, Request};
+use crate::args::{Gencode, Opt, Request};
 use crate::cuda::{FrontEndKind, ListEntry, Target, parse_list};
 use crate::error::Result;
 
@@ -16,7 +16,7 @@ impl Toolchain {
         machine: &Machine,
         request: &'a Request,
     ) -> Result<Cow<'a, Request>> {
-        if request.value(Opt::Arch).is_none_or(|arch| arch != "native") {
+        if !request.targets().is_native() {
             return Ok(Cow::Borrowed(request));
         }
         let entries = self.native_entries(machine)?;
@@ -26,29 +26,17 @@ impl Toolchain {
         // When compiling, nvcc takes -dlto only beside -arch. `code=lto_NN` is its other spelling.
         let is_lto = [Opt::Dlto, Opt::Lto].iter().any(|&opt| request.has(opt))
             && self.front_end() == FrontEndKind::Nvidia;
-        let replaced: &[Opt] = match is_lto && !request.mode().links() {
-            true => &[Opt::Arch, Opt::Dlto, Opt::Lto],
-            false => &[Opt::Arch],
-        };
-        let targets = match entries.as_slice() {
-            [only] if is_lto => {
-                return Ok(Cow::Owned(with(
-                    request,
-                    &[Opt::Arch],
-                    [option(Opt::Arch, only.target.to_string())],
-                )));
+        let targets = entries.iter().map(|entry| entry.target);
+        Ok(Cow::Owned(match entries.as_slice() {
+            [only] if is_lto => request.with_arch(only.target),
+            _ if is_lto && !request.mode().links() => request.with_gencodes(
+                targets.map(Gencode::for_lto).collect(),
+                &[Opt::Dlto, Opt::Lto],
+            ),
+            all => {
+                request.with_gencodes(all.iter().copied().map(Gencode::for_entry).collect(), &[])
             }
-            _ if replaced.contains(&Opt::Dlto) => entries
-                .iter()
-                .map(|entry| entry.target.lto_gencode())
-                .collect(),
-            _ => entries.iter().map(ListEntry::gencode).collect::<Vec<_>>(),
-        };
-        Ok(Cow::Owned(with(
-            request,
-            replaced,
-            targets.into_iter().map(|value| option(Opt::Gencode, value)),
-        )))
+        }))
     }
 
     fn native_entries(&self, machine: &Machine) -> Result<Vec<ListEntry>> {
@@ -78,21 +66,4 @@ fn visible_gpus(machine: &Machine) -> Vec<Target> {
         return Vec::new();
     }
     machine.driver().capabilities()
-}
-
-/// `request` with `added` in place of the options `replaced`.
-fn with(request: &Request, replaced: &[Opt], added: impl IntoIterator<Item = Item>) -> Request {
-    let others = request
-        .items()
-        .iter()
-        .filter(|item| !matches!(item, Item::Option { opt, .. } if replaced.contains(opt)));
-    Request::new(added.into_iter().chain(others.cloned()).collect())
-}
-
-fn option(opt: Opt, value: String) -> Item {
-    Item::Option {
-        opt,
-        spelling: vec![opt.to_string().into(), value.clone().into()],
-        value: value.into(),
-    }
 }

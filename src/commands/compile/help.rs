@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use clap::CommandFactory;
 
-use crate::args::{Own, SPECS};
+use crate::args::{OwnOptions, SPECS};
 use crate::commands::Cli;
 
 fn head() -> String {
@@ -23,7 +23,9 @@ pub fn usage() -> String {
 }
 
 pub fn full() -> String {
-    let own = Own::command().help_template("{options}").render_help();
+    let own = OwnOptions::command()
+        .help_template("{options}")
+        .render_help();
     let mut text = format!("{}\ncudrive's own options:\n{own}", head());
     for group in SPECS.chunk_by(|a, b| a.group == b.group) {
         let _ = writeln!(text, "\n{}:", group[0].group);

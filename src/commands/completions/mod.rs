@@ -8,7 +8,7 @@ use clap::{Arg, Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::{Cli, print};
-use crate::args::{Own, SPECS};
+use crate::args::{OwnOptions, SPECS};
 use crate::diagnose::Code;
 use crate::error::Result;
 use crate::text::joined;
@@ -72,7 +72,7 @@ fn compile_words() -> Vec<String> {
             add(format!("-{}", spec.short), values);
         }
     }
-    for arg in Own::command().get_arguments() {
+    for arg in OwnOptions::command().get_arguments() {
         let values = arg.get_possible_values();
         let names = values.iter().map(|value| value.get_name());
         let names: Vec<&str> = names.filter(|_| arg.get_action().takes_values()).collect();

@@ -2,7 +2,7 @@
 
 use clap::{Arg, Command, CommandFactory};
 
-use crate::args::{OnClang, Own, SPECS};
+use crate::args::{OnClang, OwnOptions, SPECS};
 
 /// Of this release. `mandoc` wants one, and the day of the build would change the pages daily.
 const DATE: &str = "2026-12-25";
@@ -164,7 +164,7 @@ pub fn compiler(cli: &Command) -> String {
     }
     page.section("OPTIONS")
         .request(".SS cudrive's own")
-        .arguments(&built(&Own::command()));
+        .arguments(&built(&OwnOptions::command()));
     for group in SPECS.chunk_by(|a, b| a.group == b.group) {
         page.request(&format!(".SS {}", group[0].group));
         for spec in group {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Failure;
 use crate::args::{Opt, SPECS};
-use crate::cuda::{Target, known_targets};
+use crate::cuda::known_targets;
 use crate::diagnose::examiner::Examiner;
 use crate::diagnose::{Code, Finding};
 use crate::plan::StepKind;
@@ -12,7 +12,7 @@ use crate::system::files;
 use crate::text::shell::pasteable;
 use crate::text::{either, nearest, some_of};
 
-/// A guess further from the word than this is no help.
+/// The most typos between a word and a guess at it. A further guess is no help.
 const MOST_TYPOS: usize = 2;
 
 pub fn missing_input(subject: &Examiner, failure: &Failure) -> Option<Finding> {
@@ -52,7 +52,7 @@ pub fn unwritable_output(subject: &Examiner, failure: &Failure) -> Option<Findin
     )
 }
 
-/// Host flags are written for gcc, and a user of wheels with no nvcc never asked for clang.
+/// Explains a host flag that clang refused. Host flags are written for gcc, and a user of wheels with no nvcc never asked for clang.
 pub fn not_for_clang(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     let clang = subject.toolchain.clang()?;
     let step = failure.step.as_ref()?;
@@ -72,7 +72,7 @@ pub fn not_for_clang(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     })
 }
 
-/// nvcc's own refusals. Those that already say what to write get no comment.
+/// Explains nvcc's own refusals. Those that already say what to write get no comment.
 pub fn bad_argument(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     if let Some(word) = failure.between("Unsupported gpu architecture '", "'") {
         return bad_target(subject, failure, word);
@@ -107,7 +107,7 @@ pub fn bad_argument(subject: &Examiner, failure: &Failure) -> Option<Finding> {
         })
 }
 
-/// A stray word, such as the rest of an unquoted flag, counts as a second input.
+/// Lists the inputs of a call that may have just one. A stray word, such as the rest of an unquoted flag, counts as a second input.
 fn several_for_one_output(failure: &Failure) -> Finding {
     let inputs: Vec<_> = failure
         .request
@@ -125,7 +125,13 @@ fn bad_target(subject: &Examiner, failure: &Failure, word: &str) -> Option<Findi
     let known = known_targets();
     if let Some(target) = word.parse().ok().filter(|target| known.contains(target)) {
         let mut wanted = vec![target];
-        wanted.extend(named_targets(failure).filter(|named| known.contains(named)));
+        wanted.extend(
+            failure
+                .request
+                .targets()
+                .named()
+                .filter(|named| known.contains(named)),
+        );
         return subject.targets(&wanted).into_iter().next();
     }
     let finding = Finding::error(
@@ -142,15 +148,6 @@ fn bad_target(subject: &Examiner, failure: &Failure, word: &str) -> Option<Findi
     Some(finding.fix(format!("did you mean {}?", nearest(word, names)?)))
 }
 
-fn named_targets(failure: &Failure) -> impl Iterator<Item = Target> {
-    [Opt::Arch, Opt::Code, Opt::Gencode]
-        .into_iter()
-        .flat_map(|opt| failure.request.values(opt))
-        .filter_map(|value| value.to_str())
-        .flat_map(|value| value.split(['=', ',', '[', ']', '"']))
-        .filter_map(|word| word.parse().ok())
-}
-
 fn bad_choice(option: &str, value: &str) -> Option<Finding> {
     let spec = SPECS.iter().find(|spec| spec.long == option)?;
     let others = spec
@@ -163,7 +160,7 @@ fn bad_choice(option: &str, value: &str) -> Option<Finding> {
     Some(wrong(message).fix(format!("did you mean {}={guess}?", spec.opt)))
 }
 
-/// nvcc names the value of `-Os` or `-rdc=1`, and not the option.
+/// Finds the option whose value nvcc refused. nvcc names the value of `-Os` or `-rdc=1`, and not the option.
 fn bad_value(failure: &Failure, value: &str) -> Option<Finding> {
     let takes_it = |opt: &Opt| failure.request.values(*opt).any(|given| given == value);
     let mut opts = SPECS.iter().map(|spec| spec.opt).filter(takes_it);

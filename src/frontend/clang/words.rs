@@ -6,7 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use bstr::ByteSlice;
 
 use crate::args::{Opt, Request};
-use crate::plan::shell;
+use crate::text::shell;
 
 /// The words of an option such as `-Xcompiler`. Quotes group as in a shell; nothing is expanded.
 pub fn shell_words(request: &Request, opt: Opt) -> Vec<OsString> {

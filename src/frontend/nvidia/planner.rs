@@ -14,10 +14,10 @@ use super::{completeness, module_id, overlap, tools};
 use crate::args::{Mode, Opt, Request};
 use crate::cuda::Release;
 use crate::plan::make_repeatable;
-use crate::plan::shell::{self, Quote};
 use crate::plan::{
     Action, Arg, Builtin, Command, File, Piece, Plan, Staging, Step, StepKind, Vars, depfile_step,
 };
+use crate::text::shell::{self, Quote};
 
 /// Where cudafe++ and cicc are known to take a module id that they did not make, and the fatbin
 /// can go in after the host compile. Elsewhere the steps are nvcc's own, and so is the module id.

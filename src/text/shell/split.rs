@@ -3,14 +3,16 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
+/// A line, cut into words as the shell would cut it.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Split {
+pub struct SplitLine {
     /// Quotes removed. Where the shell is needed, they show the line's shape but cannot be run.
     pub words: Vec<OsString>,
     /// The line expands, redirects or globs.
     pub needs_shell: bool,
 }
 
+/// The kind of quote that is open.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quote {
     None,
@@ -18,8 +20,8 @@ pub enum Quote {
     Double,
 }
 
-/// `$NAME` in double quotes is expanded if `vars` has it; the last entry of a name holds.
-pub fn split(line: &[u8], vars: &[(OsString, OsString)]) -> Split {
+/// Cuts a line into words. `$NAME` in double quotes is expanded if `vars` has it; the last entry of a name holds.
+pub fn split(line: &[u8], vars: &[(OsString, OsString)]) -> SplitLine {
     scan(line, vars).0
 }
 
@@ -28,8 +30,8 @@ pub fn open_quote(text: &[u8]) -> Quote {
     scan(text, &[]).1
 }
 
-fn scan(line: &[u8], vars: &[(OsString, OsString)]) -> (Split, Quote) {
-    let mut split = Split::default();
+fn scan(line: &[u8], vars: &[(OsString, OsString)]) -> (SplitLine, Quote) {
+    let mut split = SplitLine::default();
     let mut word: Option<Vec<u8>> = None;
     let mut quote = Quote::None;
     let mut rest = line;
@@ -118,7 +120,7 @@ mod tests {
         fn a_quoted_word_reads_back(word in prop::collection::vec(1u8.., 0..12)) {
             let word = OsString::from_vec(word);
             let line = crate::text::shell::quoted(&word);
-            prop_assert_eq!(split(line.as_bytes(), &[]), Split { words: vec![word], needs_shell: false });
+            prop_assert_eq!(split(line.as_bytes(), &[]), SplitLine { words: vec![word], needs_shell: false });
         }
     }
 }
