@@ -6,14 +6,14 @@ use std::os::unix::ffi::OsStrExt;
 use bstr::ByteSlice;
 
 use crate::args::{CommandLine, Request};
-use crate::binary::{Detail, Reader};
+use crate::binary::{BinaryReader, Detail};
 use crate::config::Environment;
 use crate::cuda::{DriverVersion, Release, Requirement, Target, parse_list};
-use crate::diagnose::binary::{Deployment, audit};
+use crate::diagnose::binary::{Deployment, check_loading};
 use crate::frontend::FrontEnd;
 use crate::frontend::nvidia::{DryRunRequest, NvidiaFacts, NvidiaFrontEnd};
 use crate::plan::Graph;
-use crate::report::binaries::{self, Fields, Listing};
+use crate::report::binaries::{self, FullLists, InspectFields};
 
 /// Three lines: a command line, `NVCC_APPEND_FLAGS`, and the rest as the options file `flags`.
 pub fn options(input: &[u8]) {
@@ -72,7 +72,7 @@ pub fn versions(input: &[u8]) {
 /// Any file, taken through all of `inspect`.
 pub fn binaries(input: &[u8]) {
     let env = Environment::of_process().unwrap();
-    let Ok(files) = Reader::new(&env, Detail::Glance, &|_| ()).read_bytes(input) else {
+    let Ok(files) = BinaryReader::new(&env, Detail::Summary, &|_| ()).read_bytes(input) else {
         return;
     };
     let deployment = Deployment {
@@ -80,11 +80,11 @@ pub fn binaries(input: &[u8]) {
         driver: Some(DriverVersion::new(&[570])),
         no_jit: false,
     };
-    let audit = audit(&files, &deployment);
+    let loading = check_loading(&files, &deployment);
     for (images, kernels) in [(false, false), (true, true)] {
-        binaries::render(&files, &audit.tallies, Listing { images, kernels });
+        binaries::render(&files, &loading.tallies, FullLists { images, kernels });
     }
-    serde_json::to_string(&Fields::new(&files, &audit)).unwrap();
+    serde_json::to_string(&InspectFields::new(&files, &loading)).unwrap();
 }
 
 /// With no slash, `--options-file` can name nothing outside the working directory.

@@ -11,7 +11,7 @@ const GROWTH_LIMIT: usize = 64;
 /// `k(float*)` for `_Z1kPf`. A symbol that is not C++, or cannot be read, stays as it is.
 pub fn demangle(symbol: &str) -> String {
     let symbol = without_unit(symbol);
-    let mut text = Bounded(String::new(), symbol.len() * GROWTH_LIMIT);
+    let mut text = BoundedText(String::new(), symbol.len() * GROWTH_LIMIT);
     let options = DemangleOptions::new().no_return_type();
     // Without the prefix, `f` would be read as the type `float`.
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok());
@@ -36,9 +36,9 @@ pub(super) fn without_unit(symbol: &str) -> &str {
 }
 
 /// A text, and the length past which writing to it fails.
-struct Bounded(String, usize);
+struct BoundedText(String, usize);
 
-impl Write for Bounded {
+impl Write for BoundedText {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         if self.0.len() + text.len() > self.1 {
             return Err(fmt::Error);

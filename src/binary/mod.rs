@@ -11,8 +11,8 @@ pub use demangle::demangle;
 pub use format::ImageKind;
 pub use kernel_name::KernelSymbol;
 pub use model::{
-    Binary, Codec, Fatbin, FileKind, HostSide, Image, ImageTarget, Module, ModuleRole, Place,
-    Unreadable,
+    Binary, BinaryKind, Codec, Fatbin, HostSide, Image, ImageTarget, Location, ModuleEntry,
+    ModuleRole, Unreadable,
 };
-pub use read::{Detail, Found, Reader};
+pub use read::{BinaryReader, Detail, FoundBinaries};
 pub use write::{Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module};

@@ -11,7 +11,7 @@ use crate::cuda::{PtxVersion, Release, Target};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum FileKind {
+pub enum BinaryKind {
     Object,
     Program,
     SharedLibrary,
@@ -24,14 +24,14 @@ pub enum FileKind {
     Directory,
 }
 
-impl FileKind {
+impl BinaryKind {
     /// Whether the host linker has run, so that no device link can follow.
     pub fn is_linked(self) -> bool {
         matches!(self, Self::Program | Self::SharedLibrary)
     }
 }
 
-impl fmt::Display for FileKind {
+impl fmt::Display for BinaryKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Object => "object",
@@ -50,13 +50,13 @@ impl fmt::Display for FileKind {
 
 /// A file on disk, or a member of one.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct Location {
     pub file: PathBuf,
     /// Names inside archives and wheels, outermost first.
     pub members: Vec<String>,
 }
 
-impl Place {
+impl Location {
     pub fn on_disk(file: impl Into<PathBuf>) -> Self {
         Self {
             file: file.into(),
@@ -65,9 +65,9 @@ impl Place {
     }
 
     pub fn member(&self, name: &str) -> Self {
-        let mut place = self.clone();
-        place.members.push(name.to_owned());
-        place
+        let mut location = self.clone();
+        location.members.push(name.to_owned());
+        location
     }
 
     /// The archive or wheel that holds it, or else its directory.
@@ -80,7 +80,7 @@ impl Place {
 }
 
 /// As linkers write it: `libk.a(k.o)`.
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.file.display().fmt(f)?;
         self.members
@@ -92,24 +92,24 @@ impl fmt::Display for Place {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Binary {
-    pub place: Place,
-    pub kind: FileKind,
+    pub location: Location,
+    pub kind: BinaryKind,
     pub fatbins: Vec<Fatbin>,
     pub host: HostSide,
     /// Its images were listed, but not opened.
-    pub glanced_over: bool,
+    pub images_unopened: bool,
     /// What it holds that no reader knows.
     pub unreadable: BTreeSet<Unreadable>,
 }
 
 impl Binary {
-    pub(super) fn empty(place: Place, kind: FileKind) -> Self {
+    pub(super) fn empty(location: Location, kind: BinaryKind) -> Self {
         Self {
-            place,
+            location,
             kind,
             fatbins: Vec::new(),
             host: HostSide::default(),
-            glanced_over: false,
+            images_unopened: false,
             unreadable: BTreeSet::new(),
         }
     }
@@ -117,7 +117,7 @@ impl Binary {
     /// Each module id once, with the furthest that its unit has come.
     pub fn modules(&self) -> BTreeMap<&str, ModuleRole> {
         let mut modules = BTreeMap::new();
-        for Module { id, role } in &self.host.modules {
+        for ModuleEntry { id, role } in &self.host.modules {
             let furthest = modules.entry(id.as_str()).or_insert(*role);
             *furthest = *role.max(furthest);
         }
@@ -183,7 +183,7 @@ impl fmt::Display for Unreadable {
 /// What a host file says about its device code.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct HostSide {
-    pub modules: Vec<Module>,
+    pub modules: Vec<ModuleEntry>,
     /// The symbol of the function that launches a kernel, by the kernel's symbol.
     pub stubs: BTreeMap<String, String>,
     /// The file has the kernel table of clang's new offload driver, and lacks the code of kernels in it.
@@ -191,7 +191,7 @@ pub struct HostSide {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Module {
+pub struct ModuleEntry {
     pub id: String,
     pub role: ModuleRole,
 }
@@ -225,13 +225,13 @@ pub struct Fatbin {
     pub digest: Option<Box<blake3::Hash>>,
     pub images: Vec<Image>,
     /// `None` if no image was opened, or none can be.
-    pub contents: Option<Box<Contents>>,
+    pub contents: Option<Box<FatbinContents>>,
 }
 
 impl Fatbin {
     /// A device link, and a source with only host code, leave a fatbin that nothing needs.
     pub fn is_known_empty(&self) -> bool {
-        let empty = |contents: &Contents| contents.kernels.is_empty() && !contents.variables;
+        let empty = |contents: &FatbinContents| contents.kernels.is_empty() && !contents.variables;
         self.contents.as_deref().is_some_and(empty)
     }
 
@@ -261,7 +261,7 @@ impl Fatbin {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Contents {
+pub struct FatbinContents {
     /// Each kernel's symbol, with the target of each image that has it.
     pub kernels: BTreeMap<String, Vec<ImageTarget>>,
     /// Whether there are `__device__`, `__constant__` or `__managed__` variables.

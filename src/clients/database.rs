@@ -14,9 +14,9 @@ use crate::system::is_launcher;
 const MAX_BYTES: u64 = 512 << 20;
 
 /// An entry as it was read, so that fields of any other tool survive.
-pub type Entry = Map<String, Value>;
+pub type DatabaseEntry = Map<String, Value>;
 
-pub fn read(path: &Path) -> Result<Vec<Entry>> {
+pub fn read(path: &Path) -> Result<Vec<DatabaseEntry>> {
     let file = fs_err::File::open(path).map_err(|error| {
         Error::new(error)
             .fix("have the build write it: -DCMAKE_EXPORT_COMPILE_COMMANDS=ON in CMake")
@@ -40,7 +40,7 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
 }
 
 #[derive(Deserialize)]
-struct Fields {
+struct CommandFields {
     directory: PathBuf,
     file: PathBuf,
     arguments: Option<Vec<String>>,
@@ -56,8 +56,8 @@ pub struct NvccCall {
 
 impl NvccCall {
     /// `None` for an entry of another compiler, and for one that only another tool can read.
-    pub fn of(entry: &Entry) -> Option<Self> {
-        let fields = Fields::deserialize(entry).ok()?;
+    pub fn of(entry: &DatabaseEntry) -> Option<Self> {
+        let fields = CommandFields::deserialize(entry).ok()?;
         let words = (fields.arguments).or_else(|| shlex::split(&fields.command?))?;
         let mut words = (words.into_iter().map(PathBuf::from)).skip_while(|word| is_launcher(word));
         let compiler = words.next()?;

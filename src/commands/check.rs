@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::{probe, survey};
+use super::{checked_toolchain, probe_program};
 use crate::config::{CheckTable, Environment, Options, Setting, Settings};
 use crate::cuda::{Target, parse_list};
-use crate::diagnose::{Examiner, Finding, Needs, Severity};
+use crate::diagnose::{Checker, Finding, ProjectNeeds, Severity};
 use crate::error::Result;
-use crate::report::toolchain::{Description, row};
+use crate::report::toolchain::{ToolchainDescription, row};
 use crate::report::{Report, ReportOptions, text};
 use crate::toolchain::Machine;
 
@@ -44,16 +44,16 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Fields {
+struct CheckFields {
     #[serde(flatten)]
-    toolchain: Description,
-    needs: Needs,
-    probe: Probe,
+    toolchain: ToolchainDescription,
+    needs: ProjectNeeds,
+    probe: ProbeResult,
 }
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Probe {
+enum ProbeResult {
     Passed,
     Failed,
     /// By `--no-probe`, or because an error was already found.
@@ -76,18 +76,21 @@ impl Args {
             self.ccbin = self.ccbin.or(table.ccbin.clone().map(Into::into));
             self.no_probe |= table.no_probe;
         }
-        let toolchain = survey::toolchain(machine, self.ccbin.as_ref())?;
+        let toolchain = checked_toolchain::resolve(machine, self.ccbin.as_ref())?;
         let own_targets =
             (toolchain.as_ref()).map_or(Vec::new(), |toolchain| toolchain.toolkit.targets(machine));
         let needs = self.needs(settings.check.as_ref(), &own_targets)?;
         let (toolchain, (findings, probe)) = match toolchain {
             Ok(ref toolchain) => (
-                Description::of(toolchain),
-                self.judge(Examiner { machine, toolchain }, &needs)?,
+                ToolchainDescription::of(toolchain),
+                self.judge(Checker { machine, toolchain }, &needs)?,
             ),
-            Err(finding) => (Description::default(), (vec![finding], Probe::Skipped)),
+            Err(finding) => (
+                ToolchainDescription::default(),
+                (vec![finding], ProbeResult::Skipped),
+            ),
         };
-        let fields = Fields {
+        let fields = CheckFields {
             toolchain,
             needs,
             probe,
@@ -101,7 +104,11 @@ impl Args {
         Ok(report.emit(&self.report, &mut anstream::stdout())?.into())
     }
 
-    fn needs(&self, file: Option<&Setting<CheckTable>>, own_targets: &[Target]) -> Result<Needs> {
+    fn needs(
+        &self,
+        file: Option<&Setting<CheckTable>>,
+        own_targets: &[Target],
+    ) -> Result<ProjectNeeds> {
         let list = (!self.arch.is_empty()).then(|| self.arch.join(","));
         let given = |key, option: &Option<String>, stored: fn(&CheckTable) -> &Option<String>| {
             let from_file = || {
@@ -111,14 +118,14 @@ impl Args {
                     format!("{}: check.{key}", file.origin),
                 ))
             };
-            Given(
+            NeedText(
                 option
                     .clone()
                     .map(|text| (text, format!("--{key}")))
                     .or_else(from_file),
             )
         };
-        Ok(Needs {
+        Ok(ProjectNeeds {
             cuda: given("cuda", &self.cuda, |table| &table.cuda).read(str::parse)?,
             arch: given("arch", &list, |table| &table.arch)
                 .read(|text| parse_list(text, own_targets))?
@@ -129,19 +136,19 @@ impl Args {
     }
 
     /// After an error the probe would only repeat it, unless that error is allowed.
-    fn judge(&self, subject: Examiner, needs: &Needs) -> Result<(Vec<Finding>, Probe)> {
-        let mut findings = subject.check(needs);
+    fn judge(&self, checker: Checker, needs: &ProjectNeeds) -> Result<(Vec<Finding>, ProbeResult)> {
+        let mut findings = checker.check(needs);
         let stops = |finding: &Finding| {
             finding.severity == Severity::Error && !self.report.allows(finding.code)
         };
         if self.no_probe || findings.iter().any(stops) {
-            return Ok((findings, Probe::Skipped));
+            return Ok((findings, ProbeResult::Skipped));
         }
-        let failure = probe::run(subject.machine, needs, self.ccbin.as_ref())?;
+        let failure = probe_program::run(checker.machine, needs, self.ccbin.as_ref())?;
         let probe = if failure.is_none() {
-            Probe::Passed
+            ProbeResult::Passed
         } else {
-            Probe::Failed
+            ProbeResult::Failed
         };
         findings.extend(failure);
         Ok((findings, probe))
@@ -149,9 +156,9 @@ impl Args {
 }
 
 /// A requirement's text, and where it stands.
-struct Given(Option<(String, String)>);
+struct NeedText(Option<(String, String)>);
 
-impl Given {
+impl NeedText {
     fn read<T>(self, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
         let read =
             |(text, place): (String, String)| parse(&text).map_err(|error| error.within(place));
@@ -159,9 +166,9 @@ impl Given {
     }
 }
 
-impl Fields {
+impl CheckFields {
     fn text(&self) -> String {
-        let Needs {
+        let ProjectNeeds {
             cuda, driver, std, ..
         } = &self.needs;
         let targets: Vec<String> = self.needs.targets().iter().map(Target::to_string).collect();
@@ -177,9 +184,9 @@ impl Fields {
         rows.push(row(
             "probe",
             match self.probe {
-                Probe::Passed => "compiled and linked",
-                Probe::Failed => "failed",
-                Probe::Skipped => "skipped",
+                ProbeResult::Passed => "compiled and linked",
+                ProbeResult::Failed => "failed",
+                ProbeResult::Skipped => "skipped",
             },
         ));
         text::table(&rows)

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::{print, warn};
 use crate::clients::Translator;
-use crate::clients::database::{self, Entry, NvccCall};
+use crate::clients::database::{self, DatabaseEntry, NvccCall};
 use crate::config::{Environment, Options, Settings};
 use crate::error::{Error, Result};
 use crate::plan::Overwrite;
@@ -55,7 +55,7 @@ impl Args {
 }
 
 /// `home` is the database's own directory. The new one may lie elsewhere, so `directory` becomes absolute.
-fn rewrite(entry: &mut Entry, translator: &mut Translator, home: &Path) -> Result<()> {
+fn rewrite(entry: &mut DatabaseEntry, translator: &mut Translator, home: &Path) -> Result<()> {
     let Some(nvcc) = NvccCall::of(entry) else {
         return Ok(());
     };

@@ -4,13 +4,13 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::{probe, survey};
+use super::{checked_toolchain, probe_program};
 use crate::config::{Environment, Options, Settings};
-use crate::diagnose::{Examiner, machine_findings};
+use crate::diagnose::{Checker, machine_findings};
 use crate::error::Result;
-use crate::report::toolchain::{Description, row};
+use crate::report::toolchain::{ToolchainDescription, row};
 use crate::report::{Report, ReportOptions, text};
-use crate::toolchain::{Driver, Machine};
+use crate::toolchain::{InstalledDriver, Machine};
 
 /// Diagnose this machine: findings, each with a cure
 #[derive(Debug, clap::Args)]
@@ -22,11 +22,11 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Fields {
+struct DoctorFields {
     cudrive: &'static str,
     #[serde(flatten)]
-    toolchain: Description,
-    driver: Driver,
+    toolchain: ToolchainDescription,
+    driver: InstalledDriver,
 }
 
 impl Args {
@@ -34,19 +34,19 @@ impl Args {
         let settings = Settings::resolve(&self.options, None, env)?;
         let machine = &Machine::new(env, &settings);
         let driver = machine.driver();
-        let (toolchain, mut findings) = match survey::toolchain(machine, None)? {
+        let (toolchain, mut findings) = match checked_toolchain::resolve(machine, None)? {
             Ok(ref toolchain) => {
-                let subject = Examiner { machine, toolchain };
-                let mut findings = subject.examine(&driver);
-                if subject.needs_a_trial() {
-                    findings.extend(probe::try_front_end(machine)?);
+                let checker = Checker { machine, toolchain };
+                let mut findings = checker.doctor(&driver);
+                if checker.needs_probe_program() {
+                    findings.extend(probe_program::try_front_end(machine)?);
                 }
-                (Description::of(toolchain), findings)
+                (ToolchainDescription::of(toolchain), findings)
             }
-            Err(finding) => (Description::default(), vec![finding]),
+            Err(finding) => (ToolchainDescription::default(), vec![finding]),
         };
         findings.extend(machine_findings(machine));
-        let fields = Fields {
+        let fields = DoctorFields {
             cudrive: env!("CARGO_PKG_VERSION"),
             toolchain,
             driver,
@@ -61,7 +61,7 @@ impl Args {
     }
 }
 
-impl Fields {
+impl DoctorFields {
     fn text(&self) -> String {
         let driver = self
             .driver

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use indicatif::ProgressBar;
 
-use crate::binary::{Detail, Found, Place, Reader};
+use crate::binary::{BinaryReader, Detail, FoundBinaries, Location};
 use crate::config::Environment;
 use crate::cuda::parse_list;
-use crate::diagnose::binary::{Deployment, audit, empty_files};
+use crate::diagnose::binary::{Deployment, check_loading, empty_files};
 use crate::error::Result;
-use crate::report::binaries::{self, Fields, Listing};
+use crate::report::binaries::{self, FullLists, InspectFields};
 use crate::report::text::printable;
 use crate::report::{Report, ReportOptions};
 
@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long)]
     no_jit: bool,
     #[command(flatten)]
-    listing: Listing,
+    lists: FullLists,
     #[command(flatten)]
     report: ReportOptions,
 }
@@ -39,20 +39,20 @@ impl Args {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
         let deployment = self.deployment()?;
         let needs_kernels =
-            self.listing.kernels || self.report.is_json() || !deployment.rows().is_empty();
+            self.lists.kernels || self.report.is_json() || !deployment.rows().is_empty();
         let detail = if needs_kernels {
             Detail::Kernels
         } else {
-            Detail::Glance
+            Detail::Summary
         };
-        let Found { binaries, empty } = self.read(env, detail)?;
-        let mut audit = audit(&binaries, &deployment);
-        audit.findings.extend(empty_files(&empty));
+        let FoundBinaries { binaries, empty } = self.read(env, detail)?;
+        let mut loading = check_loading(&binaries, &deployment);
+        loading.findings.extend(empty_files(&empty));
         let report = Report {
             command: "inspect",
-            body: binaries::render(&binaries, &audit.tallies, self.listing),
-            fields: Fields::new(&binaries, &audit),
-            findings: audit.findings.clone(),
+            body: binaries::render(&binaries, &loading.tallies, self.lists),
+            fields: InspectFields::new(&binaries, &loading),
+            findings: loading.findings.clone(),
         };
         Ok(report.emit(&self.report, &mut anstream::stdout())?.into())
     }
@@ -69,9 +69,10 @@ impl Args {
     }
 
     /// The spinner shows only on a terminal, and clears itself when it is dropped.
-    fn read(&self, env: &Environment, detail: Detail) -> Result<Found> {
+    fn read(&self, env: &Environment, detail: Detail) -> Result<FoundBinaries> {
         let spinner = ProgressBar::new_spinner();
-        let progress = |place: &Place| spinner.set_message(printable(&format!("reading {place}")));
-        Reader::new(env, detail, &progress).read(&self.paths)
+        let progress =
+            |location: &Location| spinner.set_message(printable(&format!("reading {location}")));
+        BinaryReader::new(env, detail, &progress).read(&self.paths)
     }
 }

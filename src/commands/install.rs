@@ -9,7 +9,7 @@ use super::{print, warn};
 use crate::config::{Environment, Options, Settings};
 use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEndKind};
 use crate::error::Result;
-use crate::provision::{Installation, Order, Shelf};
+use crate::provision::{InstallDir, InstallRequest, Installation};
 use crate::text::shell::pasteable;
 use crate::toolchain::{Machine, Toolkit, ToolkitChoice};
 
@@ -38,7 +38,7 @@ impl Args {
             (None, _) => None,
         };
         if self.remove {
-            let removed = with_shelf(&machine, |shelf| shelf.remove(version.as_ref()))?;
+            let removed = with_install_dir(&machine, |installs| installs.remove(version.as_ref()))?;
             print(
                 removed
                     .iter()
@@ -47,11 +47,11 @@ impl Args {
             )?;
         } else {
             let names = self.with.iter().map(|name| name.trim().to_lowercase());
-            let order = Order {
+            let request = InstallRequest {
                 version,
                 with: names.filter(|name| !name.is_empty()).collect(),
             };
-            let installation = with_shelf(&machine, |shelf| shelf.install(&order))?;
+            let installation = with_install_dir(&machine, |installs| installs.install(&request))?;
             print(describe(&machine, &installation))?;
         }
         Ok(ExitCode::SUCCESS)
@@ -72,11 +72,12 @@ pub(super) fn on_demand(machine: &Machine) -> Result<()> {
         ToolkitChoice::Version(requirement, _) => requirement,
         ToolkitChoice::Any => format!(">={FIRST_MAJOR_WITH_NVCC_WHEELS}").parse()?,
     };
-    let order = Order {
+    let request = InstallRequest {
         version: Some(version),
-        ..Order::default()
+        ..InstallRequest::default()
     };
-    let Installation { toolkit, is_new } = with_shelf(machine, |shelf| shelf.install(&order))?;
+    let Installation { toolkit, is_new } =
+        with_install_dir(machine, |installs| installs.install(&request))?;
     if is_new {
         warn(format!(
             "cudrive: note: installed CUDA {} in {}\n",
@@ -94,14 +95,17 @@ fn can_compile(machine: &Machine, toolkit: &Toolkit) -> bool {
 }
 
 /// The progress line is drawn only on a terminal, and is gone before anything else is printed.
-fn with_shelf<T>(machine: &Machine, work: impl FnOnce(&Shelf) -> Result<T>) -> Result<T> {
+fn with_install_dir<T>(
+    machine: &Machine,
+    work: impl FnOnce(&InstallDir) -> Result<T>,
+) -> Result<T> {
     let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
         .expect("a valid template");
     let progress = ProgressBar::new_spinner()
         .with_style(style)
         .with_finish(ProgressFinish::AndClear);
     progress.enable_steady_tick(Duration::from_millis(120));
-    work(&Shelf::lock(machine, &progress)?)
+    work(&InstallDir::lock(machine, &progress)?)
 }
 
 fn describe(machine: &Machine, Installation { toolkit, is_new }: &Installation) -> String {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use crate::config::{Environment, Options, Settings};
 use crate::diagnose::{Code, Finding};
 use crate::error::{Error, Result};
-use crate::report::toolkits::Listing;
+use crate::report::toolkits::ToolkitList;
 use crate::report::{Report, ReportOptions};
 use crate::toolchain::{Machine, ToolkitChoice};
 
@@ -26,7 +26,7 @@ impl Args {
         let request = ToolkitChoice::of(&machine)?;
         super::install::on_demand(&machine)?;
         let selected = machine.select();
-        let listing = Listing::new(&machine, selected.as_ref().ok());
+        let list = ToolkitList::new(&machine, selected.as_ref().ok());
         let findings: Vec<Finding> = selected
             .err()
             .map(|error| no_toolkit(error, &request))
@@ -36,13 +36,13 @@ impl Args {
             // A list judges nothing, so it does not end in a report's verdict.
             let mut text =
                 anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
-            text.write_all(listing.text().as_bytes())?;
+            text.write_all(list.text().as_bytes())?;
             return super::print(text.into_inner()).map(|()| ExitCode::SUCCESS);
         }
         let report = Report {
             command: "list",
-            body: listing.text(),
-            fields: listing,
+            body: list.text(),
+            fields: list,
             findings,
         };
         Ok(report.emit(&self.report, &mut anstream::stdout())?.into())

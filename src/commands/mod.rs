@@ -2,6 +2,7 @@
 
 mod cache;
 mod check;
+mod checked_toolchain;
 mod compdb;
 mod compile;
 mod completions;
@@ -12,8 +13,7 @@ mod install;
 mod list;
 #[cfg(test)]
 mod manual;
-mod probe;
-mod survey;
+mod probe_program;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -37,11 +37,11 @@ const NVCC_ERROR: u8 = 1;
 #[command(name = "cudrive", disable_help_subcommand = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {
+enum CliCommand {
     List(list::Args),
     Doctor(doctor::Args),
     Check(check::Args),
@@ -53,7 +53,7 @@ enum Command {
     Completions(completions::Args),
 }
 
-impl Command {
+impl CliCommand {
     fn run(self, env: &Environment) -> Result<ExitCode> {
         match self {
             Self::Inspect(args) => args.run(env),
@@ -91,7 +91,7 @@ pub fn main() -> ExitCode {
         && args
             .first()
             .and_then(|word| word.to_str())
-            .is_some_and(Command::has_subcommand);
+            .is_some_and(CliCommand::has_subcommand);
     let outcome = Environment::of_process().and_then(|env| match is_subcommand {
         true => Cli::parse_from(["cudrive".into()].into_iter().chain(args))
             .command

@@ -15,29 +15,29 @@ const NAME: &str = "cudrive.toml";
 const MAX_BYTES: u64 = 1 << 20;
 
 /// A value with its place in the file. Its text is read as a variable's would be.
-pub type Entry = Option<Spanned<Scalar>>;
+pub type FileValue = Option<Spanned<Scalar>>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Keys {
-    pub toolkit: Entry,
-    pub frontend: Entry,
-    pub clang: Entry,
+pub struct FileKeys {
+    pub toolkit: FileValue,
+    pub frontend: FileValue,
+    pub clang: FileValue,
     #[serde(alias = "search-root", alias = "search_root")]
-    pub sysroot_for_search: Entry,
-    pub cache: Entry,
+    pub sysroot_for_search: FileValue,
+    pub cache: FileValue,
     #[serde(alias = "no_cache")]
     pub no_cache: bool,
     #[serde(alias = "cache_dir")]
-    pub cache_dir: Entry,
+    pub cache_dir: FileValue,
     #[serde(alias = "cache_size")]
-    pub cache_size: Entry,
-    pub memory: Entry,
-    pub handoff: Entry,
-    pub native: Entry,
-    pub explain: Entry,
-    pub trace: Entry,
-    install_toolkit: Entry,
+    pub cache_size: FileValue,
+    pub memory: FileValue,
+    pub handoff: FileValue,
+    pub native: FileValue,
+    pub explain: FileValue,
+    pub trace: FileValue,
+    install_toolkit: FileValue,
     pub check: CheckTable,
 }
 
@@ -91,7 +91,7 @@ fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D:
 #[derive(Debug)]
 pub struct ConfigFile {
     pub path: PathBuf,
-    pub keys: Keys,
+    pub keys: FileKeys,
     text: String,
 }
 
@@ -128,7 +128,7 @@ impl ConfigFile {
             })?;
         let mut file = Self {
             path,
-            keys: Keys::default(),
+            keys: FileKeys::default(),
             text,
         };
         file.keys = toml::from_str(&file.text).map_err(|error| {

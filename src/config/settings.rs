@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::file::{CheckTable, ConfigFile, Entry, Keys};
+use super::file::{CheckTable, ConfigFile, FileKeys, FileValue};
 use super::values::{self, FrontEndChoice, Handoff, Size};
 use super::{Environment, Options, Pin};
 use crate::cuda::{FrontEndKind, Requirement};
@@ -67,7 +67,7 @@ impl Settings {
     /// `view` is the view whose `bin/nvcc` was called, if one was.
     pub fn resolve(options: &Options, view: Option<&Path>, env: &Environment) -> Result<Self> {
         let file = ConfigFile::find(&env.cwd)?;
-        let stored = Stored {
+        let fallbacks = Fallbacks {
             env,
             file: file.as_ref(),
         };
@@ -83,7 +83,7 @@ impl Settings {
             (None, Some((pin, view))) => {
                 setting(Some(pin.frontend), Origin::View(view.to_path_buf()))
             }
-            (None, None) => stored
+            (None, None) => fallbacks
                 .parsed(
                     "CUDRIVE_FRONTEND",
                     |keys| &keys.frontend,
@@ -91,7 +91,7 @@ impl Settings {
                 )?
                 .and_then(|choice| setting(choice.value.named(), choice.origin)),
         };
-        let search_root = stored.path(
+        let search_root = fallbacks.path(
             options.sysroot_for_search.as_deref(),
             "CUDRIVE_SEARCH_ROOT",
             |keys| &keys.sysroot_for_search,
@@ -112,12 +112,14 @@ impl Settings {
         Ok(Self {
             toolkit: setting(typed(&options.toolkit), Origin::Option("--toolkit"))
                 .or_else(|| pinned(|pin| Some(pin.toolkit.clone().into())))
-                .or_else(|| stored.named("CUDRIVE_TOOLKIT", |keys| &keys.toolkit, toolkit_beside)),
+                .or_else(|| {
+                    fallbacks.named("CUDRIVE_TOOLKIT", |keys| &keys.toolkit, toolkit_beside)
+                }),
             front_end,
             clang: setting(typed(&options.clang), Origin::Option("--clang"))
                 .or_else(|| pinned(|pin| pin.clang.clone().map(Into::into)))
                 .or_else(|| {
-                    stored.named(
+                    fallbacks.named(
                         "CUDRIVE_CLANG",
                         |keys| &keys.clang,
                         ConfigFile::beside_if_path,
@@ -126,33 +128,33 @@ impl Settings {
             search_root,
             install_toolkit: options.install_toolkit,
             cache: !options.no_cache
-                && stored
+                && fallbacks
                     .value("CUDRIVE_CACHE", |keys| &keys.cache, values::switch)?
                     .unwrap_or(file_allows_cache),
-            cache_dir: stored
+            cache_dir: fallbacks
                 .path(None, "CUDRIVE_CACHE_DIR", |keys| &keys.cache_dir)
                 .or_else(|| env.cache_dir()),
-            cache_size: stored
+            cache_size: fallbacks
                 .value("CUDRIVE_CACHE_SIZE", |keys| &keys.cache_size, str::parse)?
                 .unwrap_or(DEFAULT_CACHE_SIZE)
                 .0,
             data_dir: env.data_dir(),
-            memory: stored
+            memory: fallbacks
                 .value("CUDRIVE_MEMORY", |keys| &keys.memory, str::parse)?
                 .map(|Size(bytes)| bytes),
-            handoff: stored
+            handoff: fallbacks
                 .value("CUDRIVE_HANDOFF", |keys| &keys.handoff, values::choice)?
                 .unwrap_or_default(),
-            native: stored.parsed(
+            native: fallbacks.parsed(
                 "CUDRIVE_NATIVE",
                 |keys| &keys.native,
                 |text| Ok(text.to_owned()),
             )?,
             explain: options.explain
-                || stored
+                || fallbacks
                     .value("CUDRIVE_EXPLAIN", |keys| &keys.explain, values::switch)?
                     .unwrap_or(false),
-            trace: stored.path(options.trace.as_deref(), "CUDRIVE_TRACE", |keys| {
+            trace: fallbacks.path(options.trace.as_deref(), "CUDRIVE_TRACE", |keys| {
                 &keys.trace
             }),
             check: file.as_ref().and_then(|file| {
@@ -182,19 +184,19 @@ fn toolkit_beside(file: &ConfigFile, value: &Path) -> PathBuf {
     }
 }
 
-type Key = fn(&Keys) -> &Entry;
+type KeyGetter = fn(&FileKeys) -> &FileValue;
 
 /// The two lower layers: variables, then the file.
-struct Stored<'a> {
+struct Fallbacks<'a> {
     env: &'a Environment,
     file: Option<&'a ConfigFile>,
 }
 
-impl Stored<'_> {
+impl Fallbacks<'_> {
     fn named(
         &self,
         variable: &'static str,
-        key: Key,
+        key: KeyGetter,
         anchor: fn(&ConfigFile, &Path) -> PathBuf,
     ) -> Option<Setting<OsString>> {
         setting(
@@ -213,21 +215,26 @@ impl Stored<'_> {
         })
     }
 
-    fn path(&self, option: Option<&Path>, variable: &'static str, key: Key) -> Option<PathBuf> {
-        let stored = || {
+    fn path(
+        &self,
+        option: Option<&Path>,
+        variable: &'static str,
+        key: KeyGetter,
+    ) -> Option<PathBuf> {
+        let fallbacks = || {
             self.named(variable, key, ConfigFile::beside)
                 .map(|path| path.value.into())
         };
         option
             .map(|path| self.env.with_home(path))
-            .or_else(stored)
+            .or_else(fallbacks)
             .map(|path| self.env.cwd.join(path))
     }
 
     fn parsed<T>(
         &self,
         variable: &'static str,
-        key: Key,
+        key: KeyGetter,
         parse: fn(&str) -> Result<T>,
     ) -> Result<Option<Setting<T>>> {
         if let Some(text) = self.env.var(variable) {
@@ -248,7 +255,7 @@ impl Stored<'_> {
     fn value<T>(
         &self,
         variable: &'static str,
-        key: Key,
+        key: KeyGetter,
         parse: fn(&str) -> Result<T>,
     ) -> Result<Option<T>> {
         Ok(self

@@ -9,7 +9,7 @@ pub const CLASSIC_DRIVER: &str = "--no-offload-new-driver";
 /// Does the same in a clang that has dropped the classic driver (llvm-project PRs 211924, 214085).
 pub const NVCC_ABI: &str = "--cuda-emit-nvcc-abi";
 
-struct Row {
+struct ClangRow {
     major: u32,
     /// The newest toolkit whose runtime calls it can choose.
     cuda: Release,
@@ -18,8 +18,8 @@ struct Row {
     added: &'static str,
 }
 
-const fn row(major: u32, cuda: (u32, u32), ptx: (u32, u32), added: &'static str) -> Row {
-    Row {
+const fn row(major: u32, cuda: (u32, u32), ptx: (u32, u32), added: &'static str) -> ClangRow {
+    ClangRow {
         major,
         cuda: Release::new(cuda.0, cuda.1),
         ptx: PtxVersion::new(ptx.0, ptx.1),
@@ -28,7 +28,7 @@ const fn row(major: u32, cuda: (u32, u32), ptx: (u32, u32), added: &'static str)
 }
 
 /// Oldest first. A release with no row, a future one included, knows what the row before it knows.
-static ROWS: &[Row] = &[
+static ROWS: &[ClangRow] = &[
     row(3, (8, 0), (4, 2), "20 21 30 32 35 37 50 52 53 60 61 62"),
     row(6, (9, 0), (6, 0), "70"),
     row(7, (9, 2), (6, 1), "72"),
@@ -136,7 +136,7 @@ impl ClangRelease {
         ROWS.last().is_some_and(|newest| self.0 > newest.major)
     }
 
-    fn row(self) -> Option<&'static Row> {
+    fn row(self) -> Option<&'static ClangRow> {
         ROWS.iter().rfind(|row| row.major <= self.0)
     }
 }

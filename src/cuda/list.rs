@@ -10,7 +10,7 @@ use crate::text::nearest;
 const FUTURE_LIMIT: u16 = 160;
 
 /// What CMake and PyTorch also take in such a list.
-const GROUPS: [&str; 11] = [
+const TARGET_GROUP_NAMES: [&str; 11] = [
     "all",
     "all-major",
     "native",
@@ -87,7 +87,7 @@ fn parse_piece(piece: &str, known: &BTreeSet<Target>) -> Result<Vec<ListEntry>> 
             entries.extend(run.iter().filter_map(|word| spelt_target(word)));
         } else {
             let names = run.join(" ");
-            if GROUPS
+            if TARGET_GROUP_NAMES
                 .iter()
                 .any(|group| run[0].eq_ignore_ascii_case(group))
             {
@@ -97,7 +97,7 @@ fn parse_piece(piece: &str, known: &BTreeSet<Target>) -> Result<Vec<ListEntry>> 
                 ))
                 .fix("name them, like sm_80,sm_86; `cudrive list` shows each toolkit's"));
             }
-            entries.extend(named_gpus(&names).ok_or_else(|| slip(&names, known))?);
+            entries.extend(named_gpus(&names).ok_or_else(|| unknown_target(&names, known))?);
         }
     }
     Ok(entries)
@@ -152,7 +152,7 @@ fn named_gpus(names: &str) -> Option<Vec<ListEntry>> {
 }
 
 /// The error for `word`, with the nearest valid word in the same style.
-fn slip(word: &str, known: &BTreeSet<Target>) -> Error {
+fn unknown_target(word: &str, known: &BTreeSet<Target>) -> Error {
     let mut targets: Vec<Target> = known.iter().rev().copied().collect();
     if let Some(meant) = spelt_target(word) {
         // Among spellings that are equally near, the numerically nearest wins.
@@ -212,7 +212,7 @@ mod tests {
 
     #[test]
     fn a_slip_gets_the_nearest_word() {
-        for (slip, guess) in [
+        for (unknown_target, guess) in [
             ("sm_8O", "sm_8"),
             ("sm80", "sm_80"),
             ("sm_85", "sm_86"),
@@ -221,8 +221,8 @@ mod tests {
             ("H1000", "H100"),
             ("9.0+PXT", "9.0+PTX"),
         ] {
-            let error = parse_list(&format!("sm_75,{slip}"), &[]).unwrap_err();
-            assert!(error.cause.contains(slip), "{error}");
+            let error = parse_list(&format!("sm_75,{unknown_target}"), &[]).unwrap_err();
+            assert!(error.cause.contains(unknown_target), "{error}");
             assert!(error.fix.as_ref().unwrap().contains(guess), "{error:?}");
         }
         assert!(parse_list(" ;", &[]).is_err());

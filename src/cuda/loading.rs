@@ -3,7 +3,7 @@
 use super::{DriverVersion, PtxVersion, RELEASES, Release, ReleaseInfo, Target, Variant};
 
 /// From CUDA 11 on, programs run on every driver of their major release, from these up.
-const FLOORS: [(u32, DriverVersion); 3] = [
+const MINIMUM_DRIVERS: [(u32, DriverVersion); 3] = [
     (11, DriverVersion::new(&[450, 80, 2])),
     (12, DriverVersion::new(&[525, 60, 13])),
     (13, DriverVersion::new(&[580])),
@@ -41,7 +41,7 @@ impl Target {
 /// One newer than the table needs at least what the table's newest does.
 pub fn driver_for_cubins(release: Release) -> Option<DriverVersion> {
     let release = release.min(ReleaseInfo::newest().release);
-    let floor = FLOORS
+    let floor = MINIMUM_DRIVERS
         .iter()
         .find(|(major, _)| *major == release.major)
         .map(|&(_, floor)| floor);

@@ -28,7 +28,7 @@ pub use loading::{
     release_of_ptx,
 };
 pub use ptx::PtxVersion;
-pub use quirk::{Effect, Facts, Header, Quirk, Span};
+pub use quirk::{Quirk, QuirkEffect, QuirkFacts, QuirkHeader, Span};
 pub use release::{
     FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, RELEASES, ReleaseInfo, known_targets,
 };

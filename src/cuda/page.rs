@@ -1,7 +1,9 @@
 //! Generates `docs/releases.md` from the tables.
 
 use super::quirk::When;
-use super::{ClangRelease, Effect, Gpu, Quirk, RELEASES, ReleaseInfo, Span, driver_for_cubins};
+use super::{
+    ClangRelease, Gpu, Quirk, QuirkEffect, RELEASES, ReleaseInfo, Span, driver_for_cubins,
+};
 use crate::text::joined;
 
 const RELEASES_HEAD: &str = "\
@@ -81,12 +83,12 @@ fn conditions(when: &When) -> String {
     joined(parts.into_iter().flatten(), ", ")
 }
 
-fn effect(effect: &Effect) -> &'static str {
+fn effect(effect: &QuirkEffect) -> &'static str {
     match effect {
-        Effect::Flags(_) | Effect::DeviceFlags(_) => "flags",
-        Effect::HeaderFirst(_) | Effect::HeaderLast(_) => "header",
-        Effect::Patch(_) => "amended copy",
-        Effect::Refuse { .. } => "refused",
+        QuirkEffect::Flags(_) | QuirkEffect::DeviceFlags(_) => "flags",
+        QuirkEffect::HeaderFirst(_) | QuirkEffect::HeaderLast(_) => "header",
+        QuirkEffect::Patch(_) => "amended copy",
+        QuirkEffect::Refuse { .. } => "refused",
     }
 }
 

@@ -1,6 +1,6 @@
 //! Rules about what the compilers are asked for: the host compiler and the standard.
 
-use super::examiner::Examiner;
+use super::checker::Checker;
 use super::{Code, Finding, Severity};
 use crate::cuda::{HostFamily, Standard};
 use crate::text::either;
@@ -14,7 +14,7 @@ const STANDARD_SINCE: [(Standard, u32, u32); 4] = [
     (Standard::Cxx23, 14, 18),
 ];
 
-impl Examiner<'_> {
+impl Checker<'_> {
     pub(super) fn host_compiler(&self) -> Option<Finding> {
         let substituted = || {
             let note = self.toolchain.note.as_ref()?;

@@ -1,14 +1,14 @@
 //! Rules about where the toolkit's code will run.
 
-use super::examiner::Examiner;
+use super::checker::Checker;
 use super::{Code, Finding, Severity};
 use crate::cuda::{
     DriverVersion, ListEntry, PtxVersion, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
 };
 use crate::text::either;
-use crate::toolchain::Driver;
+use crate::toolchain::InstalledDriver;
 
-impl Examiner<'_> {
+impl Checker<'_> {
     /// Whether `driver` runs the code of `entries`; with none, what nvcc makes by default.
     pub(super) fn driver(&self, driver: DriverVersion, entries: &[ListEntry]) -> Vec<Finding> {
         if let Some(finding) = self.driver_for_runtime(driver) {
@@ -20,7 +20,7 @@ impl Examiner<'_> {
     }
 
     /// The driver and the GPUs of this machine.
-    pub(super) fn installed_driver(&self, driver: &Driver) -> Vec<Finding> {
+    pub(super) fn installed_driver(&self, driver: &InstalledDriver) -> Vec<Finding> {
         let Some(version) = driver
             .version
             .filter(|_| !driver.gpus.is_empty() || driver.library_version.is_some())

@@ -1,23 +1,23 @@
 //! Rules that turn facts into findings.
 
 pub mod binary;
+mod checker;
 mod code;
 mod compiler;
 mod driver;
-mod examiner;
 mod failure;
 mod finding;
 mod hidden_libraries;
 mod neighbours;
+mod rule_sets;
 mod surroundings;
 mod switch;
 mod targets;
 mod toolkit;
-mod verdict;
 
+pub use checker::Checker;
 pub use code::Code;
-pub use examiner::Examiner;
-pub use failure::{FailedStep, Failure};
+pub use failure::{FailedCompile, FailedStep};
 pub use finding::{Finding, Severity};
+pub use rule_sets::ProjectNeeds;
 pub use surroundings::machine_findings;
-pub use verdict::Needs;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::examiner::Examiner;
+use super::checker::Checker;
 use super::{Code, Finding, Severity};
 use crate::cuda::{Release, Version};
 use crate::system::files;
@@ -22,7 +22,7 @@ const CUDA_WITH_MOVED_INPUT: Release = Release::new(13, 3);
 /// ...until this release of sccache.
 const SCCACHE_FOR_MOVED_INPUT: Release = Release::new(0, 18);
 
-impl Examiner<'_> {
+impl Checker<'_> {
     pub(super) fn neighbours(&self) -> impl Iterator<Item = Finding> {
         [self.torch(), self.ccache(), self.sccache()]
             .into_iter()
@@ -64,7 +64,7 @@ impl Examiner<'_> {
             Some((name, _)) => (name.to_owned(), format!("unset {name}")),
             None => {
                 let link = self.machine.which("nvcc").filter(is_ccache)?;
-                (link.display().to_string(), self.adopt())
+                (link.display().to_string(), self.env_command())
             }
         };
         let message = format!(

@@ -3,11 +3,11 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::examiner::Examiner;
+use super::checker::Checker;
 use super::{Code, Finding};
 use crate::config::Pin;
 use crate::text::shell::pasteable;
-use crate::toolchain::{Layout, Machine, ROOT_VARIABLES, Rejected, Source, Toolkit};
+use crate::toolchain::{Layout, Machine, ROOT_VARIABLES, Rejected, Toolkit, ToolkitOrigin};
 
 /// What can be said with or without a toolkit.
 pub fn machine_findings(machine: &Machine) -> Vec<Finding> {
@@ -35,7 +35,10 @@ fn stale_variable(machine: &Machine, name: &'static str) -> Option<Finding> {
 }
 
 fn skipped(rejected: &Rejected) -> Option<Finding> {
-    let is_reported_elsewhere = matches!(rejected.origin, Source::Variable(_) | Source::Setting(_));
+    let is_reported_elsewhere = matches!(
+        rejected.origin,
+        ToolkitOrigin::Variable(_) | ToolkitOrigin::Setting(_)
+    );
     (!is_reported_elsewhere)
         .then(|| Finding::note(Code::SkippedToolkit, rejected).fix(rejected.reason.fix()))
 }
@@ -55,7 +58,7 @@ pub(super) fn temp_dir(machine: &Machine) -> Option<Finding> {
     Some(Finding::warning(Code::BadTempDir, message).fix("export TMPDIR=/tmp"))
 }
 
-impl Examiner<'_> {
+impl Checker<'_> {
     pub(super) fn surroundings(&self) -> Vec<Finding> {
         let mut findings: Vec<Finding> = (ROOT_VARIABLES.into_iter())
             .filter_map(|name| {
@@ -70,7 +73,7 @@ impl Examiner<'_> {
     }
 
     /// The line that makes every build use the selected toolkit.
-    pub(super) fn adopt(&self) -> String {
+    pub(super) fn env_command(&self) -> String {
         format!(
             "eval \"$(cudrive env --toolkit={})\"",
             pasteable(&self.toolkit().root)
@@ -86,7 +89,7 @@ impl Examiner<'_> {
                 other.version,
                 other.root.display()
             );
-            Finding::warning(Code::ToolkitDisagreement, message).fix(self.adopt())
+            Finding::warning(Code::ToolkitDisagreement, message).fix(self.env_command())
         })
     }
 
@@ -97,7 +100,7 @@ impl Examiner<'_> {
 
     fn shadowed(&self) -> Option<Finding> {
         let selected = self.toolkit();
-        let is_on_path = |toolkit: &Toolkit| matches!(toolkit.origin, Source::Path(_));
+        let is_on_path = |toolkit: &Toolkit| matches!(toolkit.origin, ToolkitOrigin::Path(_));
         let is_newer = |other: &Toolkit| is_on_path(other) && other.release() > selected.release();
         if !is_on_path(selected) {
             return None;
@@ -120,7 +123,7 @@ impl Examiner<'_> {
         ((layout.is_wheels() || layout == Layout::Conda) && !is_adopted).then(|| {
             let message =
                 format!("CMake, Meson and PyTorch expect another layout than that of {layout}");
-            Finding::note(Code::UnconventionalLayout, message).fix(self.adopt())
+            Finding::note(Code::UnconventionalLayout, message).fix(self.env_command())
         })
     }
 }

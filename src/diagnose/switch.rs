@@ -1,13 +1,13 @@
 //! The cures that lead to another toolkit.
 
-use super::Examiner;
+use super::Checker;
 use crate::cuda::{
     FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, RELEASES, Release, ReleaseInfo,
 };
 use crate::text::shell::pasteable;
 use crate::toolchain::Toolkit;
 
-impl Examiner<'_> {
+impl Checker<'_> {
     /// How to move to a toolkit that `serves`: an installed one, else the newest release that would.
     pub(super) fn switch_to(
         &self,

@@ -1,10 +1,10 @@
 //! Rules about the GPU targets that a toolchain is asked for.
 
-use super::{Code, Examiner, Finding, Severity};
+use super::{Checker, Code, Finding, Severity};
 use crate::cuda::{ClangRelease, ReleaseInfo, Target};
 use crate::text::either;
 
-impl Examiner<'_> {
+impl Checker<'_> {
     /// One finding for each target that ptxas lacks.
     pub(super) fn targets(&self, wanted: &[Target]) -> Vec<Finding> {
         let supported = self.toolkit().targets(self.machine);
@@ -56,7 +56,7 @@ impl Examiner<'_> {
             ClangRelease::first_with(target)
                 .map(|first| format!("name clang {first} or later with --clang")),
             older.map(|older| format!("use -gencode arch=compute_{},code={target}", older.bare())),
-            Some(self.toolkit().way_to_nvcc().to_owned()),
+            Some(self.toolkit().how_to_use_nvcc().to_owned()),
         ]);
         let message = format!("{clang} cannot write PTX for {target}");
         Some(Finding::error(Code::ClangLacksTarget, message).fix(fix))

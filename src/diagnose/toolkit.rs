@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::examiner::Examiner;
+use super::checker::Checker;
 use super::{Code, Finding};
 use crate::cuda::{FrontEndKind, Quirk, Requirement};
 use crate::text::shell::pasteable;
 use crate::toolchain::{Component, Layout, Part};
 
-const REINSTALL: &str = "install this toolkit again, or a whole one with `cudrive install`";
+const REINSTALL_FIX: &str = "install this toolkit again, or a whole one with `cudrive install`";
 
-impl Examiner<'_> {
+impl Checker<'_> {
     /// What holds or fails whatever is asked of the toolchain.
     pub(super) fn soundness(&self) -> Vec<Finding> {
         let rules = [
@@ -95,7 +95,7 @@ impl Examiner<'_> {
                 "conda install --prefix {} cuda-version={release}",
                 pasteable(&toolkit.root)
             ),
-            _ => REINSTALL.to_owned(),
+            _ => REINSTALL_FIX.to_owned(),
         }
     }
 
@@ -119,7 +119,7 @@ impl Examiner<'_> {
             .collect();
         (!missing.is_empty()).then(|| {
             let message = format!("{toolkit} lacks {}", missing.join(", "));
-            Finding::warning(Code::ComponentMissing, message).fix(REINSTALL)
+            Finding::warning(Code::ComponentMissing, message).fix(REINSTALL_FIX)
         })
     }
 
@@ -129,7 +129,7 @@ impl Examiner<'_> {
         let mut tools = (Part::TOOLS.into_iter()).filter_map(|part| self.toolkit().path(part));
         let tool = tools.find(|tool| self.machine.has_hung(tool))?;
         let message = format!("{} does not answer", tool.display());
-        Some(Finding::error(Code::ToolHangs, message).fix(REINSTALL))
+        Some(Finding::error(Code::ToolHangs, message).fix(REINSTALL_FIX))
     }
 
     fn unknown_release(&self) -> Option<Finding> {

@@ -11,19 +11,19 @@ use indicatif::ProgressBar;
 
 use super::View;
 use super::installer::Installer;
-use super::offer::{Offer, exactly, wheel_range};
+use super::toolkit_wheel::{ToolkitWheel, exactly, wheel_range};
 use crate::cuda::{Release, Requirement};
 use crate::error::{Error, Result};
 use crate::system::{files, open_private};
-use crate::toolchain::{INSTALL_DIR, Machine, Source, Toolkit};
+use crate::toolchain::{INSTALL_DIR, Machine, Toolkit, ToolkitOrigin};
 
 /// In an install: its extras, one per line.
-const RECORD: &str = "cudrive-extras.txt";
-const DRAFT: &str = ".draft-";
+const EXTRAS_FILE: &str = "cudrive-extras.txt";
+const DRAFT_PREFIX: &str = ".draft-";
 
 /// What to install.
 #[derive(Debug, Clone, Default)]
-pub struct Order {
+pub struct InstallRequest {
     /// `None` for the newest.
     pub version: Option<Requirement>,
     /// Libraries, by the names of the wheel's extras.
@@ -37,14 +37,14 @@ pub struct Installation {
 }
 
 /// The directory of installed toolkits, locked against other installs.
-pub struct Shelf<'a> {
+pub struct InstallDir<'a> {
     machine: &'a Machine<'a>,
     progress: &'a ProgressBar,
     dir: PathBuf,
     _lock: File,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> InstallDir<'a> {
     /// Waits for any other install, and clears away the drafts of interrupted ones.
     pub fn lock(machine: &'a Machine, progress: &'a ProgressBar) -> Result<Self> {
         let dir = machine.settings.data_dir.join(INSTALL_DIR);
@@ -59,7 +59,7 @@ impl<'a> Shelf<'a> {
             progress.set_message("waiting for another install");
             lock.lock()?;
         }
-        for draft in files::children_where(&dir, |name| name.starts_with(DRAFT)) {
+        for draft in files::children_where(&dir, |name| name.starts_with(DRAFT_PREFIX)) {
             // An installer that outlived its cudrive may still be writing there.
             let _ = fs_err::remove_dir_all(draft);
         }
@@ -71,10 +71,10 @@ impl<'a> Shelf<'a> {
         })
     }
 
-    pub fn install(&self, order: &Order) -> Result<Installation> {
+    pub fn install(&self, request: &InstallRequest) -> Result<Installation> {
         // With no version, libraries join what is installed; otherwise the newest is meant.
-        let version = match &order.version {
-            None if order.with.is_empty() => {
+        let version = match &request.version {
+            None if request.with.is_empty() => {
                 let release: Release = self.look_up("", self.draft()?.path())?.1.version.parse()?;
                 Some(release.to_string().parse()?)
             }
@@ -86,7 +86,7 @@ impl<'a> Shelf<'a> {
                 .is_none_or(|version| toolkit.satisfies(self.machine, version))
         };
         let range = match self.machine.installed().into_iter().flatten().find(wanted) {
-            Some(toolkit) if order.with.is_subset(&self.extras_of(toolkit.release())) => {
+            Some(toolkit) if request.with.is_subset(&self.extras_of(toolkit.release())) => {
                 return Ok(Installation {
                     toolkit,
                     is_new: false,
@@ -96,10 +96,14 @@ impl<'a> Shelf<'a> {
             None => version.as_ref().map_or(Ok(String::new()), wheel_range)?,
         };
         let draft = self.draft()?;
-        let (installer, offer) = self.look_up(&range, draft.path())?;
-        let release: Release = offer.version.parse()?;
-        let mut extras = offer.choose(&order.with)?;
-        extras.extend(self.extras_of(release).intersection(&offer.extras).cloned());
+        let (installer, toolkit_wheel) = self.look_up(&range, draft.path())?;
+        let release: Release = toolkit_wheel.version.parse()?;
+        let mut extras = toolkit_wheel.choose(&request.with)?;
+        extras.extend(
+            self.extras_of(release)
+                .intersection(&toolkit_wheel.extras)
+                .cloned(),
+        );
         let extras = Vec::from_iter(extras);
 
         let site = draft.path().join("site");
@@ -107,15 +111,15 @@ impl<'a> Shelf<'a> {
         // newest one pins, the installer falls back on the one before.
         let wheel = format!("cuda-toolkit[{}]=={release}.*,{range}", extras.join(","));
         installer.install(wheel.trim_end_matches(','), &site)?;
-        fs_err::write(site.join(RECORD), extras.join("\n") + "\n")?;
-        self.verify(&site, order)?;
+        fs_err::write(site.join(EXTRAS_FILE), extras.join("\n") + "\n")?;
+        self.verify(&site, request)?;
         let home = self.home(release);
         if home.symlink_metadata().is_ok() {
             fs_err::rename(&home, draft.path().join("replaced"))?;
         }
         fs_err::rename(site, &home)?;
         Ok(Installation {
-            toolkit: self.verify(&home, order)?,
+            toolkit: self.verify(&home, request)?,
             is_new: true,
         })
     }
@@ -136,7 +140,7 @@ impl<'a> Shelf<'a> {
             Some(toolkit) => toolkit.satisfies(self.machine, version),
             None => version.admits(release),
         };
-        let doomed: Vec<Release> = match version {
+        let matching: Vec<Release> = match version {
             Some(version) => installed
                 .iter()
                 .copied()
@@ -145,17 +149,17 @@ impl<'a> Shelf<'a> {
             None if installed.len() == 1 => installed.clone(),
             None => Vec::new(),
         };
-        if doomed.is_empty() {
+        if matching.is_empty() {
             return Err(nothing_to_remove(version, &installed));
         }
-        for &release in &doomed {
+        for &release in &matching {
             let home = fs_err::canonicalize(&self.dir)?.join(release.to_string());
             let draft = self.draft()?;
             fs_err::rename(&home, draft.path().join("removed"))?;
             View::remove_all_of(self.machine, &home)?;
             draft.close()?;
         }
-        Ok(doomed)
+        Ok(matching)
     }
 
     fn home(&self, release: Release) -> PathBuf {
@@ -163,16 +167,16 @@ impl<'a> Shelf<'a> {
     }
 
     fn draft(&self) -> Result<tempfile::TempDir> {
-        Ok(tempfile::TempDir::with_prefix_in(DRAFT, &self.dir)?)
+        Ok(tempfile::TempDir::with_prefix_in(DRAFT_PREFIX, &self.dir)?)
     }
 
     fn extras_of(&self, release: Release) -> BTreeSet<String> {
-        let record = files::text(&self.home(release).join(RECORD)).unwrap_or_default();
+        let record = files::text(&self.home(release).join(EXTRAS_FILE)).unwrap_or_default();
         record.lines().map(str::to_owned).collect()
     }
 
     /// Fetches the `cuda-toolkit` wheel alone, which is tiny, so that a slip costs no large download.
-    fn look_up(&self, range: &str, draft: &Path) -> Result<(Installer<'a>, Offer)> {
+    fn look_up(&self, range: &str, draft: &Path) -> Result<(Installer<'a>, ToolkitWheel)> {
         let mut failure =
             Error::new("installing a toolkit needs uv or pip, and neither is on PATH")
                 .fix("install pip (`apt install python3-pip`) or uv");
@@ -180,9 +184,9 @@ impl<'a> Shelf<'a> {
         for installer in Installer::available(self.machine, self.progress) {
             match installer
                 .install(&format!("cuda-toolkit{range}"), &site)
-                .and_then(|()| Offer::read(&site))
+                .and_then(|()| ToolkitWheel::read(&site))
             {
-                Ok(offer) => return Ok((installer, offer)),
+                Ok(toolkit_wheel) => return Ok((installer, toolkit_wheel)),
                 Err(error) => failure = error,
             }
         }
@@ -190,14 +194,14 @@ impl<'a> Shelf<'a> {
     }
 
     /// The toolkit in `site`, if it is whole, coherent and the one ordered.
-    fn verify(&self, site: &Path, order: &Order) -> Result<Toolkit> {
+    fn verify(&self, site: &Path, request: &InstallRequest) -> Result<Toolkit> {
         let wrong = |what: String| {
             Error::new(format!("the wheels that were fetched {what}"))
                 .fix("install another version")
         };
         let toolkit = self
             .machine
-            .examine(site, &Source::Installed)
+            .examine(site, &ToolkitOrigin::Installed)
             .swap_remove(0);
         let toolkit = toolkit.map_err(|rejected| {
             wrong(format!(
@@ -212,7 +216,7 @@ impl<'a> Shelf<'a> {
                 toolkit.release()
             )));
         }
-        match &order.version {
+        match &request.version {
             Some(version) if !toolkit.satisfies(self.machine, version) => Err(wrong(format!(
                 "are CUDA {}, not {version}",
                 toolkit.version

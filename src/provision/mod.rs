@@ -2,8 +2,8 @@
 
 mod install;
 mod installer;
-mod offer;
+mod toolkit_wheel;
 mod view;
 
-pub use install::{Installation, Order, Shelf};
+pub use install::{InstallDir, InstallRequest, Installation};
 pub use view::View;

@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::diagnose::{Finding, Severity};
 use crate::error::{Error, Result};
 use crate::system::write_output;
-use options::Format;
+use options::ReportFormat;
 pub use options::ReportOptions;
 
 /// The version of every JSON report. Fields are only ever added to it.
@@ -33,7 +33,7 @@ pub struct Report<T> {
 }
 
 #[derive(Serialize)]
-struct Json<'a, T> {
+struct ReportJson<'a, T> {
     schema: u32,
     #[serde(flatten)]
     fields: &'a T,
@@ -58,13 +58,13 @@ impl<T: Serialize> Report<T> {
         self.findings.iter().any(is_error)
     }
 
-    fn render(&self, format: Format) -> Result<String> {
+    fn render(&self, format: ReportFormat) -> Result<String> {
         match format {
-            Format::Text => Ok(text::render(&self.body, &self.findings)),
-            Format::Github => Ok(github::render(&self.findings)),
-            Format::Junit => junit::render(self.command, &self.findings),
-            Format::Json => {
-                let json = Json {
+            ReportFormat::Text => Ok(text::render(&self.body, &self.findings)),
+            ReportFormat::Github => Ok(github::render(&self.findings)),
+            ReportFormat::Junit => junit::render(self.command, &self.findings),
+            ReportFormat::Json => {
+                let json = ReportJson {
                     schema: SCHEMA,
                     fields: &self.fields,
                     findings: &self.findings,

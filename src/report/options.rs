@@ -7,7 +7,7 @@ use crate::diagnose::{Code, Finding, Severity};
 use crate::error::Error;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
+pub(super) enum ReportFormat {
     /// For a person
     #[default]
     Text,
@@ -29,7 +29,7 @@ enum Deny {
 pub struct ReportOptions {
     /// How to print the report
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    format: ReportFormat,
     /// Short for --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
@@ -62,15 +62,19 @@ impl ReportOptions {
     }
 
     pub fn is_json(&self) -> bool {
-        self.format() == Format::Json
+        self.format() == ReportFormat::Json
     }
 
     pub fn is_text(&self) -> bool {
-        self.format() == Format::Text
+        self.format() == ReportFormat::Text
     }
 
-    pub(super) fn format(&self) -> Format {
-        if self.json { Format::Json } else { self.format }
+    pub(super) fn format(&self) -> ReportFormat {
+        if self.json {
+            ReportFormat::Json
+        } else {
+            self.format
+        }
     }
 
     pub fn allows(&self, code: Code) -> bool {

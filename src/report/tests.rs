@@ -7,13 +7,13 @@ use super::*;
 use crate::diagnose::Code;
 
 #[derive(Parser)]
-struct Line {
+struct SampleCommandLine {
     #[command(flatten)]
     options: ReportOptions,
 }
 
 #[derive(Serialize)]
-struct Fields {
+struct SampleFields {
     toolkit: &'static str,
 }
 
@@ -27,14 +27,15 @@ fn sample() -> Vec<Finding> {
 }
 
 fn emit_to(out: &mut dyn Write, words: &str, findings: Vec<Finding>) -> u8 {
-    let options = Line::parse_from(format!("check {words}").split_whitespace()).options;
+    let options =
+        SampleCommandLine::parse_from(format!("check {words}").split_whitespace()).options;
     let report = Report {
         command: "check",
         body: text::table(&[
             ["toolkit", "13.0"].map(String::from),
             ["gpu", "none"].map(String::from),
         ]),
-        fields: Fields { toolkit: "13.0" },
+        fields: SampleFields { toolkit: "13.0" },
         findings,
     };
     report.emit(&options, out).unwrap()

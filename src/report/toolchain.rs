@@ -10,18 +10,18 @@ use crate::toolchain::{Layout, Toolchain};
 
 /// Every field is null where there is no toolchain.
 #[derive(Default, Serialize)]
-pub struct Description {
-    toolkit: Option<Toolkit>,
+pub struct ToolchainDescription {
+    toolkit: Option<ToolkitJson>,
     frontend: Option<FrontEndKind>,
-    clang: Option<Clang>,
-    host_compiler: Option<Host>,
+    clang: Option<ClangJson>,
+    host_compiler: Option<HostJson>,
     /// The same, as rows of a table.
     #[serde(skip)]
     pub rows: Vec<[String; 2]>,
 }
 
 #[derive(Serialize)]
-struct Toolkit {
+struct ToolkitJson {
     #[serde(serialize_with = "lossy_path")]
     root: PathBuf,
     layout: Layout,
@@ -30,37 +30,37 @@ struct Toolkit {
 }
 
 #[derive(Serialize)]
-struct Clang {
+struct ClangJson {
     #[serde(serialize_with = "lossy_path")]
     program: PathBuf,
     major: ClangRelease,
 }
 
 #[derive(Serialize)]
-struct Host {
+struct HostJson {
     #[serde(serialize_with = "lossy_path")]
     program: PathBuf,
     family: Option<HostFamily>,
     version: Option<Version>,
 }
 
-impl Description {
+impl ToolchainDescription {
     pub fn of(toolchain: &Toolchain) -> Self {
         let Toolchain { toolkit, host, .. } = toolchain;
         let identity = host.identity.as_ref();
         Self {
-            toolkit: Some(Toolkit {
+            toolkit: Some(ToolkitJson {
                 root: toolkit.root.clone(),
                 layout: toolkit.layout,
                 version: toolkit.version,
                 origin: toolkit.origin.to_string(),
             }),
             frontend: Some(toolchain.front_end()),
-            clang: toolchain.clang().map(|clang| Clang {
+            clang: toolchain.clang().map(|clang| ClangJson {
                 program: clang.program.clone(),
                 major: clang.release,
             }),
-            host_compiler: Some(Host {
+            host_compiler: Some(HostJson {
                 program: host.program.clone(),
                 family: identity.map(|id| id.family),
                 version: identity.map(|id| id.version),

@@ -10,7 +10,7 @@ pub type Candidate = Result<Toolkit, Rejected>;
 
 /// What led to a toolkit, in the order of preference.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Source {
+pub enum ToolkitOrigin {
     /// `--toolkit` and its equivalents, given a path.
     Setting(Origin),
     /// `CUDA_HOME` and its kin.
@@ -26,7 +26,7 @@ pub enum Source {
     Installed,
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for ToolkitOrigin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Setting(origin) => origin.fmt(f),
@@ -42,7 +42,7 @@ impl fmt::Display for Source {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Rejected {
     pub path: PathBuf,
-    pub origin: Source,
+    pub origin: ToolkitOrigin,
     pub reason: Unusable,
 }
 

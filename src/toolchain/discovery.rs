@@ -7,8 +7,8 @@ use std::{io, iter};
 
 use super::layout::{self, Shape, site_directories};
 use super::locate::beside_profile;
-use super::machine::PROBING;
-use super::{Candidate, Machine, Rejected, Source, Toolkit, ToolkitChoice, Unusable};
+use super::machine::PROBING_VARIABLE;
+use super::{Candidate, Machine, Rejected, Toolkit, ToolkitChoice, ToolkitOrigin, Unusable};
 use crate::system::files;
 use crate::system::leads_to_launcher;
 
@@ -17,7 +17,7 @@ pub const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "C
 /// Where `cudrive install` puts toolkits, inside the data directory.
 pub const INSTALL_DIR: &str = "toolkits";
 
-const SYSTEM_PLACES: [&str; 9] = [
+const SYSTEM_ROOTS: [&str; 9] = [
     "usr/local/cuda-*",
     "usr/lib/nvidia-cuda-toolkit",
     "opt/cuda*",
@@ -42,7 +42,8 @@ impl Machine<'_> {
             for candidate in found.by_ref() {
                 match candidate {
                     Ok(toolkit)
-                        if !toolkit.has_nvcc() && !matches!(toolkit.origin, Source::Setting(_)) =>
+                        if !toolkit.has_nvcc()
+                            && !matches!(toolkit.origin, ToolkitOrigin::Setting(_)) =>
                     {
                         without_nvcc.push_back(toolkit);
                     }
@@ -55,7 +56,9 @@ impl Machine<'_> {
 
     fn in_order(&self) -> impl Iterator<Item = Candidate> {
         let named = iter::once_with(|| match ToolkitChoice::of(self) {
-            Ok(ToolkitChoice::Path(path, origin)) => self.examine(&path, &Source::Setting(origin)),
+            Ok(ToolkitChoice::Path(path, origin)) => {
+                self.examine(&path, &ToolkitOrigin::Setting(origin))
+            }
             _ => Vec::new(),
         });
         let variables = ROOT_VARIABLES
@@ -69,12 +72,15 @@ impl Machine<'_> {
         named
             .chain(variables)
             .chain(on_path)
-            .chain(environments.map(|(dir, name)| self.look_into(&dir, &Source::Environment(name))))
+            .chain(
+                environments
+                    .map(|(dir, name)| self.look_into(&dir, &ToolkitOrigin::Environment(name))),
+            )
             .chain(iter::once_with(|| {
-                self.look_into(&self.root.system("usr/local/cuda"), &Source::Default)
+                self.look_into(&self.root.system("usr/local/cuda"), &ToolkitOrigin::Default)
             }))
             .chain(iter::once_with(|| {
-                self.newest_first(&self.system_places(), &Source::System)
+                self.newest_first(&self.system_roots(), &ToolkitOrigin::System)
             }))
             .chain(iter::once_with(|| self.installed()))
             .flatten()
@@ -91,7 +97,7 @@ impl Machine<'_> {
         };
         let examined = dirs
             .iter()
-            .map(|dir| self.examine(&self.env.cwd.join(dir), &Source::Variable(name)));
+            .map(|dir| self.examine(&self.env.cwd.join(dir), &ToolkitOrigin::Variable(name)));
         examined.min_by_key(|found| found.iter().all(Result::is_err))
     }
 
@@ -100,11 +106,11 @@ impl Machine<'_> {
         let dirs = files::children_where(&self.settings.data_dir.join(INSTALL_DIR), |name| {
             !name.starts_with('.')
         });
-        self.newest_first(&dirs, &Source::Installed)
+        self.newest_first(&dirs, &ToolkitOrigin::Installed)
     }
 
     /// The toolkits that `path` stands for, or why there is none. It may name a tool.
-    pub fn examine(&self, path: &Path, origin: &Source) -> Vec<Candidate> {
+    pub fn examine(&self, path: &Path, origin: &ToolkitOrigin) -> Vec<Candidate> {
         let reject = |path: &Path, reason| Rejected {
             path: path.to_owned(),
             origin: origin.clone(),
@@ -129,7 +135,7 @@ impl Machine<'_> {
     }
 
     /// As [`Self::examine`], for a place that nobody said holds a toolkit.
-    fn look_into(&self, path: &Path, origin: &Source) -> Vec<Candidate> {
+    fn look_into(&self, path: &Path, origin: &ToolkitOrigin) -> Vec<Candidate> {
         let mut found = self.examine(path, origin);
         found.retain(|candidate| {
             !matches!(
@@ -143,7 +149,7 @@ impl Machine<'_> {
         found
     }
 
-    fn newest_first(&self, dirs: &[PathBuf], origin: &Source) -> Vec<Candidate> {
+    fn newest_first(&self, dirs: &[PathBuf], origin: &ToolkitOrigin) -> Vec<Candidate> {
         let mut found: Vec<Candidate> = dirs
             .iter()
             .flat_map(|dir| self.look_into(dir, origin))
@@ -156,7 +162,7 @@ impl Machine<'_> {
 
     /// What an `nvcc` or `ptxas` on PATH leads to.
     pub fn on_path(&self, tool: PathBuf) -> Vec<Candidate> {
-        self.look_into(&tool, &Source::Path(tool.clone()))
+        self.look_into(&tool, &ToolkitOrigin::Path(tool.clone()))
     }
 
     /// cudrive and compiler caches under nvcc's name belong to no toolkit.
@@ -178,7 +184,7 @@ impl Machine<'_> {
 
     /// The nvcc that a wrapper script of that name calls.
     fn behind_wrapper(&self, wrapper: &Path) -> Option<PathBuf> {
-        if files::name(wrapper) != "nvcc" || self.env.var(PROBING).is_some() {
+        if files::name(wrapper) != "nvcc" || self.env.var(PROBING_VARIABLE).is_some() {
             return None;
         }
         // nvcc prints its variables before it finds that it cannot use the word.
@@ -222,9 +228,9 @@ impl Machine<'_> {
         dirs
     }
 
-    fn system_places(&self) -> Vec<PathBuf> {
+    fn system_roots(&self) -> Vec<PathBuf> {
         let top = self.root.system("/");
-        let mut places: Vec<PathBuf> = SYSTEM_PLACES
+        let mut places: Vec<PathBuf> = SYSTEM_ROOTS
             .iter()
             .flat_map(|pattern| self.root.glob(&top, pattern))
             .collect();

@@ -28,7 +28,7 @@ const SMI_DIRS: [&str; 5] = [
 ];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Driver {
+pub struct InstalledDriver {
     /// Of the kernel module where one is loaded, else of what `nvidia-smi` or the library says.
     pub version: Option<DriverVersion>,
     /// Of `libcuda.so.1`, which differs after an upgrade without a reboot.
@@ -55,7 +55,7 @@ impl InstalledGpu {
     }
 }
 
-impl Driver {
+impl InstalledDriver {
     /// Each capability once, in ascending order.
     pub fn capabilities(&self) -> Vec<Target> {
         let mut known: Vec<Target> = self.gpus.iter().filter_map(|gpu| gpu.capability).collect();
@@ -66,7 +66,7 @@ impl Driver {
 }
 
 impl Machine<'_> {
-    pub fn driver(&self) -> Driver {
+    pub fn driver(&self) -> InstalledDriver {
         let library = self.first_file(&LIBRARY_DIRS, "libcuda.so.1");
         let library_version = library
             .as_deref()
@@ -75,7 +75,7 @@ impl Machine<'_> {
         if gpus.is_empty() && library.is_some() {
             gpus = self.gpus_of_module();
         }
-        Driver {
+        InstalledDriver {
             version: (self.module_version())
                 .or(reported.first().copied())
                 .or(library_version),

@@ -28,10 +28,10 @@ const STEERING: [&str; 5] = [
 ];
 
 /// Generous, since quirks depend on the answer and a parallel build can starve a probe for seconds.
-const PATIENCE: Duration = Duration::from_secs(20);
+const IDENTIFY_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// Macros of compilers that also define gcc's or clang's.
-const POSERS: [&str; 4] = [
+const OTHER_COMPILER_MACROS: [&str; 4] = [
     "__NVCOMPILER",
     "__INTEL_COMPILER",
     "__INTEL_LLVM_COMPILER",
@@ -268,10 +268,10 @@ impl Machine<'_> {
             "features.h",
             "/dev/null",
         ];
-        let question = (args, STEERING.map(|name| self.env.var(name)));
-        let identity = self.memo.remember_resting_on(&program, &question, || {
+        let key = (args, STEERING.map(|name| self.env.var(name)));
+        let identity = self.memo.remember_resting_on(&program, &key, || {
             let identity = self
-                .ask_within(PATIENCE, &program, &args)
+                .ask_within(IDENTIFY_TIME_LIMIT, &program, &args)
                 .and_then(|text| identify(&text))
                 .ok_or(())?;
             // The C library is upgraded apart from the compiler, and clang takes the newest gcc's C++ library.
@@ -317,7 +317,10 @@ fn identify(text: &str) -> Option<HostIdentity> {
         .skip_while(|line| !line.starts_with("#include <...>"))
         .skip(1);
     Some(HostIdentity {
-        family: if POSERS.iter().any(|name| number(name).is_some()) {
+        family: if OTHER_COMPILER_MACROS
+            .iter()
+            .any(|name| number(name).is_some())
+        {
             HostFamily::Other
         } else {
             family

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::layout::Shape;
 use super::search_root::LINK_LIMIT;
-use super::{Machine, Part, Place};
+use super::{Machine, Part, ToolkitDir};
 use crate::system::files;
 
 /// The real directories among `places`, each once.
-pub(super) fn existing(machine: &Machine, places: &[Place]) -> Vec<Place> {
-    let mut found: Vec<Place> = Vec::new();
+pub(super) fn existing(machine: &Machine, places: &[ToolkitDir]) -> Vec<ToolkitDir> {
+    let mut found: Vec<ToolkitDir> = Vec::new();
     for place in places {
         if let Some(dir) = machine
             .root
@@ -26,8 +26,8 @@ pub(super) fn existing(machine: &Machine, places: &[Place]) -> Vec<Place> {
 pub(super) fn locate(
     machine: &Machine,
     shape: &Shape,
-    include: &[Place],
-    lib: &[Place],
+    include: &[ToolkitDir],
+    lib: &[ToolkitDir],
 ) -> BTreeMap<Part, PathBuf> {
     let root = &machine.root;
     let has = |dir: &Path, name: &str| root.file(&dir.join(name)).is_some();

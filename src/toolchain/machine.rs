@@ -14,10 +14,10 @@ use crate::error::{Error, Limit, Result};
 use crate::system::{files, lock};
 
 /// How long a tool may take to describe itself.
-const PATIENCE: Duration = Duration::from_secs(5);
+const ANSWER_TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// Set for every probe, so that a cudrive behind a wrapper script does not probe that script again.
-pub(super) const PROBING: &str = "CUDRIVE_PROBING";
+pub(super) const PROBING_VARIABLE: &str = "CUDRIVE_PROBING";
 
 #[derive(Debug)]
 pub struct Machine<'a> {
@@ -86,7 +86,7 @@ impl<'a> Machine<'a> {
     fn command(&self, program: &Path, args: &[&str]) -> duct::Expression {
         duct::cmd(program, args)
             .env("LC_ALL", "C")
-            .env(PROBING, "1")
+            .env(PROBING_VARIABLE, "1")
             .full_env(&self.env.vars)
             .dir(&self.env.cwd)
             .stdin_null()
@@ -94,7 +94,7 @@ impl<'a> Machine<'a> {
 
     /// What a tool prints on both streams, whatever its status. `None` if it cannot be run or hangs.
     pub fn ask(&self, program: &Path, args: &[&str]) -> Option<String> {
-        self.ask_within(PATIENCE, program, args)
+        self.ask_within(ANSWER_TIME_LIMIT, program, args)
     }
 
     pub(super) fn ask_within(
@@ -105,7 +105,7 @@ impl<'a> Machine<'a> {
     ) -> Option<String> {
         if lock(&self.hung)
             .iter()
-            .any(|hung| shares_fate(hung, program))
+            .any(|hung| would_hang_too(hung, program))
         {
             return None;
         }
@@ -140,7 +140,7 @@ impl<'a> Machine<'a> {
 }
 
 /// What hangs one tool of a toolkit, such as a dead file server, hangs its neighbours too.
-fn shares_fate(hung: &Path, program: &Path) -> bool {
+fn would_hang_too(hung: &Path, program: &Path) -> bool {
     let is_cuda_tool = |path| {
         Part::TOOLS
             .iter()

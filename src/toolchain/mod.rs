@@ -21,14 +21,14 @@ mod selection;
 mod toolkit;
 mod versions;
 
-pub use candidate::{Candidate, Rejected, Source, Unusable};
+pub use candidate::{Candidate, Rejected, ToolkitOrigin, Unusable};
 pub use clang::Clang;
 pub use discovery::{INSTALL_DIR, ROOT_VARIABLES};
-pub use driver::Driver;
+pub use driver::InstalledDriver;
 #[cfg(any(test, fuzzing))]
 pub use fuzzing::read_every_way;
 pub use host::{HostCompiler, HostOrigin};
-pub use layout::{Layout, Place, Platform};
+pub use layout::{Layout, Platform, ToolkitDir};
 pub use machine::Machine;
 pub use memo::Memo;
 pub use part::{Component, Part};

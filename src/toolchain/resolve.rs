@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::{Clang, HostCompiler, HostOrigin, Machine, Toolkit};
 use crate::args::{Opt, Request};
-use crate::cuda::{Facts, FrontEndKind, HostLimits, Quirk};
+use crate::cuda::{FrontEndKind, HostLimits, Quirk, QuirkFacts};
 use crate::error::{Error, Result};
 
 /// What the command line says about the toolchain.
@@ -65,11 +65,11 @@ impl Toolchain {
             },
         };
         let identity = host.identity.as_ref();
-        let quirks = Quirk::active(&Facts {
+        let quirks = Quirk::active(&QuirkFacts {
             front_end,
             clang: clang.as_ref().map(|clang| clang.release),
             glibc: identity.and_then(|id| id.glibc),
-            ..toolkit.bare_facts()
+            ..toolkit.quirk_facts()
         });
         Ok(Self {
             toolkit,
@@ -111,8 +111,8 @@ impl Toolchain {
 
 impl Toolkit {
     /// What quirks can go by where no compiler is known.
-    pub fn bare_facts(&self) -> Facts {
-        Facts {
+    pub fn quirk_facts(&self) -> QuirkFacts {
+        QuirkFacts {
             toolkit: self.release(),
             front_end: self.own_front_end(),
             clang: None,

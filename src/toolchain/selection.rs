@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use super::{Candidate, Machine, Source, Toolkit};
+use super::{Candidate, Machine, Toolkit, ToolkitOrigin};
 use crate::config::Origin;
 use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, FrontEndKind, RELEASES, Requirement};
 use crate::error::{Error, Result};
@@ -32,7 +32,7 @@ impl ToolkitChoice {
     pub fn admits(&self, machine: &Machine, toolkit: &Toolkit) -> bool {
         match self {
             Self::Any => true,
-            Self::Path(..) => matches!(toolkit.origin, Source::Setting(_)),
+            Self::Path(..) => matches!(toolkit.origin, ToolkitOrigin::Setting(_)),
             Self::Version(requirement, _) => toolkit.satisfies(machine, requirement),
         }
     }
@@ -43,7 +43,7 @@ impl Machine<'_> {
     pub fn select(&self) -> Result<Toolkit> {
         let request = ToolkitChoice::of(self)?;
         if let ToolkitChoice::Path(path, origin) = &request {
-            return named(self.examine(path, &Source::Setting(origin.clone())));
+            return named(self.examine(path, &ToolkitOrigin::Setting(origin.clone())));
         }
         let mut passed = Vec::new();
         for candidate in self.candidates() {
@@ -87,7 +87,7 @@ impl Toolkit {
     }
 
     /// The way out of whatever the clang front end cannot do.
-    pub fn way_to_nvcc(&self) -> &'static str {
+    pub fn how_to_use_nvcc(&self) -> &'static str {
         if self.has_nvcc() {
             "use --frontend=nvidia"
         } else {

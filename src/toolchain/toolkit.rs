@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use super::layout::Shape;
 use super::locate::{existing, locate};
 use super::versions::{self, Packages};
-use super::{Component, Layout, Machine, Part, Place, Platform, Source, Unusable, VersionSource};
+use super::{
+    Component, Layout, Machine, Part, Platform, ToolkitDir, ToolkitOrigin, Unusable, VersionSource,
+};
 use crate::cuda::{Release, ReleaseInfo, Requirement, Target, Version};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -15,20 +17,24 @@ pub struct Toolkit {
     /// A real path that `--toolkit` accepts, and that no other toolkit has.
     pub root: PathBuf,
     pub layout: Layout,
-    pub origin: Source,
+    pub origin: ToolkitOrigin,
     /// The compiler's.
     pub version: Version,
     pub version_source: VersionSource,
     pub platform: Platform,
     pub bin_dirs: Vec<PathBuf>,
-    pub include_dirs: Vec<Place>,
-    pub library_dirs: Vec<Place>,
+    pub include_dirs: Vec<ToolkitDir>,
+    pub library_dirs: Vec<ToolkitDir>,
     paths: BTreeMap<Part, PathBuf>,
     packages: Packages,
 }
 
 impl Toolkit {
-    pub(super) fn load(machine: &Machine, shape: Shape, origin: Source) -> Result<Self, Unusable> {
+    pub(super) fn load(
+        machine: &Machine,
+        shape: Shape,
+        origin: ToolkitOrigin,
+    ) -> Result<Self, Unusable> {
         let include_dirs = existing(machine, &shape.include);
         let library_dirs = existing(machine, &shape.lib);
         let paths = locate(machine, &shape, &include_dirs, &library_dirs);

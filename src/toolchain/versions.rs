@@ -96,12 +96,12 @@ impl Packages {
 
     pub fn of_version_json(text: &str) -> Self {
         #[derive(Deserialize)]
-        struct Entry {
+        struct VersionEntry {
             version: String,
         }
         let values: BTreeMap<String, serde_json::Value> =
             serde_json::from_str(text).unwrap_or_default();
-        let entries: Vec<(String, Entry)> = values
+        let entries: Vec<(String, VersionEntry)> = values
             .into_iter()
             .filter_map(|(name, value)| Some((name, serde_json::from_value(value).ok()?)))
             .collect();

@@ -11,7 +11,7 @@ use super::damaged;
 use super::region::{Region, truncated};
 use crate::error::{Error, Result};
 
-pub struct Member<'a> {
+pub struct ArchiveMember<'a> {
     pub name: PathBuf,
     /// `None` in a thin archive, where the name is a path from the archive's directory.
     pub data: Option<Region<'a>>,
@@ -19,7 +19,7 @@ pub struct Member<'a> {
 
 pub fn each_member<'a>(
     region: Region<'a>,
-    mut visit: impl FnMut(Member<'a>) -> Result<()>,
+    mut visit: impl FnMut(ArchiveMember<'a>) -> Result<()>,
 ) -> Result<()> {
     let cache = ReadCache::new(region.cursor());
     let archive = ArchiveFile::parse(&cache).map_err(unreadable)?;
@@ -41,7 +41,7 @@ pub fn each_member<'a>(
         let (offset, size) = member.file_range();
         let what = format!("member {}", name.display());
         let data = (!member.is_thin()).then(|| region.part(&what, offset, size));
-        visit(Member {
+        visit(ArchiveMember {
             name,
             data: data.transpose()?,
         })?;

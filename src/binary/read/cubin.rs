@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use object::LittleEndian as LE;
 use object::elf::{EM_CUDA, STT_FUNC, STT_SECTION};
 
-use super::elf::{Elf, Symbol};
+use super::elf::{Elf, ElfSymbol};
 use super::region::Region;
 use super::{damaged, target_of};
 use crate::binary::model::Definitions;
@@ -67,8 +67,8 @@ impl<'a> Cubin<'a> {
 
     pub fn definitions(&self) -> Result<Definitions> {
         let is_kernel =
-            |symbol: &Symbol| symbol.st_type() == STT_FUNC && symbol.st_other.0 & ENTRY != 0;
-        let is_variable = |symbol: &Symbol| {
+            |symbol: &ElfSymbol| symbol.st_type() == STT_FUNC && symbol.st_other.0 & ENTRY != 0;
+        let is_variable = |symbol: &ElfSymbol| {
             let section = self.elf.section_of(symbol);
             symbol.st_type() != STT_SECTION
                 && (section.starts_with(b".nv.global") || section.starts_with(b".nv.constant"))

@@ -13,8 +13,8 @@ use crate::error::Result;
 /// The magic number, then "64-bit" and "little-endian".
 pub const MAGIC: &[u8] = b"\x7fELF\x02\x01";
 
-pub type Header = FileHeader64<LE>;
-pub type Symbol = Sym64<LE>;
+pub type ElfHeader = FileHeader64<LE>;
+pub type ElfSymbol = Sym64<LE>;
 
 /// No section that a reader looks for has a longer name, so longer ones are cut.
 const SECTION_NAME_LIMIT: usize = 128;
@@ -22,14 +22,14 @@ const SECTION_NAME_LIMIT: usize = 128;
 const NAME_SHARING: usize = 64;
 
 pub struct Elf<'a> {
-    pub header: Header,
+    pub header: ElfHeader,
     region: Region<'a>,
     sections: Vec<SectionHeader64<LE>>,
     section_names: Vec<u8>,
 }
 
 /// A section, and where it is loaded. In an object, every section starts at 0.
-pub struct Mapped<'a> {
+pub struct MappedSection<'a> {
     index: usize,
     pub address: u64,
     pub data: Region<'a>,
@@ -37,7 +37,7 @@ pub struct Mapped<'a> {
 
 impl<'a> Elf<'a> {
     pub fn parse(region: Region<'a>) -> Result<Self> {
-        let header: Header = region.record("the ELF header", 0)?;
+        let header: ElfHeader = region.record("the ELF header", 0)?;
         if !object::pod::bytes_of(&header).starts_with(MAGIC) {
             return Err(damaged("it is not 64-bit ELF"));
         }
@@ -85,11 +85,11 @@ impl<'a> Elf<'a> {
     }
 
     /// The first section called `name`.
-    pub fn mapped(&self, name: &str) -> Result<Option<Mapped<'a>>> {
+    pub fn mapped(&self, name: &str) -> Result<Option<MappedSection<'a>>> {
         let mut sections = self.sections.iter().enumerate();
         let found = sections.find(|(_, section)| self.name(section) == name.as_bytes());
         let mapped = |(index, section): (usize, &SectionHeader64<LE>)| {
-            Ok(Mapped {
+            Ok(MappedSection {
                 index,
                 address: section.sh_addr.get(LE),
                 data: self.data(section)?,
@@ -99,7 +99,11 @@ impl<'a> Elf<'a> {
     }
 
     /// Visits the address and the addend of each relocation that may apply to `section`.
-    pub fn each_relocation(&self, section: &Mapped, mut visit: impl FnMut(u64, u64)) -> Result<()> {
+    pub fn each_relocation(
+        &self,
+        section: &MappedSection,
+        mut visit: impl FnMut(u64, u64),
+    ) -> Result<()> {
         let applies = |table: &&SectionHeader64<LE>| {
             let is_its_own = table.sh_info.get(LE) as usize == section.index;
             let is_the_loaders = table.sh_addr.get(LE) != 0;
@@ -138,7 +142,7 @@ impl<'a> Elf<'a> {
     }
 
     /// The name of the section that defines `symbol`, or nothing.
-    pub fn section_of(&self, symbol: &Symbol) -> &[u8] {
+    pub fn section_of(&self, symbol: &ElfSymbol) -> &[u8] {
         let section = self.sections.get(usize::from(symbol.st_shndx.get(LE).0));
         section.map_or(&[], |section| self.name(section))
     }
@@ -146,8 +150,8 @@ impl<'a> Elf<'a> {
     /// Visits the defined symbols that are `wanted`: all, or in a stripped file the exported ones.
     pub fn each_symbol(
         &self,
-        wanted: impl Fn(&Symbol) -> bool,
-        mut visit: impl FnMut(&Symbol, &[u8]),
+        wanted: impl Fn(&ElfSymbol) -> bool,
+        mut visit: impl FnMut(&ElfSymbol, &[u8]),
     ) -> Result<()> {
         let of_type = |kind| self.sections.iter().find(|s| s.sh_type.get(LE) == kind);
         let Some(table) = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)) else {
@@ -157,7 +161,7 @@ impl<'a> Elf<'a> {
             .data(self.section(table.sh_link.get(LE) as usize)?)?
             .bytes()?;
         let mut unread = names.len() * NAME_SHARING;
-        self.data(table)?.each_record(|symbol: &Symbol| {
+        self.data(table)?.each_record(|symbol: &ElfSymbol| {
             if symbol.st_shndx.get(LE) != elf::SHN_UNDEF && wanted(symbol) {
                 let name = until_nul(from(&names, symbol.st_name.get(LE)));
                 unread = unread
@@ -189,7 +193,7 @@ impl<'a> Elf<'a> {
     }
 }
 
-fn section_table(region: Region, header: &Header) -> Result<Vec<SectionHeader64<LE>>> {
+fn section_table(region: Region, header: &ElfHeader) -> Result<Vec<SectionHeader64<LE>>> {
     const WHAT: &str = "the section table";
     let offset = header.e_shoff.get(LE);
     let count = match header.e_shnum.get(LE) {

@@ -5,7 +5,7 @@ use object::endian::U32;
 
 use super::cubin::Cubin;
 use super::region::Region;
-use super::{Scan, damaged, limits, ptx, target_of};
+use super::{ReadState, damaged, limits, ptx, target_of};
 use crate::binary::format::{
     ALIGNMENT, CONCATENATED, EntryHeader, FATBIN_MAGIC, FATBIN_VERSION, FatbinHeader, flag,
     variant_flag,
@@ -16,14 +16,14 @@ use crate::cuda::{PtxVersion, Variant};
 use crate::error::Result;
 
 /// Reads a row of fatbins, as a linker leaves them in a section.
-pub fn read_all(row: Region, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+pub fn read_all(row: Region, state: &mut ReadState) -> Result<Vec<Fatbin>> {
     let mut fatbins = Vec::new();
-    row.each_in_row(|rest| add(fatbins.push_mut(Fatbin::default()), rest, scan))?;
+    row.each_in_row(|rest| add(fatbins.push_mut(Fatbin::default()), rest, state))?;
     Ok(fatbins)
 }
 
 /// Adds the images of the fatbin that `region` starts with, and returns its size.
-pub fn add(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64> {
+pub fn add(fatbin: &mut Fatbin, region: Region, state: &mut ReadState) -> Result<u64> {
     let header: FatbinHeader = region.record("a fatbin", 0)?;
     let start = u64::from(header.header_size.get(LE));
     if header.magic.get(LE) != FATBIN_MAGIC || start < size_of::<FatbinHeader>() as u64 {
@@ -33,17 +33,17 @@ pub fn add(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64> 
     let size = start + entries.len();
     let version = header.version.get(LE);
     if version != FATBIN_VERSION {
-        scan.unreadable.insert(Unreadable::FatbinVersion(version));
+        state.unreadable.insert(Unreadable::FatbinVersion(version));
         return Ok(size);
     }
     while !entries.is_empty() {
-        entries = entries.skip(add_entry(fatbin, entries, scan)?);
+        entries = entries.skip(add_entry(fatbin, entries, state)?);
     }
     fatbin.images.shrink_to_fit();
     Ok(size)
 }
 
-fn add_entry(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64> {
+fn add_entry(fatbin: &mut Fatbin, region: Region, state: &mut ReadState) -> Result<u64> {
     let header: EntryHeader = region.record("a fatbin entry", 0)?;
     let start = u64::from(header.header_size.get(LE));
     if start < size_of::<EntryHeader>() as u64 {
@@ -56,17 +56,18 @@ fn add_entry(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64
     };
     let code = header.kind.get(LE);
     if code == CONCATENATED {
-        add_concatenated(fatbin, &header, region.head(start), payload, scan)?;
+        add_concatenated(fatbin, &header, region.head(start), payload, state)?;
     } else if let Some(kind) = ImageKind::from_code(code) {
         let mut image = describe(kind, &header, payload.len())?;
         let is_known = header.compressed_size.get(LE) == 0 || image.compression.is_some();
-        scan.unreadable
+        state
+            .unreadable
             .extend((!is_known).then_some(Unreadable::Compression(kind)));
         let mut defined = None;
-        if scan.open_images && is_known && kind != ImageKind::LtoIr {
+        if state.open_images && is_known && kind != ImageKind::LtoIr {
             let name = format!("{} {kind}", image.target);
             let plain = match image.compression {
-                Some(method) => scan.unpacker.unpack(method, payload, image.unpacked_size),
+                Some(method) => state.unpacker.unpack(method, payload, image.unpacked_size),
                 None => Ok(payload),
             };
             let opened = plain.and_then(|plain| open(fatbin, &mut image, plain));
@@ -74,7 +75,7 @@ fn add_entry(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64
         }
         fatbin.push(image, defined);
     } else {
-        scan.unreadable.insert(Unreadable::EntryKind(code));
+        state.unreadable.insert(Unreadable::EntryKind(code));
     }
     Ok(start + padded.len())
 }
@@ -86,11 +87,11 @@ fn add_concatenated(
     outer: &EntryHeader,
     head: Region,
     payload: Region,
-    scan: &mut Scan,
+    state: &mut ReadState,
 ) -> Result<()> {
     const WHAT: &str = "a concatenated fatbin entry";
     let Some(method) = codec(outer) else {
-        scan.unreadable.insert(Unreadable::EntryKind(CONCATENATED));
+        state.unreadable.insert(Unreadable::EntryKind(CONCATENATED));
         return Ok(());
     };
     let table = u64::from(outer.options_offset.get(LE));
@@ -103,18 +104,19 @@ fn add_concatenated(
         headers.push(header);
     }
     let whole = outer.uncompressed_size.get(LE);
-    limits::check_size("an unpacked image", whole, limits::IMAGE)?;
+    limits::check_size("an unpacked image", whole, limits::MAX_IMAGE_BYTES)?;
     limits::check_disjoint(
         "images",
         headers.iter().map(|it| it.payload_size.get(LE)),
         whole,
     )?;
-    let plain = (scan.open_images)
-        .then(|| scan.unpacker.unpack(method, payload, whole))
+    let plain = (state.open_images)
+        .then(|| state.unpacker.unpack(method, payload, whole))
         .transpose()?;
     for header in headers {
         let Some(kind) = ImageKind::from_code(header.kind.get(LE)) else {
-            scan.unreadable
+            state
+                .unreadable
                 .insert(Unreadable::EntryKind(header.kind.get(LE)));
             continue;
         };
@@ -165,7 +167,11 @@ fn describe(kind: ImageKind, header: &EntryHeader, size: u64) -> Result<Image> {
     image.compression = codec(header);
     if image.compression.is_some() {
         image.unpacked_size = header.uncompressed_size.get(LE);
-        limits::check_size("an unpacked image", image.unpacked_size, limits::IMAGE)?;
+        limits::check_size(
+            "an unpacked image",
+            image.unpacked_size,
+            limits::MAX_IMAGE_BYTES,
+        )?;
     }
     let version = PtxVersion::new(header.major.get(LE).into(), header.minor.get(LE).into());
     image.ptx_version = (kind == ImageKind::Ptx).then_some(version);

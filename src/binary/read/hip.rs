@@ -7,7 +7,7 @@ use object::endian::{U16, U32};
 
 use super::elf::{self, Elf};
 use super::region::Region;
-use super::{Scan, damaged, limits, unknown_version};
+use super::{ReadState, damaged, limits, unknown_version};
 use crate::binary::model::Definitions;
 use crate::binary::{Codec, Fatbin, Image, ImageKind, ImageTarget};
 use crate::error::Result;
@@ -22,14 +22,14 @@ const ID_LIMIT: u64 = 256;
 const WHAT: &str = "a HIP bundle";
 
 /// Reads a row of bundles, as a linker leaves them in a section.
-pub fn read_all(row: Region, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+pub fn read_all(row: Region, state: &mut ReadState) -> Result<Vec<Fatbin>> {
     let mut fatbins = Vec::new();
     row.each_in_row(|rest| {
         let fatbin = fatbins.push_mut(Fatbin::default());
         if rest.record::<[u8; 4]>(WHAT, 0)? == COMPRESSED_MAGIC {
-            add_compressed(fatbin, rest, scan)
+            add_compressed(fatbin, rest, state)
         } else {
-            add_plain(fatbin, rest, scan.open_images)
+            add_plain(fatbin, rest, state.open_images)
         }
     })?;
     Ok(fatbins)
@@ -37,7 +37,7 @@ pub fn read_all(row: Region, scan: &mut Scan) -> Result<Vec<Fatbin>> {
 
 /// The header: magic, version, method, the total and the plain size, and a hash. Version 1 lacks
 /// the total.
-fn add_compressed(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Result<u64> {
+fn add_compressed(fatbin: &mut Fatbin, region: Region, state: &mut ReadState) -> Result<u64> {
     let [version, method] = region.record::<[U16<LE>; 2]>(WHAT, 4)?.map(|n| n.get(LE));
     let method = match method {
         0 => Codec::Zlib,
@@ -49,7 +49,7 @@ fn add_compressed(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Resul
         .map(|n| n.get(LE).into());
     let (header_size, [total, plain]) = match version {
         1 => {
-            let length = scan
+            let length = state
                 .unpacker
                 .measure(method, region.skip(20), short_sizes[0])?;
             (20, [20 + length, short_sizes[0]])
@@ -59,8 +59,8 @@ fn add_compressed(fatbin: &mut Fatbin, region: Region, scan: &mut Scan) -> Resul
         _ => return Err(unknown_version("a compressed HIP bundle", version.into())),
     };
     let packed = region.part(WHAT, header_size, total.saturating_sub(header_size))?;
-    let bundle = scan.unpacker.unpack(method, packed, plain)?;
-    add_plain(fatbin, bundle, scan.open_images)?;
+    let bundle = state.unpacker.unpack(method, packed, plain)?;
+    add_plain(fatbin, bundle, state.open_images)?;
     for image in &mut fatbin.images {
         // The bundle is packed as a whole, so each image is given its share.
         image.size = image.unpacked_size * packed.len() / plain;

@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 
 use super::elf::Elf;
 use super::region::Region;
-use super::{Scan, entries, fatbin, hip, offloading, stubs, wrappers};
+use super::{ReadState, entries, fatbin, hip, offloading, stubs, wrappers};
 use crate::binary::format::section;
 use crate::binary::model::Unreadable;
-use crate::binary::{Binary, Fatbin, FileKind, Module, ModuleRole};
+use crate::binary::{Binary, BinaryKind, Fatbin, ModuleEntry, ModuleRole};
 use crate::error::Result;
 
 /// What nvcc writes in place of an id when there is no `-rdc`.
@@ -19,30 +19,33 @@ pub const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 /// How the section with the symbols of gcc's IR begins.
 const GCC_IR_SYMBOLS: &[u8] = b".gnu.lto_.symtab";
 /// How many bytes of an IR's names are searched.
-const MOST_NAMES: u64 = 64 << 20;
+const MAX_NAME_BYTES: u64 = 64 << 20;
 
-pub fn read(binary: &mut Binary, region: Region, scan: &mut Scan) -> Result<()> {
+pub fn read(binary: &mut Binary, region: Region, state: &mut ReadState) -> Result<()> {
     if region.head(BITCODE_MAGIC.len() as u64).bytes()? == BITCODE_MAGIC {
         // Its table of names comes last.
-        return note_ir(region.skip(region.len().saturating_sub(MOST_NAMES)), scan);
+        return note_ir(
+            region.skip(region.len().saturating_sub(MAX_NAME_BYTES)),
+            state,
+        );
     }
     let elf = Elf::parse(region)?;
-    if binary.kind == FileKind::SharedLibrary && elf.has_section(".interp") {
-        binary.kind = FileKind::Program;
+    if binary.kind == BinaryKind::SharedLibrary && elf.has_section(".interp") {
+        binary.kind = BinaryKind::Program;
     }
     binary.host.modules = modules(&elf)?;
     let has_link = binary.ids(ModuleRole::DeviceLinked).next().is_some();
     binary.fatbins = [
-        loadable(&elf, has_link, scan)?,
-        relocatable(&elf, scan)?,
-        of_clang(&elf, scan)?,
+        loadable(&elf, has_link, state)?,
+        relocatable(&elf, state)?,
+        of_clang(&elf, state)?,
     ]
     .into_iter()
     .flatten()
     .collect();
     if binary.fatbins.iter().all(|fatbin| fatbin.images.is_empty()) {
         for (_, names) in elf.sections(|name| name.starts_with(GCC_IR_SYMBOLS))? {
-            note_ir(names.head(MOST_NAMES), scan)?;
+            note_ir(names.head(MAX_NAME_BYTES), state)?;
         }
     }
     binary.host.orphan_kernels = entries::has_orphan_kernels(&elf, binary)?;
@@ -52,14 +55,14 @@ pub fn read(binary: &mut Binary, region: Region, scan: &mut Scan) -> Result<()> 
 }
 
 /// An object from `-flto` shows its fatbin only by the function that it calls to register it.
-fn note_ir(names: Region, scan: &mut Scan) -> Result<()> {
+fn note_ir(names: Region, state: &mut ReadState) -> Result<()> {
     if names.bytes()?.contains_str("__cudaRegister") {
-        scan.unreadable.insert(Unreadable::HostIr);
+        state.unreadable.insert(Unreadable::HostIr);
     }
     Ok(())
 }
 
-fn loadable(elf: &Elf, has_link: bool, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+fn loadable(elf: &Elf, has_link: bool, state: &mut ReadState) -> Result<Vec<Fatbin>> {
     let outputs = has_link
         .then(|| wrappers::link_outputs(elf))
         .transpose()?
@@ -68,7 +71,7 @@ fn loadable(elf: &Elf, has_link: bool, scan: &mut Scan) -> Result<Vec<Fatbin>> {
     for row in elf.sections_named(section::FATBIN)? {
         row.each_in_row(|rest| {
             let fatbin = found.push_mut(Fatbin::default());
-            let size = fatbin::add(fatbin, rest, scan)?;
+            let size = fatbin::add(fatbin, rest, state)?;
             fatbin.relocatable = false;
             fatbin.is_link_output = outputs.contains(&(row.len() - rest.len()));
             Ok(size)
@@ -77,12 +80,12 @@ fn loadable(elf: &Elf, has_link: bool, scan: &mut Scan) -> Result<Vec<Fatbin>> {
     Ok(found)
 }
 
-fn relocatable(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+fn relocatable(elf: &Elf, state: &mut ReadState) -> Result<Vec<Fatbin>> {
     let mut found = Vec::new();
     for row in elf.sections_named(section::RELOCATABLE_FATBIN)? {
         row.each_in_row(|rest| {
             let fatbin = found.push_mut(Fatbin::default());
-            let size = fatbin::add(fatbin, rest, scan)?;
+            let size = fatbin::add(fatbin, rest, state)?;
             fatbin.relocatable = true;
             if elf.is_relocatable() {
                 let digest = blake3::Hasher::new()
@@ -97,15 +100,15 @@ fn relocatable(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
 }
 
 /// What only clang writes: HIP bundles, and the images of its new offload driver.
-fn of_clang(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
+fn of_clang(elf: &Elf, state: &mut ReadState) -> Result<Vec<Fatbin>> {
     let mut found = Vec::new();
     for data in elf.sections_named(section::HIP_FATBIN)? {
-        found.extend(hip::read_all(data, scan)?);
+        found.extend(hip::read_all(data, state)?);
     }
     for data in elf.sections_named(section::LLVM_OFFLOADING)? {
         found.push(Fatbin {
             relocatable: elf.is_relocatable(),
-            ..offloading::read_all(data, scan)?
+            ..offloading::read_all(data, state)?
         });
     }
     let mut bundled = Fatbin {
@@ -117,14 +120,14 @@ fn of_clang(elf: &Elf, scan: &mut Scan) -> Result<Vec<Fatbin>> {
             &mut bundled,
             &name[hip::MAGIC.len()..],
             data,
-            scan.open_images,
+            state.open_images,
         )?;
     }
     found.push(bundled);
     Ok(found)
 }
 
-fn modules(elf: &Elf) -> Result<Vec<Module>> {
+fn modules(elf: &Elf) -> Result<Vec<ModuleEntry>> {
     let mut modules = Vec::new();
     for data in elf.sections_named(section::MODULE_ID)? {
         let bytes = data.bytes()?;
@@ -135,7 +138,7 @@ fn modules(elf: &Elf) -> Result<Vec<Module>> {
                 None => (text, ModuleRole::Relocatable),
             };
             let id = id.to_str_lossy().into_owned();
-            modules.push(Module { id, role });
+            modules.push(ModuleEntry { id, role });
         }
     }
     Ok(modules)

@@ -4,13 +4,13 @@ use crate::config::Size;
 use crate::error::{Error, Result};
 
 /// The most that is held in memory at once: one image, HIP bundle or table.
-pub const IMAGE: u64 = 1 << 30;
+pub const MAX_IMAGE_BYTES: u64 = 1 << 30;
 /// One member of a wheel, which is unpacked to a temporary file.
-pub const MEMBER: u64 = 8 << 30;
+pub const MAX_MEMBER_BYTES: u64 = 8 << 30;
 /// Archives and wheels inside one another.
-pub const NESTING: usize = 4;
+pub const MAX_NESTING: usize = 4;
 /// How many times its own size a file may unpack to in all, beyond one largest image.
-const EXPANSION: u64 = 200;
+const MAX_EXPANSION: u64 = 200;
 
 pub fn check_size(what: &str, size: u64, limit: u64) -> Result<()> {
     if size <= limit {
@@ -23,11 +23,11 @@ pub fn check_size(what: &str, size: u64, limit: u64) -> Result<()> {
 }
 
 pub fn check_nesting(depth: usize) -> Result<()> {
-    if depth <= NESTING {
+    if depth <= MAX_NESTING {
         return Ok(());
     }
     Err(Error::new(format!(
-        "archives and wheels are nested deeper than the limit of {NESTING}"
+        "archives and wheels are nested deeper than the limit of {MAX_NESTING}"
     ))
     .fix("unpack the outer ones, and inspect their contents"))
 }
@@ -38,15 +38,17 @@ fn refusal(cause: String) -> Error {
 
 /// Keeps the work on one file in proportion to its size, however its parts are packed or overlap.
 #[derive(Debug, Default)]
-pub struct Allowance {
+pub struct UnpackBudget {
     limit: u64,
     spent: u64,
 }
 
-impl Allowance {
+impl UnpackBudget {
     pub fn for_file(size: u64) -> Self {
         Self {
-            limit: size.saturating_mul(EXPANSION).saturating_add(IMAGE),
+            limit: size
+                .saturating_mul(MAX_EXPANSION)
+                .saturating_add(MAX_IMAGE_BYTES),
             spent: 0,
         }
     }

@@ -22,17 +22,17 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use self::region::Region;
-pub use self::walk::{Detail, Found, Reader};
+pub use self::walk::{BinaryReader, Detail, FoundBinaries};
 use super::model::Unreadable;
-use super::{Binary, Fatbin, FileKind, Place};
+use super::{Binary, BinaryKind, Fatbin, Location};
 use crate::cuda::{Target, Variant};
 use crate::error::{Error, Result};
 
-const REBUILD: &str = "build or download the file again";
+const REBUILD_FIX: &str = "build or download the file again";
 
 /// What the readers of one file share.
 #[derive(Default)]
-struct Scan {
+struct ReadState {
     /// Whether to look inside images, and not only at their headers.
     open_images: bool,
     unpacker: unpack::Unpacker,
@@ -40,18 +40,23 @@ struct Scan {
 }
 
 /// Reads anything but a container.
-fn read_binary(place: &Place, kind: FileKind, region: Region, scan: &mut Scan) -> Result<Binary> {
-    let mut binary = Binary::empty(place.clone(), kind);
+fn read_binary(
+    location: &Location,
+    kind: BinaryKind,
+    region: Region,
+    state: &mut ReadState,
+) -> Result<Binary> {
+    let mut binary = Binary::empty(location.clone(), kind);
     match kind {
-        FileKind::Cubin => cubin::add(binary.fatbins.push_mut(Fatbin::default()), region)?,
-        FileKind::Ptx => ptx::add(binary.fatbins.push_mut(Fatbin::default()), region)?,
-        FileKind::Fatbin => binary.fatbins = fatbin::read_all(region, scan)?,
-        FileKind::HipBundle => binary.fatbins = hip::read_all(region, scan)?,
-        _ => host::read(&mut binary, region, scan)?,
+        BinaryKind::Cubin => cubin::add(binary.fatbins.push_mut(Fatbin::default()), region)?,
+        BinaryKind::Ptx => ptx::add(binary.fatbins.push_mut(Fatbin::default()), region)?,
+        BinaryKind::Fatbin => binary.fatbins = fatbin::read_all(region, state)?,
+        BinaryKind::HipBundle => binary.fatbins = hip::read_all(region, state)?,
+        _ => host::read(&mut binary, region, state)?,
     }
-    binary.unreadable = std::mem::take(&mut scan.unreadable);
+    binary.unreadable = std::mem::take(&mut state.unreadable);
     binary.fatbins.retain(|fatbin| !fatbin.images.is_empty());
-    binary.glanced_over = !scan.open_images && !binary.fatbins.is_empty();
+    binary.images_unopened = !state.open_images && !binary.fatbins.is_empty();
     Ok(binary)
 }
 
@@ -62,7 +67,7 @@ fn target_of(number: u32, variant: Variant) -> Result<Target> {
 }
 
 fn damaged(why: impl Display) -> Error {
-    Error::new(format!("damaged: {why}")).fix(REBUILD)
+    Error::new(format!("damaged: {why}")).fix(REBUILD_FIX)
 }
 
 fn unknown_version(what: &str, version: u32) -> Error {

@@ -6,9 +6,9 @@ use object::endian::{U32, U64};
 
 use super::elf::until_nul;
 use super::region::Region;
-use super::{Scan, cubin, damaged, fatbin, hip, limits, ptx, sniff, unknown_version};
+use super::{ReadState, cubin, damaged, fatbin, hip, limits, ptx, sniff, unknown_version};
 use crate::binary::model::Unreadable;
-use crate::binary::{Fatbin, FileKind, Image, ImageKind, ImageTarget};
+use crate::binary::{BinaryKind, Fatbin, Image, ImageKind, ImageTarget};
 use crate::error::Result;
 
 const MAGIC: u32 = 0xAD10_FF10;
@@ -21,7 +21,7 @@ const KEY_LIMIT: u64 = 64;
 const WHAT: &str = "an offload binary";
 
 /// Reads a section's row of offload binaries: the targets of one unit.
-pub fn read_all(row: Region, scan: &mut Scan) -> Result<Fatbin> {
+pub fn read_all(row: Region, state: &mut ReadState) -> Result<Fatbin> {
     let mut fatbin = Fatbin::default();
     row.each_in_row(|rest| {
         let [magic, version] = rest.record::<[U32<LE>; 2]>(WHAT, 0)?.map(|n| n.get(LE));
@@ -45,25 +45,25 @@ pub fn read_all(row: Region, scan: &mut Scan) -> Result<Fatbin> {
             limits::check_disjoint("images", [sizes].into_iter(), size)?;
             let pairs = (0..keys.min(KEY_LIMIT))
                 .map(|at| binary.numbers(WHAT, map.saturating_add(at * pair_size)));
-            let map = Map {
+            let map = StringMap {
                 binary,
                 pairs: pairs.collect::<Result<_>>()?,
             };
-            add(&mut fatbin, &map, binary.part(WHAT, offset, length)?, scan)
+            add(&mut fatbin, &map, binary.part(WHAT, offset, length)?, state)
         })?;
         Ok(size.max(1))
     })?;
     Ok(fatbin)
 }
 
-fn add(fatbin: &mut Fatbin, map: &Map, payload: Region, scan: &mut Scan) -> Result<()> {
+fn add(fatbin: &mut Fatbin, map: &StringMap, payload: Region, state: &mut ReadState) -> Result<()> {
     let (arch, triple) = (map.lookup("arch")?, map.lookup("triple")?);
     if triple.starts_with("amdgcn") || triple.starts_with("amdgpu") {
-        return hip::add_entry(fatbin, arch.as_bytes(), payload, scan.open_images);
+        return hip::add_entry(fatbin, arch.as_bytes(), payload, state.open_images);
     }
     // OpenMP also offloads to other devices, and to the host.
     let Ok(target) = arch.parse() else {
-        scan.unreadable.extend(
+        state.unreadable.extend(
             triple
                 .starts_with("nvptx")
                 .then_some(Unreadable::Target(arch)),
@@ -71,9 +71,9 @@ fn add(fatbin: &mut Fatbin, map: &Map, payload: Region, scan: &mut Scan) -> Resu
         return Ok(());
     };
     match sniff::image(&payload.head(sniff::TEXT_HEAD).bytes()?) {
-        Some(FileKind::Cubin) => cubin::add(fatbin, payload),
-        Some(FileKind::Ptx) => ptx::add(fatbin, payload),
-        Some(FileKind::Fatbin) => fatbin::add(fatbin, payload, scan).map(drop),
+        Some(BinaryKind::Cubin) => cubin::add(fatbin, payload),
+        Some(BinaryKind::Ptx) => ptx::add(fatbin, payload),
+        Some(BinaryKind::Fatbin) => fatbin::add(fatbin, payload, state).map(drop),
         _ => {
             let bitcode = Image::plain(ImageKind::LtoIr, ImageTarget::Cuda(target), payload.len());
             fatbin.push(bitcode, None);
@@ -82,13 +82,13 @@ fn add(fatbin: &mut Fatbin, map: &Map, payload: Region, scan: &mut Scan) -> Resu
     }
 }
 
-struct Map<'a> {
+struct StringMap<'a> {
     binary: Region<'a>,
     /// The offsets in `binary` of each key and its value.
     pairs: Vec<[u64; 2]>,
 }
 
-impl Map<'_> {
+impl StringMap<'_> {
     fn lookup(&self, key: &str) -> Result<String> {
         let string = |offset: u64| -> Result<String> {
             let bytes = self.binary.skip(offset).head(STRING_LIMIT).bytes()?;

@@ -12,7 +12,7 @@ use crate::error::Result;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-pub struct Ptx {
+pub struct PtxModule {
     version: PtxVersion,
     target: Target,
     pub defined: Definitions,
@@ -20,7 +20,7 @@ pub struct Ptx {
 
 /// Every PTX module starts with `.version`, comments aside.
 pub fn is_ptx(head: &[u8]) -> bool {
-    Tokens::new(head).next() == Some(b".version")
+    PtxTokens::new(head).next() == Some(b".version")
 }
 
 /// Adds PTX that has no fatbin entry to describe it.
@@ -34,9 +34,9 @@ pub fn add(fatbin: &mut Fatbin, region: Region) -> Result<()> {
     Ok(())
 }
 
-pub fn parse(text: &[u8]) -> Result<Ptx> {
-    let mut tokens = Tokens::new(text);
-    Ok(Ptx {
+pub fn parse(text: &[u8]) -> Result<PtxModule> {
+    let mut tokens = PtxTokens::new(text);
+    Ok(PtxModule {
         version: tokens.directive(".version")?,
         target: tokens.directive(".target")?,
         defined: definitions(tokens)?,
@@ -44,16 +44,16 @@ pub fn parse(text: &[u8]) -> Result<Ptx> {
 }
 
 /// What the statement under way declares.
-enum Subject<'a> {
+enum Declaration<'a> {
     Kernel(&'a [u8]),
     Variable,
     /// A device function, or whatever another module defines.
     Other,
 }
 
-fn definitions(mut tokens: Tokens) -> Result<Definitions> {
+fn definitions(mut tokens: PtxTokens) -> Result<Definitions> {
     let mut defined = Definitions::default();
-    let mut subject = None;
+    let mut declaration = None;
     let mut is_open = false;
     while let Some(token) = tokens.next() {
         // These end with their line. The comma comes before the target's modifiers.
@@ -64,20 +64,22 @@ fn definitions(mut tokens: Tokens) -> Result<Definitions> {
             continue;
         }
         is_open = !matches!(token, b"{" | b";");
-        match (token, &subject) {
-            (b".entry", None) => subject = Some(Subject::Kernel(tokens.next().unwrap_or_default())),
-            (b".global" | b".const", None) => subject = Some(Subject::Variable),
-            (b".func" | b".extern", None) => subject = Some(Subject::Other),
+        match (token, &declaration) {
+            (b".entry", None) => {
+                declaration = Some(Declaration::Kernel(tokens.next().unwrap_or_default()))
+            }
+            (b".global" | b".const", None) => declaration = Some(Declaration::Variable),
+            (b".func" | b".extern", None) => declaration = Some(Declaration::Other),
             (b"{" | b";", _) => {
                 let has_body = token == b"{";
                 if has_body {
                     tokens.skip_block()?;
                 }
-                match subject.take() {
-                    Some(Subject::Kernel(name)) if has_body => {
+                match declaration.take() {
+                    Some(Declaration::Kernel(name)) if has_body => {
                         defined.kernels.push(name.to_str_lossy().into_owned());
                     }
-                    Some(Subject::Variable) => defined.variables = true,
+                    Some(Declaration::Variable) => defined.variables = true,
                     _ => {}
                 }
             }
@@ -91,11 +93,11 @@ fn definitions(mut tokens: Tokens) -> Result<Definitions> {
 }
 
 /// Words, strings and single marks, without blanks and comments.
-struct Tokens<'a> {
+struct PtxTokens<'a> {
     rest: &'a [u8],
 }
 
-impl<'a> Tokens<'a> {
+impl<'a> PtxTokens<'a> {
     fn new(text: &'a [u8]) -> Self {
         let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
         Self {
@@ -137,7 +139,7 @@ impl<'a> Tokens<'a> {
     }
 }
 
-impl<'a> Iterator for Tokens<'a> {
+impl<'a> Iterator for PtxTokens<'a> {
     type Item = &'a [u8];
 
     fn next(&mut self) -> Option<&'a [u8]> {

@@ -8,7 +8,7 @@ use object::LittleEndian as LE;
 use object::endian::U64;
 use object::pod::{self, Pod};
 
-use super::{REBUILD, damaged, limits};
+use super::{REBUILD_FIX, damaged, limits};
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy)]
@@ -103,7 +103,7 @@ impl<'a> Region<'a> {
     }
 
     pub fn bytes(self) -> Result<Cow<'a, [u8]>> {
-        limits::check_size("an image or table", self.len, limits::IMAGE)?;
+        limits::check_size("an image or table", self.len, limits::MAX_IMAGE_BYTES)?;
         match self.backing {
             Backing::Memory(bytes) => Ok(bytes[self.start as usize..][..self.len as usize].into()),
             Backing::File(_) => {
@@ -142,8 +142,8 @@ impl<'a> Region<'a> {
     }
 
     /// For libraries that want a stream.
-    pub fn cursor(self) -> Cursor<'a> {
-        Cursor {
+    pub fn cursor(self) -> RegionCursor<'a> {
+        RegionCursor {
             region: self,
             position: 0,
         }
@@ -159,16 +159,16 @@ impl<'a> Region<'a> {
 }
 
 pub fn truncated(what: &str) -> Error {
-    Error::new(format!("truncated: {what} is cut short")).fix(REBUILD)
+    Error::new(format!("truncated: {what} is cut short")).fix(REBUILD_FIX)
 }
 
 #[derive(Debug)]
-pub struct Cursor<'a> {
+pub struct RegionCursor<'a> {
     region: Region<'a>,
     position: u64,
 }
 
-impl Read for Cursor<'_> {
+impl Read for RegionCursor<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let next = self.region.skip(self.position).head(buffer.len() as u64);
         next.fill(&mut buffer[..next.len as usize])?;
@@ -177,7 +177,7 @@ impl Read for Cursor<'_> {
     }
 }
 
-impl Seek for Cursor<'_> {
+impl Seek for RegionCursor<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(offset) => Some(offset),

@@ -50,13 +50,13 @@ fn elf(
         .chain(own);
     let (mut body, mut headers) = (Vec::new(), Vec::new());
     for (name, kind, data) in all {
-        let place = [(64 + body.len(), 8), (data.len(), 8)];
+        let location = [(64 + body.len(), 8), (data.len(), 8)];
         headers.extend(fields(&[
             (name, 4),
             (kind, 4),
             (0, 16),
-            place[0],
-            place[1],
+            location[0],
+            location[1],
             (1, 8),
             (0, 16),
         ]));

@@ -6,25 +6,25 @@ use object::archive::{MAGIC as ARCHIVE_MAGIC, THIN_MAGIC};
 use object::elf::{EM_AMDGPU, EM_CUDA, ET_DYN, ET_EXEC, ET_REL};
 
 use super::{elf, hip, host, ptx};
-use crate::binary::FileKind;
+use crate::binary::BinaryKind;
 use crate::binary::format::FATBIN_MAGIC;
 
 /// Enough for PTX that starts with a long comment.
 pub const TEXT_HEAD: u64 = 64 << 10;
-const BINARY_HEAD: u64 = size_of::<elf::Header>() as u64;
+const BINARY_HEAD: u64 = size_of::<elf::ElfHeader>() as u64;
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 /// How a file came to be read.
 #[derive(Debug, Clone, Copy)]
-pub enum Arrival<'a> {
+pub enum Provenance<'a> {
     /// The user named it: its content decides, and a foreign file is an error.
     Named,
     /// It was met under this name, among others. Text and zip files are many, and few of them are
     /// PTX or wheels, so for these the name must fit too.
-    Met(&'a [u8]),
+    Discovered(&'a [u8]),
 }
 
-impl Arrival<'_> {
+impl Provenance<'_> {
     /// How much of a file [`Self::kind`] needs.
     pub fn head_size(self) -> u64 {
         if self.may_be(&[".ptx"]) {
@@ -35,58 +35,60 @@ impl Arrival<'_> {
     }
 
     /// `None` for a foreign file.
-    pub fn kind(self, head: &[u8]) -> Option<FileKind> {
+    pub fn kind(self, head: &[u8]) -> Option<BinaryKind> {
         if head.starts_with(&ARCHIVE_MAGIC) || head.starts_with(&THIN_MAGIC) {
-            Some(FileKind::Archive)
+            Some(BinaryKind::Archive)
         } else if head.starts_with(ZIP_MAGIC) {
-            self.may_be(&[".whl"]).then_some(FileKind::Wheel)
-        } else if head.starts_with(host::BITCODE_MAGIC) && matches!(self, Self::Met(_)) {
-            self.may_be(&[".o"]).then_some(FileKind::Object)
+            self.may_be(&[".whl"]).then_some(BinaryKind::Wheel)
+        } else if head.starts_with(host::BITCODE_MAGIC) && matches!(self, Self::Discovered(_)) {
+            self.may_be(&[".o"]).then_some(BinaryKind::Object)
         } else {
-            image(head).filter(|&kind| kind != FileKind::Ptx || self.may_be(&[".ptx"]))
+            image(head).filter(|&kind| kind != BinaryKind::Ptx || self.may_be(&[".ptx"]))
         }
     }
 
     /// Whether a file of this name is suspect when it is empty, as after a link that was killed.
     pub fn must_hold_code(self) -> bool {
-        let is_versioned = matches!(self, Self::Met(name) if name.rsplit_once_str(".so.").is_some_and(|(_, version)| version.find_not_byteset("0123456789.").is_none()));
+        let is_versioned = matches!(self, Self::Discovered(name) if name.rsplit_once_str(".so.").is_some_and(|(_, version)| version.find_not_byteset("0123456789.").is_none()));
         is_versioned || self.may_be(&[".o", ".a", ".so", ".cubin", ".fatbin", ".whl"])
     }
 
     fn may_be(self, extensions: &[&str]) -> bool {
-        let Self::Met(name) = self else { return true };
+        let Self::Discovered(name) = self else {
+            return true;
+        };
         let name = name.to_ascii_lowercase();
         extensions.iter().any(|end| name.ends_with(end.as_bytes()))
     }
 }
 
 /// The kind of anything that is no container. A program may pass for a shared library here.
-pub fn image(head: &[u8]) -> Option<FileKind> {
+pub fn image(head: &[u8]) -> Option<BinaryKind> {
     if head.starts_with(elf::MAGIC) {
         elf_kind(head)
     } else if head.starts_with(&FATBIN_MAGIC.to_le_bytes()) {
-        Some(FileKind::Fatbin)
+        Some(BinaryKind::Fatbin)
     } else if head.starts_with(hip::MAGIC) || head.starts_with(hip::COMPRESSED_MAGIC) {
-        Some(FileKind::HipBundle)
+        Some(BinaryKind::HipBundle)
     } else {
-        ptx::is_ptx(head).then_some(FileKind::Ptx)
+        ptx::is_ptx(head).then_some(BinaryKind::Ptx)
     }
 }
 
-fn elf_kind(head: &[u8]) -> Option<FileKind> {
+fn elf_kind(head: &[u8]) -> Option<BinaryKind> {
     // The reader is the one to say that a header is cut short.
-    let Ok((header, _)) = object::pod::from_bytes::<elf::Header>(head) else {
-        return Some(FileKind::Object);
+    let Ok((header, _)) = object::pod::from_bytes::<elf::ElfHeader>(head) else {
+        return Some(BinaryKind::Object);
     };
     if header.e_shoff.get(LE) == 0 {
         return None;
     }
     match (header.e_machine.get(LE), header.e_type.get(LE)) {
-        (EM_CUDA, _) => Some(FileKind::Cubin),
+        (EM_CUDA, _) => Some(BinaryKind::Cubin),
         (EM_AMDGPU, _) => None,
-        (_, ET_REL) => Some(FileKind::Object),
-        (_, ET_EXEC) => Some(FileKind::Program),
-        (_, ET_DYN) => Some(FileKind::SharedLibrary),
+        (_, ET_REL) => Some(BinaryKind::Object),
+        (_, ET_EXEC) => Some(BinaryKind::Program),
+        (_, ET_DYN) => Some(BinaryKind::SharedLibrary),
         _ => None,
     }
 }

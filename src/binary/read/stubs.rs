@@ -13,7 +13,7 @@ use crate::error::Result;
 
 /// The stub's symbol for each of `kernels` that still has one.
 pub fn find(elf: &Elf, kernels: &[&str]) -> Result<BTreeMap<String, String>> {
-    let mut pairing = Pairing {
+    let mut pairing = StubPairing {
         stubs: kernels
             .iter()
             .map(|kernel| (without_unit(kernel), None))
@@ -36,13 +36,13 @@ pub fn find(elf: &Elf, kernels: &[&str]) -> Result<BTreeMap<String, String>> {
     Ok(kernels.iter().filter_map(pair).collect())
 }
 
-struct Pairing<'a> {
+struct StubPairing<'a> {
     stubs: HashMap<&'a str, Option<String>>,
     /// Stubs that name no kernel, by the template that they instantiate.
     leftovers: HashMap<String, Vec<String>>,
 }
 
-impl Pairing<'_> {
+impl StubPairing<'_> {
     fn add(&mut self, function: &str) {
         // gcc moves the unlikely paths of a function under a symbol of their own.
         if function.ends_with(".cold") {

@@ -3,9 +3,9 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::limits::{self, Allowance};
+use super::limits::{self, UnpackBudget};
 use super::samples::*;
-use super::{Detail, Reader};
+use super::{BinaryReader, Detail};
 use crate::binary::Binary;
 use crate::binary::Codec::{Lz4, Zlib, Zstd};
 use crate::config::Environment;
@@ -13,7 +13,7 @@ use crate::error::Result;
 
 fn read(bytes: &[u8], detail: Detail) -> Result<Vec<Binary>> {
     let env = Environment::of_process()?;
-    Reader::new(&env, detail, &|_| ()).read_bytes(bytes)
+    BinaryReader::new(&env, detail, &|_| ()).read_bytes(bytes)
 }
 
 #[track_caller]
@@ -68,7 +68,7 @@ proptest! {
             assert!(targets == [format!("sm_{target}")] || targets == [format!("gfx{target}")]);
             let found: BTreeSet<&str> = binaries[0].kernels().into_keys().collect();
             prop_assert_eq!(found, kernels.iter().map(String::as_str).collect::<BTreeSet<_>>());
-            prop_assert_eq!(read(&file, Detail::Glance).unwrap(), binaries);
+            prop_assert_eq!(read(&file, Detail::Summary).unwrap(), binaries);
         }
     }
 
@@ -77,8 +77,8 @@ proptest! {
         damage in prop::collection::vec((any::<Index>(), prop_oneof![Just(0), Just(255), any::<u8>()], 1..9_usize), 1..4),
     ) {
         for mut file in every_format(80, &["k".into()]) {
-            for (place, byte, run) in &damage {
-                let start = place.index(file.len());
+            for (location, byte, run) in &damage {
+                let start = location.index(file.len());
                 file.iter_mut().skip(start).take(*run).for_each(|old| *old = *byte);
             }
             if let Err(error) = read(&file, Detail::Kernels) {
@@ -130,8 +130,11 @@ fn a_stated_size_must_be_true_and_within_the_limit() {
         let mut file = fatbin(2, 80, Some(codec), &cubin(80, &[]));
         for (size, complaint) in [
             (1, "does not unpack to the 1 bytes"),
-            (limits::IMAGE, "does not unpack to"),
-            (2 * limits::IMAGE, "2.0 GiB is over the limit of 1.0 GiB"),
+            (limits::MAX_IMAGE_BYTES, "does not unpack to"),
+            (
+                2 * limits::MAX_IMAGE_BYTES,
+                "2.0 GiB is over the limit of 1.0 GiB",
+            ),
         ] {
             file[UNPACKED_SIZE].copy_from_slice(&size.to_le_bytes());
             assert!(refusal(&file).contains(complaint), "{}", refusal(&file));
@@ -151,18 +154,21 @@ fn a_wheels_member_is_refused_by_its_stated_size() {
 
 #[test]
 fn many_large_images_exhaust_a_small_files_allowance() {
-    let mut allowance = Allowance::for_file(1 << 20);
-    assert_eq!(allowance.spend(limits::IMAGE), Ok(()));
-    assert_eq!(allowance.spend(200 << 20), Ok(()));
-    assert!(allowance.spend(1).is_err());
+    let mut budget = UnpackBudget::for_file(1 << 20);
+    assert_eq!(budget.spend(limits::MAX_IMAGE_BYTES), Ok(()));
+    assert_eq!(budget.spend(200 << 20), Ok(()));
+    assert!(budget.spend(1).is_err());
 }
 
 #[test]
 fn archives_nest_up_to_the_limit() {
     let nested = |depth| (0..depth).fold(cubin(80, &[]), |inner, _| archive(&inner));
-    let binaries = read(&nested(limits::NESTING), Detail::Kernels).unwrap();
-    assert_eq!(binaries[0].place.to_string(), "input(k.o(k.o(k.o(k.o))))");
-    assert!(refusal(&nested(limits::NESTING + 1)).contains("nested deeper"));
+    let binaries = read(&nested(limits::MAX_NESTING), Detail::Kernels).unwrap();
+    assert_eq!(
+        binaries[0].location.to_string(),
+        "input(k.o(k.o(k.o(k.o))))"
+    );
+    assert!(refusal(&nested(limits::MAX_NESTING + 1)).contains("nested deeper"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::io::{self, BufReader, Read, Seek};
 
 use super::damaged;
-use super::limits::{self, Allowance};
+use super::limits::{self, UnpackBudget};
 use super::region::Region;
 use crate::binary::Codec;
 use crate::error::{Error, Result};
@@ -13,7 +13,7 @@ const LZ4_EXPANSION: usize = 255;
 
 #[derive(Default)]
 pub struct Unpacker {
-    pub allowance: Allowance,
+    pub budget: UnpackBudget,
     zstd: zstd::bulk::Decompressor<'static>,
     buffer: Vec<u8>,
 }
@@ -21,8 +21,8 @@ pub struct Unpacker {
 impl Unpacker {
     /// Unpacks `packed`, which must come to exactly `size` bytes.
     pub fn unpack(&mut self, method: Codec, packed: Region, size: u64) -> Result<Region<'_>> {
-        limits::check_size("an unpacked image", size, limits::IMAGE)?;
-        self.allowance.spend(size)?;
+        limits::check_size("an unpacked image", size, limits::MAX_IMAGE_BYTES)?;
+        self.budget.spend(size)?;
         let (packed, size) = (packed.bytes()?, size as usize);
         self.buffer.clear();
         self.buffer.try_reserve_exact(size).map_err(Error::new)?;
@@ -44,8 +44,8 @@ impl Unpacker {
 
     /// The length of the zlib or zstd stream that `region` starts with, and that holds `size` bytes.
     pub fn measure(&mut self, method: Codec, region: Region, size: u64) -> Result<u64> {
-        limits::check_size("an unpacked image", size, limits::IMAGE)?;
-        self.allowance.spend(size)?;
+        limits::check_size("an unpacked image", size, limits::MAX_IMAGE_BYTES)?;
+        self.budget.spend(size)?;
         let mut packed = BufReader::new(region.cursor());
         let stream: Box<dyn Read> = match method {
             Codec::Zstd => Box::new(zstd::Decoder::with_buffer(&mut packed)?.single_frame()),

@@ -7,75 +7,75 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::limits::{self, Allowance};
+use super::limits::{self, UnpackBudget};
 use super::region::Region;
-use super::sniff::Arrival;
+use super::sniff::Provenance;
 use super::wheel::Wheel;
-use super::{REBUILD, Scan, archive, read_binary};
-use crate::binary::{Binary, FileKind, HostSide, Place};
+use super::{REBUILD_FIX, ReadState, archive, read_binary};
+use crate::binary::{Binary, BinaryKind, HostSide, Location};
 use crate::config::Environment;
 use crate::error::{Error, Result};
 
-/// How much device code [`Detail::Glance`] opens in all.
-const GLANCE: u64 = 32 << 20;
+/// How much device code [`Detail::Summary`] opens in all.
+const SUMMARY_BYTES: u64 = 32 << 20;
 
 /// Listing images takes only their headers; finding kernels takes unpacking each image.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     /// Every image, and the kernels of files with little device code.
-    Glance,
+    Summary,
     Kernels,
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct FoundBinaries {
     /// Each file with device code, and each named one that has none.
     pub binaries: Vec<Binary>,
     /// Files among others that have a binary's name, and no bytes.
-    pub empty: Vec<Place>,
+    pub empty: Vec<Location>,
 }
 
-pub struct Reader<'a> {
+pub struct BinaryReader<'a> {
     env: &'a Environment,
     /// Told of each file before it is read.
-    progress: &'a dyn Fn(&Place),
-    scan: Scan,
+    progress: &'a dyn Fn(&Location),
+    state: ReadState,
     /// Bytes of device code that a glance may still open.
-    glance: Option<u64>,
+    summary_bytes_left: Option<u64>,
     /// Whether each file read had device code, by device and inode: one with several names counts once.
     seen: HashMap<(u64, u64), bool>,
     /// How often device code was met, also under a second name.
-    sightings: usize,
-    found: Found,
+    code_count: usize,
+    found: FoundBinaries,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(env: &'a Environment, detail: Detail, progress: &'a dyn Fn(&Place)) -> Self {
+impl<'a> BinaryReader<'a> {
+    pub fn new(env: &'a Environment, detail: Detail, progress: &'a dyn Fn(&Location)) -> Self {
         Self {
             env,
             progress,
-            scan: Scan::default(),
-            glance: (detail == Detail::Glance).then_some(GLANCE),
+            state: ReadState::default(),
+            summary_bytes_left: (detail == Detail::Summary).then_some(SUMMARY_BYTES),
             seen: HashMap::new(),
-            sightings: 0,
-            found: Found::default(),
+            code_count: 0,
+            found: FoundBinaries::default(),
         }
     }
 
-    pub fn read(mut self, paths: &[impl AsRef<Path>]) -> Result<Found> {
+    pub fn read(mut self, paths: &[impl AsRef<Path>]) -> Result<FoundBinaries> {
         for path in paths.iter().map(AsRef::as_ref) {
-            let before = self.sightings;
+            let before = self.code_count;
             let kind = if path.is_dir() {
                 self.directory(path)?;
-                Some(FileKind::Directory)
+                Some(BinaryKind::Directory)
             } else {
-                let kind = self.file(path, &Place::on_disk(path), Arrival::Named);
+                let kind = self.file(path, &Location::on_disk(path), Provenance::Named);
                 kind.map_err(|error| error.within(path.display()))?
             };
-            if let Some(kind) = kind.filter(|_| self.sightings == before) {
+            if let Some(kind) = kind.filter(|_| self.code_count == before) {
                 self.found
                     .binaries
-                    .push(Binary::empty(Place::on_disk(path), kind));
+                    .push(Binary::empty(Location::on_disk(path), kind));
             }
         }
         Ok(self.found)
@@ -84,11 +84,11 @@ impl<'a> Reader<'a> {
     /// Reads `bytes` as if they were a named file.
     #[cfg(any(test, fuzzing))]
     pub fn read_bytes(mut self, bytes: &[u8]) -> Result<Vec<Binary>> {
-        self.scan.unpacker.allowance = Allowance::for_file(bytes.len() as u64);
+        self.state.unpacker.budget = UnpackBudget::for_file(bytes.len() as u64);
         self.content(
-            &Place::on_disk("input"),
+            &Location::on_disk("input"),
             Region::of_bytes(bytes),
-            Arrival::Named,
+            Provenance::Named,
         )?;
         Ok(self.found.binaries)
     }
@@ -101,8 +101,8 @@ impl<'a> Reader<'a> {
             let entry = entry.map_err(cannot_open)?;
             let path = entry.path();
             if path.is_file() {
-                let arrival = Arrival::Met(entry.file_name().as_bytes());
-                self.file(path, &Place::on_disk(path), arrival)
+                let provenance = Provenance::Discovered(entry.file_name().as_bytes());
+                self.file(path, &Location::on_disk(path), provenance)
                     .map_err(|error| error.within(path.display()))?;
             }
         }
@@ -110,7 +110,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Returns the file's kind, unless it is foreign or was read before.
-    fn file(&mut self, path: &Path, place: &Place, arrival: Arrival) -> Result<Option<FileKind>> {
+    fn file(
+        &mut self,
+        path: &Path,
+        location: &Location,
+        provenance: Provenance,
+    ) -> Result<Option<BinaryKind>> {
         // Asked before it is opened, because opening a pipe blocks.
         let metadata = std::fs::metadata(path).map_err(cannot_open)?;
         if !metadata.is_file() {
@@ -118,19 +123,19 @@ impl<'a> Reader<'a> {
         }
         let identity = (metadata.dev(), metadata.ino());
         if let Some(&had_code) = self.seen.get(&identity) {
-            self.sightings += usize::from(had_code);
+            self.code_count += usize::from(had_code);
             return Ok(None);
         }
         // Noted before it is read, because a thin archive can name itself.
         self.seen.insert(identity, false);
         let (file, before) = (
             std::fs::File::open(path).map_err(cannot_open)?,
-            self.sightings,
+            self.code_count,
         );
-        self.scan.unpacker.allowance = Allowance::for_file(metadata.len());
-        let kind = self.content(place, Region::of_file(&file, metadata.len()), arrival)?;
+        self.state.unpacker.budget = UnpackBudget::for_file(metadata.len());
+        let kind = self.content(location, Region::of_file(&file, metadata.len()), provenance)?;
         match kind {
-            Some(_) => self.seen.insert(identity, self.sightings > before),
+            Some(_) => self.seen.insert(identity, self.code_count > before),
             // A file that a directory passed over must still be refused when it is named.
             None => self.seen.remove(&identity),
         };
@@ -139,46 +144,54 @@ impl<'a> Reader<'a> {
 
     fn content(
         &mut self,
-        place: &Place,
+        location: &Location,
         region: Region,
-        arrival: Arrival,
-    ) -> Result<Option<FileKind>> {
-        let head = region.head(arrival.head_size()).bytes()?;
-        match (arrival.kind(&head), arrival) {
-            (Some(kind), _) => self.known(place, kind, region).map(Some),
-            (None, Arrival::Met(_)) => {
-                if head.is_empty() && arrival.must_hold_code() {
-                    self.found.empty.push(place.clone());
+        provenance: Provenance,
+    ) -> Result<Option<BinaryKind>> {
+        let head = region.head(provenance.head_size()).bytes()?;
+        match (provenance.kind(&head), provenance) {
+            (Some(kind), _) => self.known(location, kind, region).map(Some),
+            (None, Provenance::Discovered(_)) => {
+                if head.is_empty() && provenance.must_hold_code() {
+                    self.found.empty.push(location.clone());
                 }
                 Ok(None)
             }
-            (None, Arrival::Named) if head.is_empty() => {
-                Err(Error::new("the file is empty").fix(REBUILD))
+            (None, Provenance::Named) if head.is_empty() => {
+                Err(Error::new("the file is empty").fix(REBUILD_FIX))
             }
-            (None, Arrival::Named) => Err(foreign()),
+            (None, Provenance::Named) => Err(foreign()),
         }
     }
 
-    fn known(&mut self, place: &Place, kind: FileKind, region: Region) -> Result<FileKind> {
-        (self.progress)(place);
+    fn known(
+        &mut self,
+        location: &Location,
+        kind: BinaryKind,
+        region: Region,
+    ) -> Result<BinaryKind> {
+        (self.progress)(location);
         match kind {
-            FileKind::Archive => self.archive(place, region)?,
-            FileKind::Wheel => self.wheel(place, region)?,
-            _ => return self.binary(place, kind, region),
+            BinaryKind::Archive => self.archive(location, region)?,
+            BinaryKind::Wheel => self.wheel(location, region)?,
+            _ => return self.binary(location, kind, region),
         }
         Ok(kind)
     }
 
-    fn archive(&mut self, place: &Place, region: Region) -> Result<()> {
-        limits::check_nesting(place.members.len() + 1)?;
+    fn archive(&mut self, location: &Location, region: Region) -> Result<()> {
+        limits::check_nesting(location.members.len() + 1)?;
         archive::each_member(region, |member| {
             let name = member.name.to_string_lossy();
-            let (inner, arrival) = (place.member(&name), Arrival::Met(name.as_bytes()));
+            let (inner, provenance) = (
+                location.member(&name),
+                Provenance::Discovered(name.as_bytes()),
+            );
             let outcome = match member.data {
-                Some(data) => self.content(&inner, data, arrival),
-                None if place.members.is_empty() => {
-                    let beside = place.file.parent().unwrap_or(Path::new(""));
-                    self.file(&beside.join(&member.name), &inner, arrival)
+                Some(data) => self.content(&inner, data, provenance),
+                None if location.members.is_empty() => {
+                    let beside = location.file.parent().unwrap_or(Path::new(""));
+                    self.file(&beside.join(&member.name), &inner, provenance)
                 }
                 None => Err(
                     Error::new("the archive is thin, so it does not hold this member")
@@ -189,38 +202,43 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn wheel(&mut self, place: &Place, region: Region) -> Result<()> {
-        limits::check_nesting(place.members.len() + 1)?;
+    fn wheel(&mut self, location: &Location, region: Region) -> Result<()> {
+        limits::check_nesting(location.members.len() + 1)?;
         let mut wheel = Wheel::open(region)?;
         let directory = self.env.private_temp_dir()?;
         for (index, name) in wheel.names().iter().enumerate() {
             let within = |error: Error| error.within(name);
-            let extracted = wheel.extract(index, &mut self.scan.unpacker.allowance, &directory);
+            let extracted = wheel.extract(index, &mut self.state.unpacker.budget, &directory);
             if let Some(member) = extracted.map_err(within)? {
                 let region = Region::of_file(&member.file, member.size);
-                self.known(&place.member(name), member.kind, region)
+                self.known(&location.member(name), member.kind, region)
                     .map_err(within)?;
-            } else if Arrival::Met(name.as_bytes()).must_hold_code()
+            } else if Provenance::Discovered(name.as_bytes()).must_hold_code()
                 && wheel.is_empty(index).map_err(within)?
             {
-                self.found.empty.push(place.member(name));
+                self.found.empty.push(location.member(name));
             }
         }
         Ok(())
     }
 
-    fn binary(&mut self, place: &Place, kind: FileKind, region: Region) -> Result<FileKind> {
-        self.scan.open_images = self.glance.is_none();
-        let mut binary = read_binary(place, kind, region, &mut self.scan)?;
+    fn binary(
+        &mut self,
+        location: &Location,
+        kind: BinaryKind,
+        region: Region,
+    ) -> Result<BinaryKind> {
+        self.state.open_images = self.summary_bytes_left.is_none();
+        let mut binary = read_binary(location, kind, region, &mut self.state)?;
         let size: u64 = binary.images().map(|image| image.unpacked_size).sum();
         if let Some(left) = self
-            .glance
+            .summary_bytes_left
             .and_then(|left| left.checked_sub(size))
             .filter(|_| size > 0)
         {
-            self.glance = Some(left);
-            self.scan.open_images = true;
-            binary = read_binary(place, kind, region, &mut self.scan)?;
+            self.summary_bytes_left = Some(left);
+            self.state.open_images = true;
+            binary = read_binary(location, kind, region, &mut self.state)?;
         }
         let kind = binary.kind;
         if !binary.fatbins.is_empty()
@@ -228,7 +246,7 @@ impl<'a> Reader<'a> {
             || binary.host != HostSide::default()
         {
             self.found.binaries.push(binary);
-            self.sightings += 1;
+            self.code_count += 1;
         }
         Ok(kind)
     }

@@ -7,18 +7,18 @@ use std::path::Path;
 use zip::ZipArchive;
 
 use super::damaged;
-use super::limits::{self, Allowance};
-use super::region::{Cursor, Region};
-use super::sniff::Arrival;
-use crate::binary::FileKind;
+use super::limits::{self, UnpackBudget};
+use super::region::{Region, RegionCursor};
+use super::sniff::Provenance;
+use crate::binary::BinaryKind;
 use crate::error::{Error, Result};
 
 const WRITE_BUFFER: usize = 256 << 10;
 
-pub struct Wheel<'a>(ZipArchive<BufReader<Cursor<'a>>>);
+pub struct Wheel<'a>(ZipArchive<BufReader<RegionCursor<'a>>>);
 
-pub struct Extracted {
-    pub kind: FileKind,
+pub struct ExtractedMember {
+    pub kind: BinaryKind,
     /// It has no name on disk, so nothing is left behind however the process ends.
     pub file: File,
     pub size: u64,
@@ -46,20 +46,20 @@ impl<'a> Wheel<'a> {
     pub fn extract(
         &mut self,
         index: usize,
-        allowance: &mut Allowance,
+        budget: &mut UnpackBudget,
         directory: &Path,
-    ) -> Result<Option<Extracted>> {
+    ) -> Result<Option<ExtractedMember>> {
         let mut member = self.0.by_index(index).map_err(unreadable)?;
         let (name, size) = (member.name_raw().to_owned(), member.size());
-        let arrival = Arrival::Met(&name);
+        let provenance = Provenance::Discovered(&name);
         let mut head = Vec::new();
-        let mut start = member.by_ref().take(arrival.head_size());
+        let mut start = member.by_ref().take(provenance.head_size());
         start.read_to_end(&mut head).map_err(unreadable)?;
-        let Some(kind) = arrival.kind(&head) else {
+        let Some(kind) = provenance.kind(&head) else {
             return Ok(None);
         };
-        limits::check_size("an unpacked member", size, limits::MEMBER)?;
-        allowance.spend(size)?;
+        limits::check_size("an unpacked member", size, limits::MAX_MEMBER_BYTES)?;
+        budget.spend(size)?;
         // One byte more than it should have: the checksum is tested only at the very end.
         let content = head.chain(member).take(size + 1);
         let (file, written) = spill(content, directory).map_err(|error| {
@@ -72,7 +72,7 @@ impl<'a> Wheel<'a> {
         if written != size {
             return Err(damaged("it does not unpack to the size that it states"));
         }
-        Ok(Some(Extracted { kind, file, size }))
+        Ok(Some(ExtractedMember { kind, file, size }))
     }
 }
 

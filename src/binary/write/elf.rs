@@ -22,7 +22,7 @@ struct Section<'a> {
     data: Cow<'a, [u8]>,
 }
 
-pub struct Relocatable<'a> {
+pub struct RelocatableObject<'a> {
     header: FileHeader64<LE>,
     sections: Vec<Section<'a>>,
     symbols: Vec<Sym64<LE>>,
@@ -32,7 +32,7 @@ pub struct Relocatable<'a> {
     index_table: Option<usize>,
 }
 
-impl<'a> Relocatable<'a> {
+impl<'a> RelocatableObject<'a> {
     pub fn parse(data: &'a [u8]) -> Result<Self> {
         Self::read(data).map_err(|error| Error::new(format!("not a 64-bit ELF object: {error}")))
     }

@@ -7,7 +7,7 @@ use object::pod::bytes_of;
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection};
 
-use super::stored_ptx::{self, Comments};
+use super::stored_ptx::{self, CommentStyle};
 use crate::binary::format::{
     ALIGNMENT, ENTRY_VERSION, EntryHeader, FATBIN_MAGIC, FATBIN_VERSION, FatbinHeader, ImageKind,
     flag, variant_flag,
@@ -21,7 +21,7 @@ const LATER_LAYOUT: Release = Release::new(12, 8);
 /// Where an ELF header has the version of its ABI.
 const ELF_ABI_VERSION: usize = 8;
 /// The size of the (offset, length) pair that locates an entry's options.
-const LOCATOR: usize = 8;
+const LOCATOR_SIZE: usize = 8;
 
 /// Which images are compressed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -47,16 +47,16 @@ pub struct FatbinSpec {
 }
 
 /// What differs between a cubin's entry and that of PTX.
-struct Image {
+struct EntryBody {
     payload: Vec<u8>,
     major: u16,
     minor: u16,
     flags: u64,
-    options: Option<Options>,
+    options: Option<EntryOptions>,
 }
 
 /// Text, and after its NUL a cubin's compatibility records. The locator has the length of one.
-struct Options {
+struct EntryOptions {
     bytes: Vec<u8>,
     length: usize,
 }
@@ -90,42 +90,42 @@ impl FatbinSpec {
     }
 
     fn entry(&self, kind: ImageKind, target: Target, content: &[u8]) -> Result<Vec<u8>> {
-        let (image, compress) = match kind {
+        let (body, compress) = match kind {
             ImageKind::Ptx => (self.ptx(content)?, self.compression != Compression::None),
             ImageKind::Cubin => (cubin(content)?, self.compression == Compression::All),
             ImageKind::LtoIr | ImageKind::Hip => {
                 return Err(Error::new("only fatbinary can store it"));
             }
         };
-        let mut flags = flag::BITS_64 | flag::LINUX | variant_flag(target.variant) | image.flags;
+        let mut flags = flag::BITS_64 | flag::LINUX | variant_flag(target.variant) | body.flags;
         if self.debug {
             flags |= flag::DEBUG;
         }
         let mut header = EntryHeader {
             kind: U16::new(LE, kind.code().unwrap_or_default()),
             version: U16::new(LE, ENTRY_VERSION),
-            major: U16::new(LE, image.major),
-            minor: U16::new(LE, image.minor),
+            major: U16::new(LE, body.major),
+            minor: U16::new(LE, body.minor),
             target: U32::new(LE, target.number.into()),
             ..EntryHeader::default()
         };
         let mut entry = vec![0; size_of::<EntryHeader>()];
         if self.release >= LATER_LAYOUT {
             self.push_name(&mut entry, &mut header)?;
-            self.push_options(&mut entry, &mut header, image.options)?;
+            self.push_options(&mut entry, &mut header, body.options)?;
         } else {
-            self.push_options(&mut entry, &mut header, image.options)?;
+            self.push_options(&mut entry, &mut header, body.options)?;
             self.push_name(&mut entry, &mut header)?;
         }
         let header_size = entry.len();
         if compress {
-            let block = lz4_flex::block::compress(&image.payload);
+            let block = lz4_flex::block::compress(&body.payload);
             flags |= flag::LZ4;
             header.compressed_size = field(block.len())?;
-            header.uncompressed_size = U64::new(LE, image.payload.len() as u64);
+            header.uncompressed_size = U64::new(LE, body.payload.len() as u64);
             push_padded(&mut entry, &block);
         } else {
-            push_padded(&mut entry, &image.payload);
+            push_padded(&mut entry, &body.payload);
         }
         header.flags = U64::new(LE, flags);
         header.header_size = field(header_size)?;
@@ -134,11 +134,11 @@ impl FatbinSpec {
         Ok(entry)
     }
 
-    fn ptx(&self, text: &[u8]) -> Result<Image> {
+    fn ptx(&self, text: &[u8]) -> Result<EntryBody> {
         let comments = if self.release >= LATER_LAYOUT {
-            Comments::Emptied
+            CommentStyle::Emptied
         } else {
-            Comments::Dropped
+            CommentStyle::Dropped
         };
         let version: PtxVersion = text
             .lines()
@@ -146,12 +146,12 @@ impl FatbinSpec {
             .ok_or_else(|| Error::new("it has no .version line"))?
             .to_str_lossy()
             .parse()?;
-        Ok(Image {
+        Ok(EntryBody {
             payload: stored_ptx::minify(text, comments),
             major: version.major as u16,
             minor: version.minor as u16,
             flags: 0,
-            options: Some(Options {
+            options: Some(EntryOptions {
                 bytes: [&self.ptxas_options[..], b"\0"].concat(),
                 length: self.ptxas_options.len(),
             }),
@@ -171,32 +171,35 @@ impl FatbinSpec {
         &self,
         entry: &mut Vec<u8>,
         header: &mut EntryHeader,
-        options: Option<Options>,
+        options: Option<EntryOptions>,
     ) -> Result<()> {
-        let Some(Options { bytes, length }) = options else {
+        let Some(EntryOptions { bytes, length }) = options else {
             return Ok(());
         };
         header.options_offset = field(entry.len())?;
         if length == 0 && self.release < LATER_LAYOUT {
-            entry.extend([0; LOCATOR]);
+            entry.extend([0; LOCATOR_SIZE]);
         } else {
-            entry.extend(bytes_of(&[field(entry.len() + LOCATOR)?, field(length)?]));
+            entry.extend(bytes_of(&[
+                field(entry.len() + LOCATOR_SIZE)?,
+                field(length)?,
+            ]));
             push_padded(entry, &bytes);
         }
         Ok(())
     }
 }
 
-fn cubin(elf: &[u8]) -> Result<Image> {
+fn cubin(elf: &[u8]) -> Result<EntryBody> {
     let unreadable = |error| Error::new(format!("it is not a cubin: {error}"));
     let file = ElfFile64::<LE>::parse(elf).map_err(unreadable)?;
     let records = file.section_by_name(".nv.compat");
     let records = records.map(|section| section.data()).transpose();
-    let options = records.map_err(unreadable)?.map(|records| Options {
+    let options = records.map_err(unreadable)?.map(|records| EntryOptions {
         bytes: [b"\0", records].concat(),
         length: records.len(),
     });
-    Ok(Image {
+    Ok(EntryBody {
         payload: elf.to_vec(),
         major: 1,
         minor: elf[ELF_ABI_VERSION].into(),

@@ -2,7 +2,7 @@
 
 use object::pod::from_bytes;
 
-use super::elf::Relocatable;
+use super::elf::RelocatableObject;
 use crate::binary::format::{FatbinHeader, section};
 use crate::error::{Error, Result};
 
@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 pub fn fill_fatbin(host_object: &[u8], fatbin: &[u8]) -> Result<Vec<u8>> {
     let unexpected =
         |error: Error| error.fix("let nvcc run this command, with CUDRIVE_HANDOFF=always");
-    let mut object = Relocatable::parse(host_object).map_err(unexpected)?;
+    let mut object = RelocatableObject::parse(host_object).map_err(unexpected)?;
     // The linker would compile such an object's code again, with the empty fatbin in it.
     if [".gnu.lto_.opts", ".llvm.lto"]
         .iter()

@@ -7,7 +7,7 @@ use object::LittleEndian as LE;
 use object::pod::from_bytes;
 use object::read::elf::Sym;
 
-use super::elf::Relocatable;
+use super::elf::RelocatableObject;
 use crate::binary::format::{FatbinHeader, section};
 use crate::binary::kernel_name::KernelSymbol;
 use crate::error::{Error, Result};
@@ -20,7 +20,7 @@ const CLANG_ID_PREFIX: &str = "__nv_";
 
 /// The object for the user, from clang's own.
 pub fn finish_module(host_object: &[u8], module_id: &str, fatbin: &[u8]) -> Result<Vec<u8>> {
-    let mut object = Relocatable::parse(host_object)?;
+    let mut object = RelocatableObject::parse(host_object)?;
     embed(&mut object, fatbin)?;
     name_module(&mut object, module_id);
     name_kernels(&mut object);
@@ -29,7 +29,7 @@ pub fn finish_module(host_object: &[u8], module_id: &str, fatbin: &[u8]) -> Resu
 
 /// nvcc's objects define and call a kernel by the kernel's name; clang's, by the stub's. Defining
 /// both and calling the kernel's lets either kind of object launch the other's kernels.
-fn name_kernels(object: &mut Relocatable) {
+fn name_kernels(object: &mut RelocatableObject) {
     let symbols = object.symbols();
     let defined: HashSet<_> = symbols
         .iter()
@@ -52,7 +52,7 @@ fn name_kernels(object: &mut Relocatable) {
 }
 
 /// A source with no kernel or device variable has no place for a fatbin, and needs none.
-fn embed(object: &mut Relocatable, fatbin: &[u8]) -> Result<()> {
+fn embed(object: &mut RelocatableObject, fatbin: &[u8]) -> Result<()> {
     for name in [section::FATBIN, section::RELOCATABLE_FATBIN] {
         let Some(contents) = object.section(name) else {
             continue;
@@ -72,7 +72,7 @@ fn embed(object: &mut Relocatable, fatbin: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn name_module(object: &mut Relocatable, id: &str) {
+fn name_module(object: &mut RelocatableObject, id: &str) {
     for (index, (name, _)) in object.symbols().iter().enumerate() {
         let ends_in_id = |stem: &&str| {
             name.strip_prefix(stem)

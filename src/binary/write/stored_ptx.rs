@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 /// What is left of a `//` comment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Comments {
+pub enum CommentStyle {
     /// Nothing, but the next line keeps one blank of its indentation.
     Dropped,
     /// The slashes stay, except on the first line.
@@ -12,17 +12,17 @@ pub enum Comments {
 }
 
 /// The text to store, with its closing NUL.
-pub fn minify(ptx: &[u8], comments: Comments) -> Vec<u8> {
+pub fn minify(ptx: &[u8], comments: CommentStyle) -> Vec<u8> {
     let mut stored = Vec::with_capacity(ptx.len() + 1);
     let mut commented = false;
     for (index, line) in ptx.lines_with_terminator().enumerate() {
         let text = line.strip_suffix(b"\n").unwrap_or(line);
         let code = match comments {
-            Comments::Dropped if commented => text,
+            CommentStyle::Dropped if commented => text,
             _ => text.trim_ascii_start(),
         };
         commented = push_code(&mut stored, code);
-        if commented && comments == Comments::Emptied && index > 0 {
+        if commented && comments == CommentStyle::Emptied && index > 0 {
             stored.extend(b"//");
         }
         stored.extend(&line[text.len()..]);
@@ -57,7 +57,7 @@ mod tests {
     fn strings_are_left_alone() {
         let ptx = b"// a\n\t.file  1 \"/a//b\\\"  c\" // d\n";
         assert_eq!(
-            minify(ptx, Comments::Emptied).as_bstr(),
+            minify(ptx, CommentStyle::Emptied).as_bstr(),
             "\n.file 1 \"/a//b\\\"  c\" //\n\0"
         );
     }

@@ -1,13 +1,13 @@
 //! The cause and the cure that cudrive prints under the text of a tool that failed.
 
-use crate::diagnose::{Examiner, FailedStep, Failure};
+use crate::diagnose::{Checker, FailedCompile, FailedStep};
 use crate::frontend::Compilation;
 use crate::report::text;
 use crate::run;
 
 /// What diagnoses the compilation's toolchain.
-pub fn examiner<'a>(compilation: &Compilation<'a>) -> Examiner<'a> {
-    Examiner {
+pub fn checker<'a>(compilation: &Compilation<'a>) -> Checker<'a> {
+    Checker {
         machine: compilation.machine,
         toolchain: compilation.toolchain,
     }
@@ -30,10 +30,10 @@ pub fn for_nvcc_refusal(compilation: &Compilation, stderr: &[u8]) -> String {
 
 fn diagnose(compilation: &Compilation, step: Option<FailedStep>, stderr: &[u8]) -> String {
     let plain = anstream::adapter::strip_bytes(stderr).into_vec();
-    let failure = Failure {
+    let failure = FailedCompile {
         request: compilation.request,
         step,
         text: &String::from_utf8_lossy(&plain),
     };
-    text::cures(&examiner(compilation).after_failure(&failure))
+    text::cures(&checker(compilation).after_failure(&failure))
 }

@@ -25,12 +25,12 @@ pub fn end(compilation: &Compilation, instead: NoPlan, streams: &mut Streams) ->
         }
         NoPlan::Refused { stderr, cause } => {
             streams.tell(stderr);
-            let examiner = cure::examiner(compilation);
+            let checker = cure::checker(compilation);
             let finding = match cause {
                 RefusalCause::Other(error) => return Err(error),
-                RefusalCause::ClangLacks(target) => examiner.clang_lacks(target),
+                RefusalCause::ClangLacks(target) => checker.clang_lacks(target),
                 RefusalCause::ToolkitLacks { target, wanted } => {
-                    Some(examiner.toolkit_lacks(target, &wanted))
+                    Some(checker.toolkit_lacks(target, &wanted))
                 }
             };
             Ok(finding.map_or(Ending::Exit(NVCC_ERROR), Ending::Refused))

@@ -54,9 +54,9 @@ const VARIABLES: &[(&str, &str)] = &[
     ("TMPDIR", "Where scratch files go."),
 ];
 
-struct Page(String);
+struct ManPage(String);
 
-impl Page {
+impl ManPage {
     fn new(name: &str, about: &str) -> Self {
         let version = env!("CARGO_PKG_VERSION");
         let mut page = Self(format!(
@@ -146,7 +146,7 @@ fn built(command: &Command) -> Command {
 }
 
 pub fn compiler(cli: &Command) -> String {
-    let mut page = Page::new("cudrive", &about(cli));
+    let mut page = ManPage::new("cudrive", &about(cli));
     page.section("SYNOPSIS")
         .text("cudrive [nvcc options] FILES")
         .request(".br")
@@ -188,7 +188,7 @@ pub fn compiler(cli: &Command) -> String {
 pub fn subcommand(command: &Command) -> String {
     let name = command.get_name();
     let mut command = built(&command.clone().bin_name(format!("cudrive {name}")));
-    let mut page = Page::new(&format!("cudrive-{name}"), &about(&command));
+    let mut page = ManPage::new(&format!("cudrive-{name}"), &about(&command));
     page.section("SYNOPSIS").text(
         command
             .render_usage()

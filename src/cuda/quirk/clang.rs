@@ -3,7 +3,7 @@
 //! A header named like one of clang's own stands in front of it and goes on with `#include_next`.
 //! A header under `cudrive/` is included by `prelude.h`, or by another of ours.
 
-use super::{Effect, Header, Quirk, Span, When};
+use super::{Quirk, QuirkEffect, QuirkHeader, Span, When};
 use crate::cuda::{CLASSIC_DRIVER, Release};
 
 const fn clang(majors: Span<u32>) -> When {
@@ -27,8 +27,8 @@ const fn clang_on_cuda(majors: Span<u32>, first: (u32, u32), last: (u32, u32)) -
     }
 }
 
-const fn empty_last(name: &'static str) -> Effect {
-    Effect::HeaderLast(Header { name, text: "" })
+const fn empty_last(name: &'static str) -> QuirkEffect {
+    QuirkEffect::HeaderLast(QuirkHeader { name, text: "" })
 }
 
 /// A file of `headers/`, as `cudrive/FILE` or under the name that it stands in front of.
@@ -37,7 +37,7 @@ macro_rules! first {
         first!($file as concat!("cudrive/", $file))
     };
     ($file:literal as $name:expr) => {
-        Effect::HeaderFirst(Header {
+        QuirkEffect::HeaderFirst(QuirkHeader {
             name: $name,
             text: include_str!(concat!("headers/", $file)),
         })
@@ -47,7 +47,7 @@ macro_rules! first {
 /// A header of libstdc++, read with CUDA's `__noinline__` macro hidden.
 macro_rules! without_noinline {
     ($name:literal) => {
-        Effect::HeaderFirst(Header {
+        QuirkEffect::HeaderFirst(QuirkHeader {
             name: $name,
             text: concat!(
                 "#pragma push_macro(\"__noinline__\")\n#undef __noinline__\n#include_next <",
@@ -110,7 +110,7 @@ pub(super) static QUIRKS: &[Quirk] = &[
     Quirk {
         id: "clang-lenient-dialect",
         when: When::CLANG,
-        effects: &[Effect::Flags(&[
+        effects: &[QuirkEffect::Flags(&[
             "-Wno-error=c++11-narrowing",
             "-Wno-register",
             "-Wno-vla-extension",
@@ -134,7 +134,7 @@ pub(super) static QUIRKS: &[Quirk] = &[
         id: "clang-fused-rounding",
         when: clang(Span::between(12, 18)),
         effects: &[
-            Effect::DeviceFlags(&["-Xclang", "-ffp-contract=fast-honor-pragmas"]),
+            QuirkEffect::DeviceFlags(&["-Xclang", "-ffp-contract=fast-honor-pragmas"]),
             first!("rounded_division.h"),
         ],
         summary: "This clang fuses or approximates __fadd_rn, __fdiv_rn and their kin, so only the source's own operators are left free.",
@@ -154,7 +154,7 @@ pub(super) static QUIRKS: &[Quirk] = &[
     Quirk {
         id: "clang-new-offload-driver",
         when: clang(Span::since(15)),
-        effects: &[Effect::Flags(&[CLASSIC_DRIVER])],
+        effects: &[QuirkEffect::Flags(&[CLASSIC_DRIVER])],
         summary: "clang's new offload driver writes objects that nvlink cannot read, so the classic one is used.",
     },
     Quirk {
@@ -178,7 +178,7 @@ pub(super) static QUIRKS: &[Quirk] = &[
     Quirk {
         id: "clang-variadic-declarations",
         when: clang(Span::through(17)),
-        effects: &[Effect::Flags(&[
+        effects: &[QuirkEffect::Flags(&[
             "-Xclang",
             "-fcuda-allow-variadic-functions",
         ])],
@@ -207,7 +207,7 @@ pub(super) static QUIRKS: &[Quirk] = &[
     Quirk {
         id: "clang-thrust-deprecations",
         when: clang_on_cuda(Span::through(14), (12, 8), (12, 9)),
-        effects: &[Effect::Flags(&["-DCCCL_IGNORE_DEPRECATED_API"])],
+        effects: &[QuirkEffect::Flags(&["-DCCCL_IGNORE_DEPRECATED_API"])],
         summary: "This clang cannot parse Thrust's deprecation attributes after CUDA's own, so they are turned off.",
     },
     Quirk {

@@ -4,7 +4,7 @@ mod clang;
 mod toolkit;
 mod when;
 
-pub use when::{Facts, Span, When};
+pub use when::{QuirkFacts, Span, When};
 
 use super::Release;
 
@@ -14,21 +14,21 @@ pub struct Quirk {
     pub id: &'static str,
     pub when: When,
     /// Empty where the row records a fact that the release table or discovery acts on.
-    pub effects: &'static [Effect],
+    pub effects: &'static [QuirkEffect],
     /// One sentence for `doctor`.
     pub summary: &'static str,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum QuirkEffect {
     /// Flags for the front end, on both sides.
     Flags(&'static [&'static str]),
     /// Flags for the front end's device passes only.
     DeviceFlags(&'static [&'static str]),
     /// A header of ours, searched before the toolkit's and the compiler's own.
-    HeaderFirst(Header),
+    HeaderFirst(QuirkHeader),
     /// A header of ours, searched after all others.
-    HeaderLast(Header),
+    HeaderLast(QuirkHeader),
     /// An amended private copy of a toolkit header, which the view has in place of the original.
     Patch(Patch),
     /// The combination cannot work. The summary is the cause.
@@ -36,7 +36,7 @@ pub enum Effect {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Header {
+pub struct QuirkHeader {
     /// As it is included: `bits/c++config.h`.
     pub name: &'static str,
     pub text: &'static str,
@@ -56,7 +56,7 @@ impl Quirk {
     }
 
     /// The rows that hold for a toolchain.
-    pub fn active(facts: &Facts) -> Vec<&'static Self> {
+    pub fn active(facts: &QuirkFacts) -> Vec<&'static Self> {
         Self::all()
             .filter(|quirk| quirk.when.holds(facts))
             .collect()
@@ -75,7 +75,7 @@ impl Quirk {
     /// The cure, if this row refuses.
     pub fn refusal(&self) -> Option<&'static str> {
         self.effects.iter().find_map(|effect| match effect {
-            Effect::Refuse { fix } => Some(*fix),
+            QuirkEffect::Refuse { fix } => Some(*fix),
             _ => None,
         })
     }

@@ -1,6 +1,6 @@
 //! Quirks of the toolkits themselves.
 
-use super::{Effect, Patch, Quirk, Span, When};
+use super::{Patch, Quirk, QuirkEffect, Span, When};
 use crate::cuda::Release;
 
 const fn v(major: u32, minor: u32) -> Release {
@@ -14,8 +14,8 @@ const fn cuda(toolkit: Span<Release>) -> When {
     }
 }
 
-const fn noexcept(header: &'static str, noexcept: &'static [&'static str]) -> Effect {
-    Effect::Patch(Patch { header, noexcept })
+const fn noexcept(header: &'static str, noexcept: &'static [&'static str]) -> QuirkEffect {
+    QuirkEffect::Patch(Patch { header, noexcept })
 }
 
 const PI_FUNCTIONS: &[&str] = &["sinpi", "sinpif", "cospi", "cospif"];
@@ -89,7 +89,7 @@ pub(super) static QUIRKS: &[Quirk] = &[
             clang: Span::through(6),
             ..When::CLANG
         },
-        effects: &[Effect::Refuse {
+        effects: &[QuirkEffect::Refuse {
             fix: "install clang 7 or later, and name it with --clang",
         }],
         summary: "clang before 7 takes its device functions from toolkit headers that CUDA 9.1 removed, and cannot compile even an empty file.",

@@ -72,7 +72,7 @@ pub struct When {
 
 /// What conditions are tested against.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Facts {
+pub struct QuirkFacts {
     pub toolkit: Release,
     pub front_end: FrontEndKind,
     pub clang: Option<ClangRelease>,
@@ -95,7 +95,7 @@ impl When {
         ..Self::ALWAYS
     };
 
-    pub fn holds(&self, facts: &Facts) -> bool {
+    pub fn holds(&self, facts: &QuirkFacts) -> bool {
         self.toolkit.contains(facts.toolkit)
             && self
                 .front_end

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::verdict::{Deployment, Obstacle, Shortfall};
+use super::verdict::{Deployment, DriverGap, LoadError};
 use crate::binary::{Binary, Fatbin, ImageKind, demangle};
 use crate::cuda::{ListEntry, ReleaseInfo, Target, Variant, newest_release_for};
 use crate::diagnose::driver::driver_knows;
@@ -12,12 +12,12 @@ use crate::diagnose::{Code, Finding, Severity};
 use crate::text::{joined, shortened};
 
 /// How many of a file's failing fatbins one finding describes.
-const DESCRIBED: usize = 3;
+const MAX_DESCRIBED: usize = 3;
 /// Enough of a kernel's name to search the sources for.
 const NAME_WIDTH: usize = 80;
 
 /// Fatbins of one file that fail alike.
-pub struct Failure<'a> {
+pub struct LoadFailure<'a> {
     pub binary: &'a Binary,
     /// How many fail, of how many.
     pub failed: usize,
@@ -38,61 +38,61 @@ pub fn unknown_gpu(gpu: Target, deployment: &Deployment) -> Option<Finding> {
     })
 }
 
-impl Failure<'_> {
+impl LoadFailure<'_> {
     /// `None` for an obstacle that is not the file's.
-    pub fn finding(&self, obstacle: Obstacle) -> Option<Finding> {
+    pub fn finding(&self, error: LoadError) -> Option<Finding> {
         let rebuild = self.rebuild();
-        let (code, reason, fix) = match obstacle {
-            Obstacle::UnknownGpu => return None,
-            Obstacle::NoImage => (Code::NoKernelImage, self.why_no_image(), rebuild),
-            Obstacle::JitForbidden => (
+        let (code, reason, fix) = match error {
+            LoadError::UnknownGpu => return None,
+            LoadError::NoImage => (Code::NoKernelImage, self.why_no_image(), rebuild),
+            LoadError::JitForbidden => (
                 Code::JitNeeded,
                 "only PTX fits, and --no-jit asks for a cubin".into(),
                 rebuild,
             ),
-            Obstacle::LeftOutOfLink => (
+            LoadError::LeftOutOfLink => (
                 Code::NoKernelImage,
                 "its device link left out units that had no code for the link's target".into(),
                 rebuild,
             ),
-            Obstacle::RelinkForbidden => (
+            LoadError::RelinkForbidden => (
                 Code::JitNeeded,
                 "its device link has no cubin that fits, and --no-jit forbids the driver to link again".into(),
                 format!("add {} to the device link", gencodes(self.wanted())),
             ),
-            Obstacle::NewToolkit(shortfall, release) => (
+            LoadError::NewToolkit(driver_gap, release) => (
                 Code::DriverTooOld,
-                needs(format!("code from CUDA {release}"), shortfall),
-                upgrade(shortfall, older_toolkit(shortfall)),
+                needs(format!("code from CUDA {release}"), driver_gap),
+                upgrade(driver_gap, older_toolkit(driver_gap)),
             ),
-            Obstacle::Zstd(shortfall) => (
+            LoadError::Zstd(driver_gap) => (
                 Code::DriverTooOld,
-                needs("code that is compressed with zstd", shortfall),
-                upgrade(shortfall, Some("rebuild without --compress-mode".into())),
+                needs("code that is compressed with zstd", driver_gap),
+                upgrade(driver_gap, Some("rebuild without --compress-mode".into())),
             ),
-            Obstacle::NewPtx(shortfall, version) => (
+            LoadError::NewPtx(driver_gap, version) => (
                 Code::DriverTooOldForPtx,
-                needs(format!("only PTX fits, and PTX {version}"), shortfall),
-                upgrade(shortfall, Some(rebuild)),
+                needs(format!("only PTX fits, and PTX {version}"), driver_gap),
+                upgrade(driver_gap, Some(rebuild)),
             ),
         };
         let message = format!("{}: {reason}{}", self.headline(), self.descriptions());
         Some(
             Finding::error(code, message)
                 .fix(fix)
-                .at(&self.binary.place.file),
+                .at(&self.binary.location.file),
         )
     }
 
     fn headline(&self) -> String {
-        let place = &self.binary.place;
-        let subject = match (self.failed, self.judged) {
-            (failed, all) if failed == all => place.to_string(),
-            (failed, all) => format!("{failed} of the {all} fatbins in {place}"),
+        let location = &self.binary.location;
+        let what = match (self.failed, self.judged) {
+            (failed, all) if failed == all => location.to_string(),
+            (failed, all) => format!("{failed} of the {all} fatbins in {location}"),
         };
         match self.gpus.as_slice() {
-            [] => format!("{subject} will not load"),
-            gpus => format!("{subject} will not load on {}", joined(gpus, ", ")),
+            [] => format!("{what} will not load"),
+            gpus => format!("{what} will not load on {}", joined(gpus, ", ")),
         }
     }
 
@@ -119,11 +119,11 @@ impl Failure<'_> {
         let mut lines: Vec<String> = self
             .culprits
             .iter()
-            .take(DESCRIBED)
+            .take(MAX_DESCRIBED)
             .map(|fatbin| describe(fatbin))
             .collect();
-        if self.culprits.len() > DESCRIBED {
-            lines.push(format!("and {} more", self.culprits.len() - DESCRIBED));
+        if self.culprits.len() > MAX_DESCRIBED {
+            lines.push(format!("and {} more", self.culprits.len() - MAX_DESCRIBED));
         }
         lines.iter().map(|line| format!("\n  {line}")).collect()
     }
@@ -184,11 +184,11 @@ pub fn gencodes(targets: impl IntoIterator<Item = Target>) -> String {
     joined(targets.into_iter().map(flag), " ")
 }
 
-fn needs(what: impl Display, Shortfall { needed, driver }: Shortfall) -> String {
+fn needs(what: impl Display, DriverGap { needed, driver }: DriverGap) -> String {
     format!("{what} needs driver {needed} or newer, not {driver}")
 }
 
-fn upgrade(Shortfall { needed, .. }: Shortfall, otherwise: Option<String>) -> String {
+fn upgrade(DriverGap { needed, .. }: DriverGap, otherwise: Option<String>) -> String {
     let otherwise = otherwise.map(|cure| format!(", or {cure}"));
     format!(
         "use driver {needed} or newer{}",
@@ -196,8 +196,8 @@ fn upgrade(Shortfall { needed, .. }: Shortfall, otherwise: Option<String>) -> St
     )
 }
 
-fn older_toolkit(shortfall: Shortfall) -> Option<String> {
-    newest_release_for(shortfall.driver).map(|row| format!("rebuild with CUDA {}", row.release))
+fn older_toolkit(driver_gap: DriverGap) -> Option<String> {
+    newest_release_for(driver_gap.driver).map(|row| format!("rebuild with CUDA {}", row.release))
 }
 
 /// A fatbin has no name, so its first kernel is what leads to the source file.
@@ -206,7 +206,7 @@ fn describe(fatbin: &Fatbin) -> String {
     let first = kernels
         .next()
         .map(|symbol| shortened(&demangle(symbol), NAME_WIDTH));
-    let subject = match (first, kernels.count()) {
+    let what = match (first, kernels.count()) {
         (None, _) if fatbin.is_link_output && fatbin.is_known_empty() => {
             "an empty device link".to_owned()
         }
@@ -222,5 +222,5 @@ fn describe(fatbin: &Fatbin) -> String {
         (!targets.is_empty()).then(|| format!("{kind} for {}", joined(targets, ", ")))
     };
     let kinds = [ImageKind::Cubin, ImageKind::Ptx, ImageKind::LtoIr].map(of_kind);
-    format!("{subject}: {}", joined(kinds.into_iter().flatten(), "; "))
+    format!("{what}: {}", joined(kinds.into_iter().flatten(), "; "))
 }

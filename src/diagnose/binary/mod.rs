@@ -1,29 +1,29 @@
 //! Rules for built files: where their device code loads, and whether it links.
 
+mod checker;
 mod explain;
-mod judge;
 mod modules;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use self::judge::{Case, Judge, Ruling};
-use self::verdict::Obstacle;
-pub use self::verdict::{Deployment, Verdict};
+use self::checker::{FatbinResult, FileFatbins, LoadChecker};
+use self::verdict::LoadError;
+pub use self::verdict::{Deployment, LoadVerdict};
 use super::{Code, Finding, Severity};
-use crate::binary::{Binary, Place, Unreadable};
+use crate::binary::{Binary, Location, Unreadable};
 use crate::cuda::Target;
 use crate::text::some_of;
 
 /// How many fatbins got each verdict on one GPU.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Tally {
+pub struct VerdictCounts {
     /// `None` when only the driver is judged.
     pub gpu: Option<Target>,
-    pub fatbins: BTreeMap<Verdict, usize>,
+    pub fatbins: BTreeMap<LoadVerdict, usize>,
 }
 
-impl Tally {
+impl VerdictCounts {
     fn new(gpu: Option<Target>) -> Self {
         Self {
             gpu,
@@ -32,56 +32,56 @@ impl Tally {
     }
 
     /// The worst of the fatbins' verdicts, if any was judged.
-    pub fn verdict(&self) -> Option<Verdict> {
+    pub fn verdict(&self) -> Option<LoadVerdict> {
         self.fatbins.keys().next_back().copied()
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Audit {
+pub struct LoadReport {
     /// One for each GPU, over all files.
-    pub tallies: Vec<Tally>,
+    pub tallies: Vec<VerdictCounts>,
     /// The same for each file, in the files' order.
-    pub tallies_by_file: Vec<Vec<Tally>>,
+    pub tallies_by_file: Vec<Vec<VerdictCounts>>,
     pub findings: Vec<Finding>,
 }
 
-pub fn audit(binaries: &[Binary], deployment: &Deployment) -> Audit {
-    let judge = Judge::new(binaries, deployment);
+pub fn check_loading(binaries: &[Binary], deployment: &Deployment) -> LoadReport {
+    let checker = LoadChecker::new(binaries, deployment);
     let gpus = deployment.rows();
-    let mut audit = Audit {
-        tallies: gpus.iter().copied().map(Tally::new).collect(),
-        ..Audit::default()
+    let mut loading = LoadReport {
+        tallies: gpus.iter().copied().map(VerdictCounts::new).collect(),
+        ..LoadReport::default()
     };
     let unknown_gpus = deployment
         .gpus
         .iter()
         .filter_map(|&gpu| explain::unknown_gpu(gpu, deployment));
-    audit.findings.extend(unknown_gpus);
+    loading.findings.extend(unknown_gpus);
     for binary in binaries {
-        audit.add(binary, &judge.case(binary), &gpus);
+        loading.add(binary, &checker.fatbins_of(binary), &gpus);
     }
     let unreadable = |binary| unreadable(binary, !gpus.is_empty());
-    audit
+    loading
         .findings
         .extend(binaries.iter().filter_map(unreadable));
     let unlinked = modules::not_device_linked(binaries);
     if unlinked.is_empty() && binaries.iter().all(|it| it.unreadable.is_empty()) {
-        audit
+        loading
             .findings
-            .extend(no_device_code(binaries, &audit.tallies));
+            .extend(no_device_code(binaries, &loading.tallies));
     }
-    audit.findings.extend(modules::collisions(binaries));
-    audit.findings.extend(unlinked);
-    audit
+    loading.findings.extend(modules::collisions(binaries));
+    loading.findings.extend(unlinked);
+    loading
 }
 
 /// It is no error, because packages hold such files as placeholders.
-pub fn empty_files(places: &[Place]) -> Option<Finding> {
-    let first = places.first()?;
+pub fn empty_files(locations: &[Location]) -> Option<Finding> {
+    let first = locations.first()?;
     let message = format!(
         "these files are empty, as after a build that was cut short: {}",
-        some_of(places)
+        some_of(locations)
     );
     let fix = "build or download again; for a placeholder, add --allow empty-binary";
     Some(
@@ -96,7 +96,7 @@ fn unreadable(binary: &Binary, is_judged: bool) -> Option<Finding> {
     binary.unreadable.first()?;
     let message = format!(
         "{} holds device code that cudrive cannot read, and that this report leaves out: {}",
-        binary.place,
+        binary.location,
         some_of(&Vec::from_iter(&binary.unreadable))
     );
     let severity = if is_judged {
@@ -112,46 +112,48 @@ fn unreadable(binary: &Binary, is_judged: bool) -> Option<Finding> {
     Some(
         Finding::new(severity, Code::UnreadableImage, message)
             .fix(fix)
-            .at(&binary.place.file),
+            .at(&binary.location.file),
     )
 }
 
 /// A verdict on nothing would pass. Beside others, a file with only host code is no fault: `*.o` names some.
-fn no_device_code(binaries: &[Binary], tallies: &[Tally]) -> Option<Finding> {
+fn no_device_code(binaries: &[Binary], tallies: &[VerdictCounts]) -> Option<Finding> {
     let fix = "check that these are the files that were built with CUDA";
     if tallies.first()?.verdict().is_none() {
         let message = "there is nothing to judge: no file holds CUDA kernels or variables";
         return Some(Finding::warning(Code::NothingToLoad, message).fix(fix));
     }
     let bare = binaries.iter().filter(|binary| binary.fatbins.is_empty());
-    let places: Vec<_> = bare.map(|binary| &binary.place).collect();
-    (!places.is_empty()).then(|| {
-        let message = format!("no device code, and so no verdict: {}", some_of(&places));
+    let locations: Vec<_> = bare.map(|binary| &binary.location).collect();
+    (!locations.is_empty()).then(|| {
+        let message = format!("no device code, and so no verdict: {}", some_of(&locations));
         Finding::note(Code::NothingToLoad, message)
     })
 }
 
 /// The fatbins of a file that fail on a GPU for one reason.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Failed {
+struct FailedFatbins {
     judged: Vec<usize>,
     culprits: BTreeSet<usize>,
 }
 
-impl Audit {
-    fn add(&mut self, binary: &Binary, case: &Case, gpus: &[Option<Target>]) {
+impl LoadReport {
+    fn add(&mut self, binary: &Binary, file: &FileFatbins, gpus: &[Option<Target>]) {
         // GPUs on which the same fatbins fail for the same reason share one finding.
-        let mut failures: BTreeMap<(Obstacle, Failed), Vec<Target>> = BTreeMap::new();
+        let mut failures: BTreeMap<(LoadError, FailedFatbins), Vec<Target>> = BTreeMap::new();
         let mut tallies = Vec::new();
         for (&gpu, total) in gpus.iter().zip(&mut self.tallies) {
-            let mut tally = Tally::new(gpu);
-            let mut failed: BTreeMap<Obstacle, Failed> = BTreeMap::new();
-            for (index, Ruling { outcome, culprits }) in case.rulings(gpu).into_iter().enumerate() {
-                let verdict = outcome.unwrap_or(Verdict::WillNotLoad);
+            let mut tally = VerdictCounts::new(gpu);
+            let mut failed: BTreeMap<LoadError, FailedFatbins> = BTreeMap::new();
+            for (index, FatbinResult { result, culprits }) in
+                file.results(gpu).into_iter().enumerate()
+            {
+                let verdict = result.unwrap_or(LoadVerdict::WillNotLoad);
                 *tally.fatbins.entry(verdict).or_default() += 1;
                 *total.fatbins.entry(verdict).or_default() += 1;
-                if let Err(obstacle) = outcome {
-                    let failed = failed.entry(obstacle).or_default();
+                if let Err(error) = result {
+                    let failed = failed.entry(error).or_default();
                     failed.judged.push(index);
                     failed.culprits.extend(culprits);
                 }
@@ -162,18 +164,18 @@ impl Audit {
             tallies.push(tally);
         }
         self.tallies_by_file.push(tallies);
-        for ((obstacle, Failed { judged, culprits }), gpus) in failures {
-            let failure = explain::Failure {
+        for ((error, FailedFatbins { judged, culprits }), gpus) in failures {
+            let failure = explain::LoadFailure {
                 binary,
                 failed: judged.len(),
-                judged: case.judged,
+                judged: file.judged,
                 has_link: judged
                     .iter()
-                    .any(|&index| case.fatbins[index].is_link_output),
-                culprits: culprits.iter().map(|&index| case.fatbins[index]).collect(),
+                    .any(|&index| file.fatbins[index].is_link_output),
+                culprits: culprits.iter().map(|&index| file.fatbins[index]).collect(),
                 gpus,
             };
-            self.findings.extend(failure.finding(obstacle));
+            self.findings.extend(failure.finding(error));
         }
     }
 }

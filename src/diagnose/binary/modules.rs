@@ -3,19 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::explain::gencodes;
-use crate::binary::{Binary, FileKind, ModuleRole, Place};
+use crate::binary::{Binary, BinaryKind, Location, ModuleRole};
 use crate::diagnose::{Code, Finding};
 use crate::text::{either, some_of};
 
 /// One `-rdc` unit, in the file that holds it.
-struct Unit<'a> {
-    place: &'a Place,
+struct RdcUnit<'a> {
+    location: &'a Location,
     digest: Option<&'a blake3::Hash>,
 }
 
 pub fn collisions(binaries: &[Binary]) -> Vec<Finding> {
     // A linked file repeats the ids of the objects that went into it, so it is a group of its own.
-    let mut holders: BTreeMap<(Option<usize>, &str), Vec<Unit>> = BTreeMap::new();
+    let mut holders: BTreeMap<(Option<usize>, &str), Vec<RdcUnit>> = BTreeMap::new();
     for (index, binary) in binaries.iter().enumerate() {
         let group = binary.kind.is_linked().then_some(index);
         // A linker keeps ids and fatbins in one order.
@@ -23,8 +23,8 @@ pub fn collisions(binaries: &[Binary]) -> Vec<Finding> {
             .relocatable_fatbins()
             .map(|fatbin| fatbin.digest.as_deref());
         for id in binary.ids(ModuleRole::Relocatable) {
-            let unit = Unit {
-                place: &binary.place,
+            let unit = RdcUnit {
+                location: &binary.location,
                 digest: digests.next().flatten(),
             };
             holders.entry((group, id)).or_default().push(unit);
@@ -37,18 +37,18 @@ pub fn collisions(binaries: &[Binary]) -> Vec<Finding> {
 }
 
 /// An object and its copies in archives or other directories are one unit, unless two of them lie side by side.
-fn collision(id: &str, units: &[Unit]) -> Option<Finding> {
-    let containers: HashSet<_> = units.iter().map(|unit| unit.place.container()).collect();
+fn collision(id: &str, units: &[RdcUnit]) -> Option<Finding> {
+    let containers: HashSet<_> = units.iter().map(|unit| unit.location.container()).collect();
     let are_copies = units.iter().all(|unit| unit.digest == units[0].digest);
     if are_copies && containers.len() == units.len() {
         return None;
     }
-    let mut places: Vec<_> = units.iter().map(|unit| unit.place).collect();
-    places.dedup();
+    let mut locations: Vec<_> = units.iter().map(|unit| unit.location).collect();
+    locations.dedup();
     let message = format!(
         "{} units have the module id {id}, so they cannot be linked together: {}",
         units.len(),
-        some_of(&places),
+        some_of(&locations),
     );
     let fix = either([
         (are_copies && units[0].digest.is_some())
@@ -61,7 +61,7 @@ fn collision(id: &str, units: &[Unit]) -> Option<Finding> {
     Some(
         Finding::error(Code::ModuleIdCollision, message)
             .fix(fix)
-            .at(&places[0].file),
+            .at(&locations[0].file),
     )
 }
 
@@ -100,11 +100,11 @@ pub fn not_device_linked(binaries: &[Binary]) -> Vec<Finding> {
         } else {
             return None;
         };
-        let message = format!("{} cannot run its kernels: {what}", binary.place);
+        let message = format!("{} cannot run its kernels: {what}", binary.location);
         Some(
             Finding::error(Code::NotDeviceLinked, message)
                 .fix(fix)
-                .at(&binary.place.file),
+                .at(&binary.location.file),
         )
     };
     linked.filter_map(finding).collect()
@@ -122,7 +122,7 @@ fn how_to_link(binary: &Binary) -> String {
         .filter(|common| !common.is_empty());
     let targets = gencodes(common.unwrap_or_else(|| units().flatten().collect()));
     let (shared, pic) = match binary.kind {
-        FileKind::SharedLibrary => (" -shared", " -Xcompiler -fPIC"),
+        BinaryKind::SharedLibrary => (" -shared", " -Xcompiler -fPIC"),
         _ => ("", ""),
     };
     format!(

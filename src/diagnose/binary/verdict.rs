@@ -28,16 +28,16 @@ impl Deployment {
     }
 
     /// Compares the driver with one that is `needed`, if both are known.
-    fn shortfall(&self, needed: Option<DriverVersion>) -> Option<Shortfall> {
+    fn driver_gap(&self, needed: Option<DriverVersion>) -> Option<DriverGap> {
         let (driver, needed) = (self.driver?, needed?);
-        (!driver.satisfies(needed)).then_some(Shortfall { needed, driver })
+        (!driver.satisfies(needed)).then_some(DriverGap { needed, driver })
     }
 }
 
 /// Sorts best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub enum LoadVerdict {
     Cubin,
     /// Relocatable code that fits the GPU, in a file that still awaits its link.
     AfterDeviceLink,
@@ -45,7 +45,7 @@ pub enum Verdict {
     WillNotLoad,
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for LoadVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Cubin => "cubin",
@@ -57,32 +57,32 @@ impl fmt::Display for Verdict {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Shortfall {
+pub struct DriverGap {
     pub needed: DriverVersion,
     pub driver: DriverVersion,
 }
 
 /// Why code will not load. Sorts by what is worth telling: an image that nearly fits comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Obstacle {
+pub enum LoadError {
     /// The driver is older than the GPU, whatever the code.
     UnknownGpu,
-    NewToolkit(Shortfall, Release),
-    Zstd(Shortfall),
+    NewToolkit(DriverGap, Release),
+    Zstd(DriverGap),
     /// The GPU takes a device link's cubin that some of the link's inputs had no code for.
     LeftOutOfLink,
     JitForbidden,
     /// With `--no-jit`: the inputs fit, but the device link has no cubin that does.
     RelinkForbidden,
-    NewPtx(Shortfall, PtxVersion),
+    NewPtx(DriverGap, PtxVersion),
     NoImage,
 }
 
 /// The best of several is the least.
-pub type Outcome = Result<Verdict, Obstacle>;
+pub type LoadResult = Result<LoadVerdict, LoadError>;
 
 impl Deployment {
-    pub(super) fn fatbin(&self, fatbin: &Fatbin, gpu: Option<Target>) -> Outcome {
+    pub(super) fn fatbin(&self, fatbin: &Fatbin, gpu: Option<Target>) -> LoadResult {
         // Beside finished code, LTO IR is a leftover that no link will use.
         let is_lto = |image: &Image| image.kind == ImageKind::LtoIr;
         let awaits_link = fatbin.relocatable || fatbin.images.iter().all(is_lto);
@@ -91,7 +91,7 @@ impl Deployment {
             .iter()
             .filter(|image| awaits_link || !is_lto(image));
         match self.best_of(images, gpu)? {
-            Verdict::Cubin if fatbin.relocatable => Ok(Verdict::AfterDeviceLink),
+            LoadVerdict::Cubin if fatbin.relocatable => Ok(LoadVerdict::AfterDeviceLink),
             verdict => Ok(verdict),
         }
     }
@@ -100,57 +100,57 @@ impl Deployment {
         &self,
         images: impl Iterator<Item = &'i Image>,
         gpu: Option<Target>,
-    ) -> Outcome {
-        if self.shortfall(gpu.and_then(driver_for_gpu)).is_some() {
-            return Err(Obstacle::UnknownGpu);
+    ) -> LoadResult {
+        if self.driver_gap(gpu.and_then(driver_for_gpu)).is_some() {
+            return Err(LoadError::UnknownGpu);
         }
-        let outcomes = images.map(|image| self.image(image, gpu));
-        outcomes.min().unwrap_or(Err(Obstacle::NoImage))
+        let results = images.map(|image| self.image(image, gpu));
+        results.min().unwrap_or(Err(LoadError::NoImage))
     }
 
-    fn image(&self, image: &Image, gpu: Option<Target>) -> Outcome {
-        let target = image.target.cuda().ok_or(Obstacle::NoImage)?;
+    fn image(&self, image: &Image, gpu: Option<Target>) -> LoadResult {
+        let target = image.target.cuda().ok_or(LoadError::NoImage)?;
         let gpu = gpu.unwrap_or(target);
         match image.kind {
             ImageKind::Cubin if target.cubin_loads_on(gpu) => {
                 self.driver_reads(image, image.toolkit)?;
-                Ok(Verdict::Cubin)
+                Ok(LoadVerdict::Cubin)
             }
             ImageKind::Ptx if target.ptx_loads_on(gpu) => self.ptx(image),
-            ImageKind::LtoIr if target.ptx_loads_on(gpu) => Ok(Verdict::AfterDeviceLink),
-            _ => Err(Obstacle::NoImage),
+            ImageKind::LtoIr if target.ptx_loads_on(gpu) => Ok(LoadVerdict::AfterDeviceLink),
+            _ => Err(LoadError::NoImage),
         }
     }
 
-    fn ptx(&self, image: &Image) -> Outcome {
+    fn ptx(&self, image: &Image) -> LoadResult {
         let origin = image.ptx_version.and_then(release_of_ptx);
         self.driver_reads(image, origin.map(|row| row.release))?;
         let verdict = self.jit()?;
         match (
-            self.shortfall(image.ptx_version.and_then(driver_for_ptx)),
+            self.driver_gap(image.ptx_version.and_then(driver_for_ptx)),
             image.ptx_version,
         ) {
-            (Some(shortfall), Some(version)) => Err(Obstacle::NewPtx(shortfall, version)),
+            (Some(driver_gap), Some(version)) => Err(LoadError::NewPtx(driver_gap, version)),
             _ => Ok(verdict),
         }
     }
 
-    fn jit(&self) -> Outcome {
+    fn jit(&self) -> LoadResult {
         if self.no_jit {
-            Err(Obstacle::JitForbidden)
+            Err(LoadError::JitForbidden)
         } else {
-            Ok(Verdict::Jit)
+            Ok(LoadVerdict::Jit)
         }
     }
 
-    fn driver_reads(&self, image: &Image, toolkit: Option<Release>) -> Result<(), Obstacle> {
+    fn driver_reads(&self, image: &Image, toolkit: Option<Release>) -> Result<(), LoadError> {
         if let Some(release) = toolkit
-            && let Some(shortfall) = self.shortfall(driver_for_cubins(release))
+            && let Some(driver_gap) = self.driver_gap(driver_for_cubins(release))
         {
-            return Err(Obstacle::NewToolkit(shortfall, release));
+            return Err(LoadError::NewToolkit(driver_gap, release));
         }
         let needed = driver_for_zstd().filter(|_| image.compression == Some(Codec::Zstd));
-        let shortfall = self.shortfall(needed);
-        shortfall.map_or(Ok(()), |shortfall| Err(Obstacle::Zstd(shortfall)))
+        let driver_gap = self.driver_gap(needed);
+        driver_gap.map_or(Ok(()), |driver_gap| Err(LoadError::Zstd(driver_gap)))
     }
 }

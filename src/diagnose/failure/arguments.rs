@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::Failure;
+use super::FailedCompile;
 use crate::args::{Opt, SPECS};
 use crate::cuda::known_targets;
-use crate::diagnose::examiner::Examiner;
+use crate::diagnose::checker::Checker;
 use crate::diagnose::{Code, Finding};
 use crate::plan::StepKind;
 use crate::system::files;
@@ -15,8 +15,8 @@ use crate::text::{either, nearest, some_of};
 /// The most typos between a word and a guess at it. A further guess is no help.
 const MOST_TYPOS: usize = 2;
 
-pub fn missing_input(subject: &Examiner, failure: &Failure) -> Option<Finding> {
-    let cwd = &subject.machine.env.cwd;
+pub fn missing_input(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
+    let cwd = &checker.machine.env.cwd;
     let mut inputs = failure.request.inputs().map(|input| input.path);
     let missing = inputs.find(|path| *path != Path::new("-") && !cwd.join(path).exists())?;
     let siblings = files::children_where(&cwd.join(missing.parent()?), |_| true);
@@ -36,9 +36,9 @@ pub fn missing_input(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     )
 }
 
-pub fn unwritable_output(subject: &Examiner, failure: &Failure) -> Option<Finding> {
+pub fn unwritable_output(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
     let output = failure.request.path(Opt::Output)?;
-    let path = subject.machine.env.cwd.join(output);
+    let path = checker.machine.env.cwd.join(output);
     let fix = match path.parent()? {
         dir if !dir.exists() => format!("mkdir -p {}", pasteable(dir)),
         _ => "give -o a file that you can write to".to_owned(),
@@ -53,8 +53,8 @@ pub fn unwritable_output(subject: &Examiner, failure: &Failure) -> Option<Findin
 }
 
 /// Explains a host flag that clang refused. Host flags are written for gcc, and a user of wheels with no nvcc never asked for clang.
-pub fn not_for_clang(subject: &Examiner, failure: &Failure) -> Option<Finding> {
-    let clang = subject.toolchain.clang()?;
+pub fn not_for_clang(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
+    let clang = checker.toolchain.clang()?;
     let step = failure.step.as_ref()?;
     let flag = format!("-{}", failure.between("'-", "'")?);
     let has_the_host_side = matches!(
@@ -67,31 +67,31 @@ pub fn not_for_clang(subject: &Examiner, failure: &Failure) -> Option<Finding> {
         ))
         .fix(format!(
             "drop it for those sources\nor {}",
-            subject.toolkit().way_to_nvcc()
+            checker.toolkit().how_to_use_nvcc()
         ))
     })
 }
 
 /// Explains nvcc's own refusals. Those that already say what to write get no comment.
-pub fn bad_argument(subject: &Examiner, failure: &Failure) -> Option<Finding> {
+pub fn bad_argument(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
     if let Some(word) = failure.between("Unsupported gpu architecture '", "'") {
-        return bad_target(subject, failure, word);
+        return bad_target(checker, failure, word);
     }
     if let Some(option) = failure.between("is not defined for option '", "'") {
         let value = failure.between("Value '", "' is not defined")?;
         return match option {
-            "gpu-architecture" | "gpu-code" | "gpu-name" => bad_target(subject, failure, value),
+            "gpu-architecture" | "gpu-code" | "gpu-name" => bad_target(checker, failure, value),
             "std"
                 if value.starts_with("c++")
                     && let Ok(standard) = value.parse() =>
             {
-                subject.standard(standard)
+                checker.standard(standard)
             }
             _ => bad_choice(option, value),
         };
     }
     if let Some(word) = failure.between("nvcc fatal   : Unknown option '", "'") {
-        return Some(unknown_option(subject, word));
+        return Some(unknown_option(checker, word));
     }
     if let Some(value) = failure.between("nvcc fatal   : '", "': expected") {
         return bad_value(failure, value);
@@ -108,7 +108,7 @@ pub fn bad_argument(subject: &Examiner, failure: &Failure) -> Option<Finding> {
 }
 
 /// Lists the inputs of a call that may have just one. A stray word, such as the rest of an unquoted flag, counts as a second input.
-fn several_for_one_output(failure: &Failure) -> Finding {
+fn several_for_one_output(failure: &FailedCompile) -> Finding {
     let inputs: Vec<_> = failure
         .request
         .inputs()
@@ -121,7 +121,7 @@ fn several_for_one_output(failure: &Failure) -> Finding {
     .fix("make one call for each, or name a directory with -odir")
 }
 
-fn bad_target(subject: &Examiner, failure: &Failure, word: &str) -> Option<Finding> {
+fn bad_target(checker: &Checker, failure: &FailedCompile, word: &str) -> Option<Finding> {
     let known = known_targets();
     if let Some(target) = word.parse().ok().filter(|target| known.contains(target)) {
         let mut wanted = vec![target];
@@ -132,16 +132,16 @@ fn bad_target(subject: &Examiner, failure: &Failure, word: &str) -> Option<Findi
                 .named()
                 .filter(|named| known.contains(named)),
         );
-        return subject.targets(&wanted).into_iter().next();
+        return checker.targets(&wanted).into_iter().next();
     }
     let finding = Finding::error(
         Code::UnsupportedTarget,
-        format!("`{word}` is not a target of {}", subject.toolkit()),
+        format!("`{word}` is not a target of {}", checker.toolkit()),
     );
     if word.contains([',', ';']) {
         return Some(finding.fix("give each target its own -gencode arch=compute_NN,code=sm_NN"));
     }
-    let supported = subject.toolkit().targets(subject.machine);
+    let supported = checker.toolkit().targets(checker.machine);
     let names = (supported.iter())
         .flat_map(|target| [target.to_string(), format!("compute_{}", target.bare())])
         .chain(["native", "all", "all-major"].map(String::from));
@@ -161,7 +161,7 @@ fn bad_choice(option: &str, value: &str) -> Option<Finding> {
 }
 
 /// Finds the option whose value nvcc refused. nvcc names the value of `-Os` or `-rdc=1`, and not the option.
-fn bad_value(failure: &Failure, value: &str) -> Option<Finding> {
+fn bad_value(failure: &FailedCompile, value: &str) -> Option<Finding> {
     let takes_it = |opt: &Opt| failure.request.values(*opt).any(|given| given == value);
     let mut opts = SPECS.iter().map(|spec| spec.opt).filter(takes_it);
     let opt = opts.next().filter(|_| opts.next().is_none())?;
@@ -173,11 +173,11 @@ fn bad_value(failure: &Failure, value: &str) -> Option<Finding> {
     Some(wrong(format!("{opt} does not take `{value}`")).fix(fix))
 }
 
-fn unknown_option(subject: &Examiner, word: &str) -> Finding {
+fn unknown_option(checker: &Checker, word: &str) -> Finding {
     let name = word.split('=').next().unwrap_or(word);
     let names =
         || (SPECS.iter()).flat_map(|spec| [format!("--{}", spec.long), format!("-{}", spec.short)]);
-    let fix = if subject.machine.env.cwd.join(word).is_file() {
+    let fix = if checker.machine.env.cwd.join(word).is_file() {
         format!(
             "if it is that file, write {}",
             pasteable(format!("./{word}"))
@@ -195,7 +195,7 @@ fn unknown_option(subject: &Examiner, word: &str) -> Finding {
     };
     wrong(format!(
         "the nvcc of CUDA {} has no option {word}",
-        subject.toolkit().release()
+        checker.toolkit().release()
     ))
     .fix(fix)
 }

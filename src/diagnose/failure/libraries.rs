@@ -1,7 +1,7 @@
 //! Headers and libraries of CUDA's that are not installed.
 
-use super::Failure;
-use crate::diagnose::examiner::Examiner;
+use super::FailedCompile;
+use crate::diagnose::checker::Checker;
 use crate::diagnose::{Code, Finding};
 use crate::toolchain::Layout;
 
@@ -27,37 +27,37 @@ const LIBRARIES: &[(&str, &str, &str)] = &[
     ("cudart", "cuda-cudart-static", "libcudart_static libcudadevrt"),
 ];
 
-pub fn missing_header(subject: &Examiner, failure: &Failure) -> Option<Finding> {
+pub fn missing_header(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
     let header = (failure.between("fatal error: ", ": No such file"))
         .or_else(|| failure.between("fatal error: '", "' file not found"))?;
     let is_input = |input: crate::args::Input| input.path.as_os_str() == header;
     if failure.request.inputs().any(is_input) {
         return None;
     }
-    not_installed(subject, header)
+    not_installed(checker, header)
 }
 
-pub fn missing_library(subject: &Examiner, failure: &Failure) -> Option<Finding> {
+pub fn missing_library(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
     let (_, rest) = (failure.text.split_once("cannot find -l"))
         .or_else(|| failure.text.split_once("unable to find library -l"))?;
     let name = rest.split([':', '\n', ' ']).next()?;
     if name == "cuda" {
         let message = format!(
             "libcuda comes with the driver, and {} has no stub of it",
-            subject.toolkit()
+            checker.toolkit()
         );
         let fix = "name the directory of a libcuda.so with -L\nor load the driver's functions with cudaGetDriverEntryPoint";
         return Some(Finding::error(Code::ComponentMissing, message).fix(fix));
     }
-    not_installed(subject, &format!("lib{name}"))
+    not_installed(checker, &format!("lib{name}"))
 }
 
-fn not_installed(subject: &Examiner, file: &str) -> Option<Finding> {
+fn not_installed(checker: &Checker, file: &str) -> Option<Finding> {
     let (extra, conda, _) =
         (LIBRARIES.iter()).find(|(.., files)| files.split(' ').any(|name| name == file))?;
-    let toolkit = subject.toolkit();
+    let toolkit = checker.toolkit();
     let release = toolkit.release();
-    let is_ours = toolkit.root.starts_with(&subject.machine.settings.data_dir);
+    let is_ours = toolkit.root.starts_with(&checker.machine.settings.data_dir);
     let fix = match toolkit.layout {
         _ if is_ours => format!("cudrive install {release} --with {extra}"),
         Layout::Wheels | Layout::SplitWheels => {

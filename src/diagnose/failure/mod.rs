@@ -5,7 +5,7 @@ mod libraries;
 
 use std::path::Path;
 
-use super::examiner::Examiner;
+use super::checker::Checker;
 use super::surroundings::temp_dir;
 use super::{Code, Finding};
 use crate::args::{Opt, Request};
@@ -13,7 +13,7 @@ use crate::error::Limit;
 use crate::plan::StepKind;
 use crate::text::either;
 
-pub struct Failure<'a> {
+pub struct FailedCompile<'a> {
     pub request: &'a Request,
     /// `None` where nvcc refused the command before any step.
     pub step: Option<FailedStep<'a>>,
@@ -28,18 +28,18 @@ pub struct FailedStep<'a> {
     pub was_killed: bool,
 }
 
-type Rule = fn(&Examiner, &Failure) -> Option<Finding>;
+type Rule = fn(&Checker, &FailedCompile) -> Option<Finding>;
 
 /// Each rule, after the words of which a tool must have said one. An ordinary error in the user's
 /// source has none of them, and gets no comment.
 #[rustfmt::skip]
 const SYMPTOMS: &[(&[&str], Rule)] = &[
-    (&["unsupported GNU version", "unsupported clang version"], |subject, _| subject.host_too_new()),
+    (&["unsupported GNU version", "unsupported clang version"], |checker, _| checker.host_too_new()),
     (&["cannot execute 'cc1plus'", "error trying to exec 'cc1plus'", "Failed to preprocess host compiler properties"],
-        |subject, _| subject.unusable_host()),
+        |checker, _| checker.unusable_host()),
     (&["Unsupported .version", "__cudaLaunch", "toolkit headers are incompatible", "Unknown option", "unrecognized option"],
-        |subject, _| subject.mismatched_components()),
-    (&["not found", "No such file", "cannot find", "cannot run"], |subject, _| subject.missing_components()),
+        |checker, _| checker.mismatched_components()),
+    (&["not found", "No such file", "cannot find", "cannot run"], |checker, _| checker.missing_components()),
     (&["exception specification is incompatible", "has a different exception specifier"], libc_clash),
     (&["cannot find libdevice", "no template named 'texture'", "'texture_fetch_functions.h' file not found"], clang_too_old),
     (&["undefined reference to `__cudaRegisterLinkedBinary", "undefined symbol: __cudaRegisterLinkedBinary"], no_device_link),
@@ -49,7 +49,7 @@ const SYMPTOMS: &[(&[&str], Rule)] = &[
     (&["newer than toolkit"], newer_input),
     (&["Argument list too long"], too_long),
     (&["'keyword=value' format", "Could not open output file", "Cannot create temporary file"],
-        |subject, _| temp_dir(subject.machine)),
+        |checker, _| temp_dir(checker.machine)),
     (&["No space left on device", "Disk quota exceeded"], disk_full),
     (&["Could not open output file", "cannot open output file", "can't create", "unable to open output file"],
         arguments::unwritable_output),
@@ -60,9 +60,9 @@ const SYMPTOMS: &[(&[&str], Rule)] = &[
     (&["nvcc fatal", "ptxas fatal"], arguments::bad_argument),
 ];
 
-impl Examiner<'_> {
+impl Checker<'_> {
     /// What to print under the tool's own text.
-    pub fn after_failure(&self, failure: &Failure) -> Vec<Finding> {
+    pub fn after_failure(&self, failure: &FailedCompile) -> Vec<Finding> {
         // Tools blame what they were about to use, so any other rule would mislead.
         if let Some(limit) = Limit::named_in(failure.text)
             && out_of_memory(failure).is_none()
@@ -75,7 +75,7 @@ impl Examiner<'_> {
     }
 }
 
-impl Failure<'_> {
+impl FailedCompile<'_> {
     fn says(&self, any_of: &[&str]) -> bool {
         any_of.iter().any(|words| self.text.contains(words))
     }
@@ -86,13 +86,13 @@ impl Failure<'_> {
     }
 }
 
-fn limit_reached(limit: Limit, failure: &Failure) -> Option<Finding> {
+fn limit_reached(limit: Limit, failure: &FailedCompile) -> Option<Finding> {
     let message = format!("the system's limit on {} was reached", limit.what());
     (!failure.says(&[limit.fix()]))
         .then(|| Finding::error(Code::SystemLimit, message).fix(limit.fix()))
 }
 
-fn out_of_memory(failure: &Failure) -> Option<Finding> {
+fn out_of_memory(failure: &FailedCompile) -> Option<Finding> {
     let step = failure.step.as_ref()?;
     let gave_up = failure.says(&[
         "virtual memory exhausted",
@@ -117,32 +117,32 @@ fn out_of_memory(failure: &Failure) -> Option<Finding> {
 }
 
 /// The clashes that have a quirk do not get here, so this one is new, or comes from a header of the user's.
-fn libc_clash(subject: &Examiner, failure: &Failure) -> Option<Finding> {
-    let toolkit = subject.toolkit();
+fn libc_clash(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
+    let toolkit = checker.toolkit();
     failure.says(&["math_functions.h", "mathcalls.h"]).then(|| {
         let message =
             format!("the C library's math.h declares a function otherwise than {toolkit} does");
         let fix = either([
-            subject.switch_to_release(|row| row.release > toolkit.release()),
+            checker.switch_to_release(|row| row.release > toolkit.release()),
             Some("build against an older C library".to_owned()),
         ]);
         Finding::error(Code::LibcClash, message).fix(fix)
     })
 }
 
-fn clang_too_old(subject: &Examiner, _: &Failure) -> Option<Finding> {
-    let clang = subject.toolchain.clang()?;
-    let toolkit = subject.toolkit();
+fn clang_too_old(checker: &Checker, _: &FailedCompile) -> Option<Finding> {
+    let clang = checker.toolchain.clang()?;
+    let toolkit = checker.toolkit();
     let message = format!("{clang} or the source expects something that {toolkit} does not have");
     let fix = either([
-        Some(toolkit.way_to_nvcc().to_owned()),
+        Some(toolkit.how_to_use_nvcc().to_owned()),
         Some("name a newer clang with --clang".to_owned()),
         Some("replace texture references, which CUDA 12 removed, with texture objects".to_owned()),
     ]);
     Some(Finding::error(Code::RefusedCombination, message).fix(fix))
 }
 
-fn no_device_link(_: &Examiner, failure: &Failure) -> Option<Finding> {
+fn no_device_link(_: &Checker, failure: &FailedCompile) -> Option<Finding> {
     let fix = if failure.request.has(Opt::NoDeviceLink) {
         "remove -nodlink\nor add the object that `cudrive -dlink OBJECTS -o dlink.o` makes"
     } else {
@@ -152,7 +152,7 @@ fn no_device_link(_: &Examiner, failure: &Failure) -> Option<Finding> {
     Some(Finding::error(Code::NeedsDeviceLink, message).fix(fix))
 }
 
-fn not_relocatable(_: &Examiner, failure: &Failure) -> Option<Finding> {
+fn not_relocatable(_: &Checker, failure: &FailedCompile) -> Option<Finding> {
     (!failure.request.is_rdc()).then(|| {
         let message = "device code calls a function that this source does not define";
         Finding::error(Code::NeedsDeviceLink, message)
@@ -160,7 +160,7 @@ fn not_relocatable(_: &Examiner, failure: &Failure) -> Option<Finding> {
     })
 }
 
-fn module_twice(_: &Examiner, _: &Failure) -> Option<Finding> {
+fn module_twice(_: &Checker, _: &FailedCompile) -> Option<Finding> {
     let message = "two -rdc objects have one module id, or one object is linked twice";
     Some(Finding::error(Code::ModuleIdCollision, message).fix(
         "find them with `cudrive inspect OBJECTS`; link a repeated one once, and compile the others again",
@@ -168,7 +168,7 @@ fn module_twice(_: &Examiner, _: &Failure) -> Option<Finding> {
 }
 
 /// nvlink says `Input file 'k.o' newer than toolkit (129 vs 120)`.
-fn newer_input(subject: &Examiner, failure: &Failure) -> Option<Finding> {
+fn newer_input(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
     let number: u32 = failure
         .between("newer than toolkit (", " vs")?
         .parse()
@@ -176,16 +176,16 @@ fn newer_input(subject: &Examiner, failure: &Failure) -> Option<Finding> {
     let needed = crate::cuda::Release::new(number / 10, number % 10);
     let message = format!(
         "an input was built with CUDA {needed}, and {} cannot link it",
-        subject.toolkit()
+        checker.toolkit()
     );
     let fix = either([
-        subject.switch_to_release(|row| row.release.major == needed.major && row.release >= needed),
+        checker.switch_to_release(|row| row.release.major == needed.major && row.release >= needed),
         Some("build that input again with this toolkit".to_owned()),
     ]);
     Some(Finding::error(Code::NewerInput, message).fix(fix))
 }
 
-fn too_long(_: &Examiner, _: &Failure) -> Option<Finding> {
+fn too_long(_: &Checker, _: &FailedCompile) -> Option<Finding> {
     let message = "a tool's command line is longer than the system allows";
     Some(
         Finding::error(Code::CommandTooLong, message).fix(
@@ -195,7 +195,7 @@ fn too_long(_: &Examiner, _: &Failure) -> Option<Finding> {
 }
 
 /// cudrive's own steps name the file and the cure themselves.
-fn disk_full(_: &Examiner, failure: &Failure) -> Option<Finding> {
+fn disk_full(_: &Checker, failure: &FailedCompile) -> Option<Finding> {
     if failure.says(&["cudrive: error: "]) {
         return None;
     }

@@ -48,7 +48,9 @@ pub fn check(request: &Request, facts: &ClangFacts) -> Result<()> {
             && !asks_for_nothing(request, spec.opt)
         {
             let cause = format!("the clang front end cannot do {}: {reason}", spec.opt);
-            return Err(Error::new(cause).fix(format!("drop it, or {}", facts.toolkit.way_to_nvcc)));
+            return Err(
+                Error::new(cause).fix(format!("drop it, or {}", facts.toolkit.how_to_use_nvcc))
+            );
         }
     }
     check_inputs(request)?;

@@ -36,7 +36,7 @@ pub struct ClangFacts {
 pub struct ToolkitFacts {
     pub description: String,
     /// The advice for a user who needs what only nvcc can do.
-    pub way_to_nvcc: &'static str,
+    pub how_to_use_nvcc: &'static str,
     pub version: Version,
     /// In ascending order.
     pub targets: Vec<Target>,
@@ -157,7 +157,7 @@ impl ToolkitFacts {
         let processor = toolchain.host.cross_target().map(|it| it.processor());
         Ok(Self {
             description: toolkit.to_string(),
-            way_to_nvcc: toolkit.way_to_nvcc(),
+            how_to_use_nvcc: toolkit.how_to_use_nvcc(),
             version: toolkit.version,
             targets,
             default_target,

@@ -109,7 +109,7 @@ impl Planner<'_> {
                     return Err(Error::new(format!(
                         "-Xfatbin {word} needs fatbinary, and {toolkit} has none"
                     ))
-                    .fix(format!("drop it, or {}", toolkit.way_to_nvcc)));
+                    .fix(format!("drop it, or {}", toolkit.how_to_use_nvcc)));
                 }
             }
         }

@@ -3,12 +3,12 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::tree::{Node, Tree};
+use super::tree::{Tree, TreeEntry};
 use crate::config::Pin;
 use crate::error::{Error, Result};
 use crate::system::files;
 use crate::text::shell::quoted;
-use crate::toolchain::{Machine, Part, Place, Toolchain, Toolkit};
+use crate::toolchain::{Machine, Part, Toolchain, Toolkit, ToolkitDir};
 
 /// What is linked from the toolkit's `bin`, which in conda and Debian holds much else.
 const PROGRAMS: &[&str] = &[
@@ -43,7 +43,7 @@ pub fn sources(toolkit: &Toolkit) -> impl Iterator<Item = &Path> {
 
 pub fn of(root: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Tree> {
     let toolkit = &toolchain.toolkit;
-    let mut view = Contents {
+    let mut view = ViewBuilder {
         machine,
         tree: Tree::new(),
     };
@@ -55,28 +55,31 @@ pub fn of(root: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Tree>
         toolkit.release(),
         toolkit.version.patch.unwrap_or(0)
     );
-    view.add("version.txt", Node::File(version.into()));
-    view.add(Pin::FILE, Node::File(pin(toolchain)?.into()));
-    view.add("bin/nvcc", Node::Script(launcher(root, machine, toolchain)));
+    view.add("version.txt", TreeEntry::File(version.into()));
+    view.add(Pin::FILE, TreeEntry::File(pin(toolchain)?.into()));
+    view.add(
+        "bin/nvcc",
+        TreeEntry::Script(launcher(root, machine, toolchain)),
+    );
     Ok(view.tree)
 }
 
-struct Contents<'a> {
+struct ViewBuilder<'a> {
     machine: &'a Machine<'a>,
     tree: Tree,
 }
 
-impl Contents<'_> {
+impl ViewBuilder<'_> {
     /// The first entry of a name wins, as on a search path.
-    fn add(&mut self, path: impl Into<PathBuf>, node: Node) {
-        self.tree.entry(path.into()).or_insert(node);
+    fn add(&mut self, path: impl Into<PathBuf>, entry: TreeEntry) {
+        self.tree.entry(path.into()).or_insert(entry);
     }
 
     /// Links to `target` if it exists.
     fn link(&mut self, path: impl Into<PathBuf>, target: &Path) {
         let root = &self.machine.root;
         if let Some(target) = root.file(target).or_else(|| root.dir(target)) {
-            self.add(path, Node::Link(target));
+            self.add(path, TreeEntry::Link(target));
         }
     }
 
@@ -105,13 +108,13 @@ impl Contents<'_> {
     fn platform(&mut self, toolkit: &Toolkit) {
         let platform = Path::new("targets").join(toolkit.platform.dir_name());
         let (include, lib) = (platform.join("include"), platform.join("lib"));
-        for header in toolkit.include_dirs.iter().flat_map(Place::entries) {
+        for header in toolkit.include_dirs.iter().flat_map(ToolkitDir::entries) {
             self.link(include.join(files::name(&header)), &header);
         }
         let libraries: Vec<PathBuf> = toolkit
             .library_dirs
             .iter()
-            .flat_map(Place::entries)
+            .flat_map(ToolkitDir::entries)
             .collect();
         for library in &libraries {
             self.link(lib.join(files::name(library)), library);
@@ -124,15 +127,15 @@ impl Contents<'_> {
         }
         // The CUDA 13 wheels keep libnvvm beside the runtime, where nvlink does not look.
         if self.tree.contains_key(&lib.join("libnvvm.so")) {
-            self.add("nvvm/lib64", Node::Link("../lib64".into()));
+            self.add("nvvm/lib64", TreeEntry::Link("../lib64".into()));
         }
-        self.add("include", Node::Link(include));
-        self.add("lib64", Node::Link(lib.clone()));
-        self.add("lib", Node::Link(lib));
+        self.add("include", TreeEntry::Link(include));
+        self.add("lib64", TreeEntry::Link(lib.clone()));
+        self.add("lib", TreeEntry::Link(lib));
         for alias in toolkit.platform.aliases() {
             self.add(
                 Path::new("targets").join(alias),
-                Node::Link(toolkit.platform.dir_name().into()),
+                TreeEntry::Link(toolkit.platform.dir_name().into()),
             );
         }
     }

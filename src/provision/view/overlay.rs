@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::FORMAT;
-use super::tree::{self, Node, Tree};
-use crate::cuda::{Effect, Header, Quirk};
+use super::tree::{self, Tree, TreeEntry};
+use crate::cuda::{Quirk, QuirkEffect, QuirkHeader};
 use crate::error::Result;
 use crate::system::{Stamp, files, fingerprint};
 use crate::toolchain::{Part, Toolkit};
@@ -28,8 +28,8 @@ impl Overlay {
         let mut overlay = Self::default();
         for effect in quirks.iter().flat_map(|quirk| quirk.effects) {
             match effect {
-                Effect::HeaderFirst(header) => overlay.add(header),
-                Effect::Patch(patch) => overlay
+                QuirkEffect::HeaderFirst(header) => overlay.add(header),
+                QuirkEffect::Patch(patch) => overlay
                     .patches
                     .entry(patch.header)
                     .or_default()
@@ -43,14 +43,14 @@ impl Overlay {
     pub fn last(quirks: &[&'static Quirk]) -> Self {
         let mut overlay = Self::default();
         for effect in quirks.iter().flat_map(|quirk| quirk.effects) {
-            if let Effect::HeaderLast(header) = effect {
+            if let QuirkEffect::HeaderLast(header) = effect {
                 overlay.add(header);
             }
         }
         overlay
     }
 
-    fn add(&mut self, header: &Header) {
+    fn add(&mut self, header: &QuirkHeader) {
         *self.headers.entry(header.name).or_default() += header.text;
     }
 
@@ -90,26 +90,26 @@ impl Overlay {
             for header in crt.unwrap_or_default() {
                 tree.insert(
                     Path::new("crt").join(files::name(&header)),
-                    Node::Link(header),
+                    TreeEntry::Link(header),
                 );
             }
             if let Some(dir) = toolkit.path(Part::Headers) {
                 tree.insert(
                     "cuda_runtime.h".into(),
-                    Node::Link(dir.join("cuda_runtime.h")),
+                    TreeEntry::Link(dir.join("cuda_runtime.h")),
                 );
             }
         }
         for (name, original) in self.originals(toolkit) {
             tree.insert(
                 name.into(),
-                Node::File(with_noexcept(&fs_err::read(original)?, &self.patches[name])),
+                TreeEntry::File(with_noexcept(&fs_err::read(original)?, &self.patches[name])),
             );
         }
         tree.extend(
             self.headers
                 .iter()
-                .map(|(name, text)| (name.into(), Node::File(text.clone().into()))),
+                .map(|(name, text)| (name.into(), TreeEntry::File(text.clone().into()))),
         );
         Ok(tree)
     }

@@ -16,14 +16,14 @@ use crate::system::{Stamp, files, fingerprint};
 const SEAL: &str = ".cudrive-seal";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Node {
+pub enum TreeEntry {
     Link(PathBuf),
     File(Vec<u8>),
     Script(Vec<u8>),
 }
 
 /// Paths relative to the tree's root. Directories are implied.
-pub type Tree = BTreeMap<PathBuf, Node>;
+pub type Tree = BTreeMap<PathBuf, TreeEntry>;
 
 /// Makes `root` hold `describe()`, unless it was made from the same `recipe` and is untouched since.
 /// Entries at the top that the description lacks are left alone: other trees may lie there.
@@ -53,12 +53,12 @@ pub fn ensure(
             tree.contains_key(entry) || dirs.contains(entry)
         })?;
     }
-    for (path, node) in &tree {
-        place(&root.join(path), node)?;
+    for (path, entry) in &tree {
+        place(&root.join(path), entry)?;
     }
     // A directory's stamp covers the links in it. A tree that is right but read-only needs no seal.
-    let unwatched = |(path, node): &(&PathBuf, &Node)| {
-        !matches!(node, Node::Link(_)) || path.iter().count() == 1
+    let unwatched = |(path, entry): &(&PathBuf, &TreeEntry)| {
+        !matches!(entry, TreeEntry::Link(_)) || path.iter().count() == 1
     };
     let watched = dirs.into_iter().chain(
         tree.iter()
@@ -67,7 +67,7 @@ pub fn ensure(
     );
     let watched: Vec<&str> = watched.filter_map(Path::to_str).collect();
     let seal = format!("{}\n{}", state(root, recipe, &watched), watched.join("\n"));
-    let _ = place(&root.join(SEAL), &Node::File(seal.into()));
+    let _ = place(&root.join(SEAL), &TreeEntry::File(seal.into()));
     Ok(())
 }
 
@@ -110,17 +110,17 @@ fn remove(path: &Path) -> Result<()> {
     }?)
 }
 
-fn place(path: &Path, node: &Node) -> Result<()> {
+fn place(path: &Path, entry: &TreeEntry) -> Result<()> {
     let existing = path.symlink_metadata().ok();
     let mode = existing
         .as_ref()
         .filter(|meta| meta.is_file())
         .map(|meta| meta.permissions().mode());
     let holds = |bytes: &[u8]| std::fs::read(path).is_ok_and(|old| old == bytes);
-    let is_right = match node {
-        Node::Link(target) => path.read_link().is_ok_and(|old| old == *target),
-        Node::File(bytes) => mode.is_some() && holds(bytes),
-        Node::Script(bytes) => mode.is_some_and(|mode| mode & 0o100 != 0) && holds(bytes),
+    let is_right = match entry {
+        TreeEntry::Link(target) => path.read_link().is_ok_and(|old| old == *target),
+        TreeEntry::File(bytes) => mode.is_some() && holds(bytes),
+        TreeEntry::Script(bytes) => mode.is_some_and(|mode| mode & 0o100 != 0) && holds(bytes),
     };
     if is_right {
         return Ok(());
@@ -135,12 +135,12 @@ fn place(path: &Path, node: &Node) -> Result<()> {
             .tempfile_in(dir)?;
         draft.write_all(bytes).map(|()| draft.into_temp_path())
     };
-    let draft = match node {
-        Node::Link(target) => tempfile::Builder::new()
+    let draft = match entry {
+        TreeEntry::Link(target) => tempfile::Builder::new()
             .make_in(dir, |draft| std::os::unix::fs::symlink(target, draft))?
             .into_temp_path(),
-        Node::File(bytes) => write(bytes, 0o644)?,
-        Node::Script(bytes) => write(bytes, 0o755)?,
+        TreeEntry::File(bytes) => write(bytes, 0o644)?,
+        TreeEntry::Script(bytes) => write(bytes, 0o755)?,
     };
     Ok(draft.persist(path).map_err(std::io::Error::from)?)
 }

@@ -4,77 +4,77 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Serialize, Serializer};
 
-use crate::binary::{Binary, FileKind, Image, ImageTarget, ModuleRole, demangle};
+use crate::binary::{Binary, BinaryKind, Image, ImageTarget, ModuleRole, demangle};
 use crate::cuda::Target;
-use crate::diagnose::binary::{Audit, Tally, Verdict};
+use crate::diagnose::binary::{LoadReport, LoadVerdict, VerdictCounts};
 
 #[derive(Serialize)]
-pub struct Fields<'a> {
-    files: Files<'a>,
-    gpus: Vec<Gpu<'a>>,
+pub struct InspectFields<'a> {
+    files: FilesJson<'a>,
+    gpus: Vec<GpuJson<'a>>,
 }
 
-impl<'a> Fields<'a> {
-    pub fn new(binaries: &'a [Binary], audit: &'a Audit) -> Self {
+impl<'a> InspectFields<'a> {
+    pub fn new(binaries: &'a [Binary], loading: &'a LoadReport) -> Self {
         Self {
-            files: Files(binaries, &audit.tallies_by_file),
-            gpus: audit.tallies.iter().map(Gpu::new).collect(),
+            files: FilesJson(binaries, &loading.tallies_by_file),
+            gpus: loading.tallies.iter().map(GpuJson::new).collect(),
         }
     }
 }
 
-struct Files<'a>(&'a [Binary], &'a [Vec<Tally>]);
+struct FilesJson<'a>(&'a [Binary], &'a [Vec<VerdictCounts>]);
 
-impl Serialize for Files<'_> {
+impl Serialize for FilesJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let files = self.0.iter().zip(self.1);
-        serializer.collect_seq(files.map(|(binary, tallies)| File::new(binary, tallies)))
+        serializer.collect_seq(files.map(|(binary, tallies)| FileJson::new(binary, tallies)))
     }
 }
 
 #[derive(Serialize)]
-struct File<'a> {
+struct FileJson<'a> {
     path: String,
-    kind: FileKind,
-    images: Vec<PlacedImage<'a>>,
-    kernels: Vec<Kernel<'a>>,
-    modules: Vec<Module<'a>>,
-    gpus: Vec<Gpu<'a>>,
+    kind: BinaryKind,
+    images: Vec<ImageJson<'a>>,
+    kernels: Vec<KernelJson<'a>>,
+    modules: Vec<ModuleJson<'a>>,
+    gpus: Vec<GpuJson<'a>>,
 }
 
-impl<'a> File<'a> {
-    fn new(binary: &'a Binary, tallies: &'a [Tally]) -> Self {
+impl<'a> FileJson<'a> {
+    fn new(binary: &'a Binary, tallies: &'a [VerdictCounts]) -> Self {
         let images = binary
             .fatbins
             .iter()
             .enumerate()
             .flat_map(|(index, fatbin)| {
-                fatbin.images.iter().map(move |image| PlacedImage {
+                fatbin.images.iter().map(move |image| ImageJson {
                     image,
                     fatbin: index,
                     relocatable: fatbin.relocatable,
                 })
             });
-        let kernel = |(symbol, targets)| Kernel {
+        let kernel = |(symbol, targets)| KernelJson {
             name: demangle(symbol),
             symbol,
             stub: binary.host.stubs.get(symbol),
             targets,
         };
-        let module = |(id, role)| Module { id, role };
+        let module = |(id, role)| ModuleJson { id, role };
         Self {
-            path: binary.place.to_string(),
+            path: binary.location.to_string(),
             kind: binary.kind,
             images: images.collect(),
             kernels: binary.kernels().into_iter().map(kernel).collect(),
             modules: binary.modules().into_iter().map(module).collect(),
-            gpus: tallies.iter().map(Gpu::new).collect(),
+            gpus: tallies.iter().map(GpuJson::new).collect(),
         }
     }
 }
 
 #[derive(Serialize)]
-struct PlacedImage<'a> {
+struct ImageJson<'a> {
     #[serde(flatten)]
     image: &'a Image,
     fatbin: usize,
@@ -82,7 +82,7 @@ struct PlacedImage<'a> {
 }
 
 #[derive(Serialize)]
-struct Kernel<'a> {
+struct KernelJson<'a> {
     name: String,
     symbol: &'a str,
     stub: Option<&'a String>,
@@ -90,20 +90,20 @@ struct Kernel<'a> {
 }
 
 #[derive(Serialize)]
-struct Module<'a> {
+struct ModuleJson<'a> {
     id: &'a str,
     role: ModuleRole,
 }
 
 #[derive(Serialize)]
-struct Gpu<'a> {
+struct GpuJson<'a> {
     gpu: Option<Target>,
-    verdict: Option<Verdict>,
-    fatbins: &'a BTreeMap<Verdict, usize>,
+    verdict: Option<LoadVerdict>,
+    fatbins: &'a BTreeMap<LoadVerdict, usize>,
 }
 
-impl<'a> Gpu<'a> {
-    fn new(tally: &'a Tally) -> Self {
+impl<'a> GpuJson<'a> {
+    fn new(tally: &'a VerdictCounts) -> Self {
         Self {
             gpu: tally.gpu,
             verdict: tally.verdict(),

@@ -3,5 +3,5 @@
 mod json;
 mod text;
 
-pub use json::Fields;
-pub use text::{Listing, render};
+pub use json::InspectFields;
+pub use text::{FullLists, render};

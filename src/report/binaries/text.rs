@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::binary::{Binary, Image, ImageKind, ImageTarget, demangle};
 use crate::config::Size;
-use crate::diagnose::binary::Tally;
+use crate::diagnose::binary::VerdictCounts;
 use crate::report::text::{BOLD, printable, table};
 use crate::text::{counted, joined, shortened};
 
@@ -22,7 +22,7 @@ const LIST_HINT: &str = "--kernels lists them";
 /// The lists to show in full, for every file.
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
 #[command(next_help_heading = "Listing")]
-pub struct Listing {
+pub struct FullLists {
     /// List every image
     #[arg(long)]
     pub images: bool,
@@ -33,16 +33,16 @@ pub struct Listing {
 
 type Rows = Vec<Vec<String>>;
 
-pub fn render(binaries: &[Binary], tallies: &[Tally], listing: Listing) -> String {
-    let mut blocks: Vec<String> =
-        if listing.images || listing.kernels || binaries.len() <= FILES_APART {
-            binaries
-                .iter()
-                .map(|binary| one_file(binary, listing))
-                .collect()
-        } else {
-            vec![many_files(binaries)]
-        };
+pub fn render(binaries: &[Binary], tallies: &[VerdictCounts], lists: FullLists) -> String {
+    let mut blocks: Vec<String> = if lists.images || lists.kernels || binaries.len() <= FILES_APART
+    {
+        binaries
+            .iter()
+            .map(|binary| one_file(binary, lists))
+            .collect()
+    } else {
+        vec![many_files(binaries)]
+    };
     if !tallies.is_empty() {
         blocks.push(table(&with_heading(
             &["GPU", "VERDICT", "FATBINS"],
@@ -52,22 +52,22 @@ pub fn render(binaries: &[Binary], tallies: &[Tally], listing: Listing) -> Strin
     blocks.join("\n")
 }
 
-fn one_file(binary: &Binary, listing: Listing) -> String {
-    let name = printable(&binary.place.to_string());
+fn one_file(binary: &Binary, lists: FullLists) -> String {
+    let name = printable(&binary.location.to_string());
     let title = format!(
         "{BOLD}{name}{BOLD:#}: {}, {}\n",
         binary.kind,
         totals(std::slice::from_ref(binary))
     );
-    let images = if listing.images {
+    let images = if lists.images {
         image_lines(binary)
     } else {
         indented(&target_rows(binary.images()))
     };
     let parts = [
         images,
-        kernels(binary, listing.kernels),
-        modules(binary, listing.kernels),
+        kernels(binary, lists.kernels),
+        modules(binary, lists.kernels),
     ];
     title + &joined(parts.iter().filter(|part| !part.is_empty()), "\n")
 }
@@ -77,7 +77,7 @@ fn many_files(binaries: &[Binary]) -> String {
     largest.sort_by_cached_key(|binary| Reverse(size(binary.images()).0));
     let row = |binary: &&Binary| {
         vec![
-            binary.place.to_string(),
+            binary.location.to_string(),
             size(binary.images()).to_string(),
             joined(targets(binary), " "),
         ]
@@ -181,7 +181,7 @@ fn image_lines(binary: &Binary) -> String {
 }
 
 fn kernels(binary: &Binary, in_full: bool) -> String {
-    if binary.glanced_over {
+    if binary.images_unopened {
         return format!("  The kernels were not read; {LIST_HINT}.\n");
     }
     let kernels = binary.kernels();
@@ -226,7 +226,7 @@ fn modules(binary: &Binary, in_full: bool) -> String {
     indented(&with_heading(&["MODULE ID"], rows)) + &rest(modules.len(), shown, LIST_HINT)
 }
 
-fn verdict_row(tally: &Tally) -> Vec<String> {
+fn verdict_row(tally: &VerdictCounts) -> Vec<String> {
     let counts = tally
         .fatbins
         .iter()

@@ -14,13 +14,13 @@ use crate::toolchain::{
 };
 
 #[derive(Default, Serialize)]
-pub struct Listing {
-    toolkits: Vec<Listed>,
-    skipped: Vec<Skipped>,
+pub struct ToolkitList {
+    toolkits: Vec<ListedToolkit>,
+    skipped: Vec<SkippedToolkit>,
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct ListedToolkit {
     #[serde(serialize_with = "lossy_path")]
     root: PathBuf,
     layout: Layout,
@@ -54,7 +54,7 @@ struct ListedQuirk {
 }
 
 #[derive(Serialize)]
-struct Skipped {
+struct SkippedToolkit {
     #[serde(serialize_with = "lossy_path")]
     path: PathBuf,
     origin: String,
@@ -64,7 +64,7 @@ struct Skipped {
     line: String,
 }
 
-impl Listed {
+impl ListedToolkit {
     fn new(machine: &Machine, toolkit: Toolkit, selected: bool) -> Self {
         let components = toolkit.components(machine);
         let mismatched = components
@@ -101,7 +101,7 @@ impl Listed {
 fn quirks(machine: &Machine, toolkit: &Toolkit) -> Vec<ListedQuirk> {
     let active = match Toolchain::for_toolkit(machine, toolkit.clone(), &HostOptions::default()) {
         Ok(toolchain) => toolchain.quirks,
-        Err(_) => Quirk::active(&toolkit.bare_facts()),
+        Err(_) => Quirk::active(&toolkit.quirk_facts()),
     };
     let marking: Vec<&Quirk> = Quirk::marking(toolkit.release()).collect();
     Quirk::all()
@@ -115,7 +115,7 @@ fn quirks(machine: &Machine, toolkit: &Toolkit) -> Vec<ListedQuirk> {
         .collect()
 }
 
-impl From<Rejected> for Skipped {
+impl From<Rejected> for SkippedToolkit {
     fn from(rejected: Rejected) -> Self {
         Self {
             line: rejected.to_string(),
@@ -126,21 +126,20 @@ impl From<Rejected> for Skipped {
     }
 }
 
-impl Listing {
+impl ToolkitList {
     pub fn new(machine: &Machine, selected: Option<&Toolkit>) -> Self {
-        let mut listing = Self::default();
+        let mut list = Self::default();
         for candidate in machine.candidates() {
             match candidate {
                 Ok(toolkit) => {
                     let is_selected =
                         selected.is_some_and(|selected| selected.root == toolkit.root);
-                    listing
-                        .toolkits
-                        .push(Listed::new(machine, toolkit, is_selected));
+                    list.toolkits
+                        .push(ListedToolkit::new(machine, toolkit, is_selected));
                 }
-                Err(rejected) => listing.skipped.push(rejected.into()),
+                Err(rejected) => list.skipped.push(rejected.into()),
             }
         }
-        listing
+        list
     }
 }

@@ -1,9 +1,9 @@
 //! The toolkits as a table.
 
-use super::{Listed, Listing};
+use super::{ListedToolkit, ToolkitList};
 use crate::report::text::{BOLD, printable, table};
 
-impl Listed {
+impl ListedToolkit {
     fn row(&self) -> [String; 8] {
         let unknown = || "?".to_owned();
         let ends = self.targets.first().zip(self.targets.last());
@@ -26,7 +26,7 @@ impl Listed {
     }
 }
 
-impl Listing {
+impl ToolkitList {
     pub fn text(&self) -> String {
         let heading = [
             "",
@@ -41,7 +41,7 @@ impl Listing {
         .map(String::from);
         let rows: Vec<_> = [heading]
             .into_iter()
-            .chain(self.toolkits.iter().map(Listed::row))
+            .chain(self.toolkits.iter().map(ListedToolkit::row))
             .collect();
         let mark_selected = |line: &str| {
             if line.starts_with('*') {

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 pub use platform::Platform;
 pub(super) use profile::Profile;
-pub use shared::Place;
+pub use shared::ToolkitDir;
 pub(super) use wheels::site_directories;
 
 use super::Machine;
@@ -60,8 +60,8 @@ pub(super) struct Shape {
     pub platform: Platform,
     pub bin: Vec<PathBuf>,
     pub libdevice: Vec<PathBuf>,
-    pub include: Vec<Place>,
-    pub lib: Vec<Place>,
+    pub include: Vec<ToolkitDir>,
+    pub lib: Vec<ToolkitDir>,
     pub packages: Packages,
 }
 
@@ -121,7 +121,7 @@ impl Shape {
     }
 
     /// Adds the `include`, `lib64` and `lib` of `dir`.
-    fn add(&mut self, dir: &Path, place: fn(PathBuf) -> Place) {
+    fn add(&mut self, dir: &Path, place: fn(PathBuf) -> ToolkitDir) {
         self.include.push(place(dir.join("include")));
         self.lib
             .extend(["lib64", "lib"].map(|name| place(dir.join(name))));

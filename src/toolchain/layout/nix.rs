@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Place, Shape};
+use super::{Shape, ToolkitDir};
 use crate::system::files;
 use crate::toolchain::versions::Packages;
 use crate::toolchain::{Machine, Part};
@@ -22,7 +22,7 @@ pub(super) fn add_components(machine: &Machine, shape: &mut Shape) {
         paths.extend(of_same_release(store, &root));
     }
     for path in &paths {
-        shape.add(path, Place::own);
+        shape.add(path, ToolkitDir::own);
         shape.bin.push(path.join("nvvm/bin"));
         shape.libdevice.push(path.join("nvvm/libdevice"));
     }

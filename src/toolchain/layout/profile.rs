@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Place, Shape};
+use super::{Shape, ToolkitDir};
 use crate::toolchain::Machine;
 
 pub(in crate::toolchain) struct Profile<'a> {
@@ -38,11 +38,15 @@ impl<'a> Profile<'a> {
     pub(super) fn add_to(&self, shape: &mut Shape) {
         shape.bin.extend(self.dirs("CICC_PATH", ""));
         shape.libdevice.extend(self.dirs("NVVMIR_LIBRARY_DIR", ""));
-        shape
-            .include
-            .extend(self.dirs("INCLUDES", "-I").into_iter().map(Place::shared));
-        shape
-            .lib
-            .extend(self.dirs("LIBRARIES", "-L").into_iter().map(Place::shared));
+        shape.include.extend(
+            self.dirs("INCLUDES", "-I")
+                .into_iter()
+                .map(ToolkitDir::shared),
+        );
+        shape.lib.extend(
+            self.dirs("LIBRARIES", "-L")
+                .into_iter()
+                .map(ToolkitDir::shared),
+        );
     }
 }

@@ -35,13 +35,13 @@ const CUDA_NAMES: &[&str] = &[
 const OTHER_NAMES: &[&str] = &["cups", "curl", "curses", "nvme", "nvidia-"];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct ToolkitDir {
     pub dir: PathBuf,
     /// Like `/usr/include`, which must never go on a search path as a whole.
     shared: bool,
 }
 
-impl Place {
+impl ToolkitDir {
     pub(super) fn own(dir: PathBuf) -> Self {
         Self { dir, shared: false }
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Place, Platform, Profile, Shape, nix};
+use super::{Layout, Platform, Profile, Shape, ToolkitDir, nix};
 use crate::cuda::Release;
 use crate::system::files;
 use crate::toolchain::Machine;
@@ -17,17 +17,27 @@ pub(super) fn plain(machine: &Machine, root: &Path) -> Shape {
     let present = machine.root.glob(root, "targets/*");
     let names: Vec<&str> = present.iter().map(|dir| files::name(dir)).collect();
     if let Some(platform) = Platform::among(&names) {
-        shape.add(&root.join("targets").join(platform.dir_name()), Place::own);
+        shape.add(
+            &root.join("targets").join(platform.dir_name()),
+            ToolkitDir::own,
+        );
         shape.platform = platform;
     }
     let shared =
         shape.layout == Layout::Conda || root.ends_with("usr") || root.ends_with("usr/local");
-    shape.add(root, if shared { Place::shared } else { Place::own });
+    shape.add(
+        root,
+        if shared {
+            ToolkitDir::shared
+        } else {
+            ToolkitDir::own
+        },
+    );
     match shape.layout {
         Layout::Conda => shape.packages = Packages::of_conda(&root.join("conda-meta")),
         Layout::HpcSdk => shape.add(
             &root.join("../../math_libs").join(files::name(root)),
-            Place::own,
+            ToolkitDir::own,
         ),
         Layout::Nix => nix::add_components(machine, &mut shape),
         _ => {}
@@ -93,8 +103,8 @@ pub(super) fn debian(machine: &Machine, dir: &Path) -> Option<Shape> {
     Some(Shape {
         bin: vec![private.join("bin"), usr.join("bin")],
         libdevice: vec![private.join("libdevice"), root.join("nvvm/libdevice")],
-        include: vec![Place::shared(usr.join("include"))],
-        lib: multiarch.map(Place::shared).into(),
+        include: vec![ToolkitDir::shared(usr.join("include"))],
+        lib: multiarch.map(ToolkitDir::shared).into(),
         ..Shape::under(&root, Layout::Debian)
     })
 }

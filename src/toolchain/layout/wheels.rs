@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Place, Shape};
+use super::{Layout, Shape, ToolkitDir};
 use crate::system::files;
 use crate::toolchain::Machine;
 use crate::toolchain::versions::Packages;
@@ -16,7 +16,7 @@ pub(super) fn tree(machine: &Machine, dir: &Path) -> Option<Shape> {
     let site = nvidia.parent()?;
     if is_single_tree(files::name(dir)) {
         let mut shape = Shape::under(dir, Layout::Wheels);
-        shape.add(dir, Place::own);
+        shape.add(dir, ToolkitDir::own);
         shape.packages = Packages::of_wheels(site, false);
         return Some(shape);
     }
@@ -35,7 +35,7 @@ pub(super) fn tree(machine: &Machine, dir: &Path) -> Option<Shape> {
         .map(|name| nvidia.join(name))
         .chain(libraries)
     {
-        shape.add(&wheel, Place::own);
+        shape.add(&wheel, ToolkitDir::own);
     }
     shape.packages = Packages::of_wheels(site, true);
     Some(shape)

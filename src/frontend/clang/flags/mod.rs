@@ -15,7 +15,7 @@ use super::check::WARNING_KINDS;
 use super::words::{flags_if, glued, host_words};
 use super::{ClangFacts, Images};
 use crate::args::{Opt, Request};
-use crate::cuda::{CLASSIC_DRIVER, ClangRelease, Effect, NVCC_ABI, Target};
+use crate::cuda::{CLASSIC_DRIVER, ClangRelease, NVCC_ABI, QuirkEffect, Target};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -133,8 +133,8 @@ impl Flags<'_> {
         let flags = quirks
             .flat_map(|quirk| quirk.effects)
             .flat_map(move |it| match it {
-                Effect::Flags(flags) => *flags,
-                Effect::DeviceFlags(flags) if side == Side::Device => flags,
+                QuirkEffect::Flags(flags) => *flags,
+                QuirkEffect::DeviceFlags(flags) if side == Side::Device => flags,
                 _ => &[],
             });
         let current = |&flag: &&'static str| match flag {

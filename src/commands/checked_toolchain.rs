@@ -9,10 +9,7 @@ use crate::toolchain::{HostOptions, Machine, Toolchain, ToolkitChoice};
 
 /// The toolchain that a compile would use, or the finding that says why there is none. Only a
 /// mistyped setting is an error of the call.
-pub fn toolchain(
-    machine: &Machine,
-    ccbin: Option<&OsString>,
-) -> Result<Result<Toolchain, Finding>> {
+pub fn resolve(machine: &Machine, ccbin: Option<&OsString>) -> Result<Result<Toolchain, Finding>> {
     // Activating a conda environment names its compiler in NVCC_PREPEND_FLAGS.
     let wants = &HostOptions::of(&CommandLine::parse(ccbin_words(ccbin), machine.env)?.request);
     ToolkitChoice::of(machine)?;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use super::compile::{Ending, compile};
 use crate::args::CommandLine;
 use crate::config::{Origin, Setting, Settings};
-use crate::diagnose::{Code, Finding, Needs};
+use crate::diagnose::{Code, Finding, ProjectNeeds};
 use crate::error::{Error, Result};
 use crate::run::{Jobserver, Scratch, Streams};
 use crate::text::shell::pasteable;
@@ -21,8 +21,12 @@ int main() { probe<<<1, 1>>>(0); return cudaDeviceSynchronize(); }
 const SHOWN_LINES: usize = 24;
 
 /// The finding, if the probe fails. It is never run, so no GPU is needed.
-pub fn run(machine: &Machine, needs: &Needs, ccbin: Option<&OsString>) -> Result<Option<Finding>> {
-    let mut flags = Vec::from_iter(super::survey::ccbin_words(ccbin));
+pub fn run(
+    machine: &Machine,
+    needs: &ProjectNeeds,
+    ccbin: Option<&OsString>,
+) -> Result<Option<Finding>> {
+    let mut flags = Vec::from_iter(super::checked_toolchain::ccbin_words(ccbin));
     flags.extend(needs.std.map(|std| format!("-std={std}").into()));
     flags.extend((needs.arch.iter()).map(|entry| format!("-gencode={}", entry.gencode()).into()));
     probe(

@@ -9,18 +9,18 @@ use crate::system::files;
 use crate::text::nearest;
 
 /// The extras of `cuda-toolkit` that make a compiler. Not every release has all of them.
-const COMPILER: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];
+const COMPILER_EXTRAS: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];
 
 /// Beyond any release's major or minor number.
-const BEYOND: u32 = 100;
+const NUMBER_LIMIT: u32 = 100;
 
 /// What the `cuda-toolkit` wheel of one version offers.
-pub struct Offer {
+pub struct ToolkitWheel {
     pub version: String,
     pub extras: BTreeSet<String>,
 }
 
-impl Offer {
+impl ToolkitWheel {
     /// From the wheel as installed in `site`.
     pub fn read(site: &Path) -> Result<Self> {
         let records = files::children_where(site, |name| name.starts_with("cuda_toolkit-"));
@@ -56,7 +56,8 @@ impl Offer {
                 all.join(", ")
             )));
         }
-        let wanted = |extra: &&String| COMPILER.contains(&extra.as_str()) || with.contains(*extra);
+        let wanted =
+            |extra: &&String| COMPILER_EXTRAS.contains(&extra.as_str()) || with.contains(*extra);
         Ok(self.extras.iter().filter(wanted).cloned().collect())
     }
 }
@@ -72,8 +73,8 @@ pub fn exactly(version: Version) -> String {
 /// `requirement` as a range of the `cuda-toolkit` wheel. Python reads `<=12.4` as excluding 12.4.1,
 /// so the range is spelt by the releases at its ends.
 pub fn wheel_range(requirement: &Requirement) -> Result<String> {
-    let releases = (FIRST_MAJOR_WITH_WHEELS..BEYOND)
-        .flat_map(|major| (0..BEYOND).map(move |minor| Release::new(major, minor)));
+    let releases = (FIRST_MAJOR_WITH_WHEELS..NUMBER_LIMIT)
+        .flat_map(|major| (0..NUMBER_LIMIT).map(move |minor| Release::new(major, minor)));
     let mut admitted = releases.filter(|&release| requirement.admits(release));
     let Some(first) = admitted.next() else {
         return Err(Error::new(format!("there are no wheels of CUDA {requirement}: they start with CUDA {FIRST_MAJOR_WITH_WHEELS}"))
@@ -82,8 +83,10 @@ pub fn wheel_range(requirement: &Requirement) -> Result<String> {
     let last = admitted.next_back().unwrap_or(first);
     Ok(match requirement.exact() {
         Some(version) => exactly(version),
-        None if last.minor + 1 < BEYOND => format!(">={first},<{}.{}", last.major, last.minor + 1),
-        None if last.major + 1 < BEYOND => format!(">={first},<{}", last.major + 1),
+        None if last.minor + 1 < NUMBER_LIMIT => {
+            format!(">={first},<{}.{}", last.major, last.minor + 1)
+        }
+        None if last.major + 1 < NUMBER_LIMIT => format!(">={first},<{}", last.major + 1),
         None => format!(">={first}"),
     })
 }

@@ -2,29 +2,29 @@
 
 use serde::Serialize;
 
-use super::{Code, Examiner, Finding, Severity};
+use super::{Checker, Code, Finding, Severity};
 use crate::cuda::{DriverVersion, ListEntry, Requirement, Standard, Target};
-use crate::toolchain::Driver;
+use crate::toolchain::InstalledDriver;
 
 /// What a project asks of its toolchain.
 #[derive(Debug, Serialize)]
-pub struct Needs {
+pub struct ProjectNeeds {
     pub cuda: Option<Requirement>,
     pub arch: Vec<ListEntry>,
     pub driver: Option<DriverVersion>,
     pub std: Option<Standard>,
 }
 
-impl Needs {
+impl ProjectNeeds {
     pub fn targets(&self) -> Vec<Target> {
         self.arch.iter().map(|entry| entry.target).collect()
     }
 }
 
-impl Examiner<'_> {
+impl Checker<'_> {
     /// For `check`. This machine's driver and variables play no part, so the verdict is the same
     /// on every machine that has the toolchain.
-    pub fn check(&self, needs: &Needs) -> Vec<Finding> {
+    pub fn check(&self, needs: &ProjectNeeds) -> Vec<Finding> {
         let targets = needs.targets();
         let mut findings = self.soundness();
         findings.extend(needs.cuda.as_ref().and_then(|cuda| self.requirement(cuda)));
@@ -46,14 +46,14 @@ impl Examiner<'_> {
 
     /// Whether only a compile can tell that the front end works. nvcc comes with its toolkit, but
     /// any clang may meet any toolkit and any C++ library.
-    pub fn needs_a_trial(&self) -> bool {
+    pub fn needs_probe_program(&self) -> bool {
         let is_fatal =
             |it: &Finding| it.severity == Severity::Error || it.code == Code::ComponentMissing;
         !self.uses_nvcc() && !self.soundness().iter().any(is_fatal)
     }
 
     /// For `doctor`.
-    pub fn examine(&self, driver: &Driver) -> Vec<Finding> {
+    pub fn doctor(&self, driver: &InstalledDriver) -> Vec<Finding> {
         let mut findings = self.soundness();
         // No link is tried here to settle it.
         for finding in findings

@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::verdict::{Deployment, Obstacle, Outcome, Verdict};
-use crate::binary::{Binary, Fatbin, Image, ImageKind, ImageTarget, ModuleRole, Place};
+use super::verdict::{Deployment, LoadError, LoadResult, LoadVerdict};
+use crate::binary::{Binary, Fatbin, Image, ImageKind, ImageTarget, Location, ModuleRole};
 use crate::cuda::Target;
 
-pub struct Judge<'a> {
+pub struct LoadChecker<'a> {
     deployment: &'a Deployment,
     /// Objects that await a device link, by their module ids.
     units: HashMap<&'a str, &'a Binary>,
 }
 
 /// The fatbins of one file that matter.
-pub struct Case<'a> {
+pub struct FileFatbins<'a> {
     deployment: &'a Deployment,
     /// Those that get a verdict, and then the inputs of their device links.
     pub fatbins: Vec<&'a Fatbin>,
@@ -21,13 +21,13 @@ pub struct Case<'a> {
 }
 
 /// What becomes of one fatbin on one GPU.
-pub struct Ruling {
-    pub outcome: Outcome,
+pub struct FatbinResult {
+    pub result: LoadResult,
     /// The fatbins to name, by their place in the case: itself, or the inputs that fail its link.
     pub culprits: Vec<usize>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> LoadChecker<'a> {
     pub fn new(binaries: &'a [Binary], deployment: &'a Deployment) -> Self {
         let objects = binaries.iter().filter(|binary| !binary.kind.is_linked());
         let units = objects.flat_map(|object| {
@@ -41,7 +41,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn case(&self, binary: &'a Binary) -> Case<'a> {
+    pub fn fatbins_of(&self, binary: &'a Binary) -> FileFatbins<'a> {
         let inputs = self.link_inputs(binary);
         let has_content = |fatbin: &Fatbin| !fatbin.is_known_empty();
         // A link for the wrong target comes out empty, and the driver must repeat it all the same.
@@ -55,7 +55,7 @@ impl<'a> Judge<'a> {
         let mut fatbins: Vec<&Fatbin> = binary.fatbins.iter().filter(is_judged).collect();
         let judged = fatbins.len();
         fatbins.extend(inputs);
-        Case {
+        FileFatbins {
             deployment: self.deployment,
             fatbins,
             judged,
@@ -70,8 +70,8 @@ impl<'a> Judge<'a> {
             _ => binary,
         };
         let holders = binary.ids(ModuleRole::DeviceLinked).map(holder);
-        let holders: BTreeMap<&Place, &Binary> =
-            holders.map(|holder| (&holder.place, holder)).collect();
+        let holders: BTreeMap<&Location, &Binary> =
+            holders.map(|holder| (&holder.location, holder)).collect();
         holders
             .into_values()
             .flat_map(Binary::relocatable_fatbins)
@@ -79,32 +79,32 @@ impl<'a> Judge<'a> {
     }
 }
 
-impl Case<'_> {
+impl FileFatbins<'_> {
     /// One for each fatbin that is judged. With no `gpu`, each image is judged on its own target.
-    pub fn rulings(&self, gpu: Option<Target>) -> Vec<Ruling> {
+    pub fn results(&self, gpu: Option<Target>) -> Vec<FatbinResult> {
         let relink = self.relink(gpu);
         let mut left_out = self.left_out(gpu);
-        let ruling = |(index, fatbin): (usize, &&Fatbin)| {
+        let result_of = |(index, fatbin): (usize, &&Fatbin)| {
             let own = self.deployment.fatbin(fatbin, gpu);
-            let (outcome, culprits) = match &relink {
+            let (result, culprits) = match &relink {
                 _ if !fatbin.is_link_output => (own, vec![index]),
                 _ if own.is_ok() && !left_out.is_empty() => {
-                    (Err(Obstacle::LeftOutOfLink), std::mem::take(&mut left_out))
+                    (Err(LoadError::LeftOutOfLink), std::mem::take(&mut left_out))
                 }
-                Some(relink) if own.is_err() && relink.outcome <= own => {
+                Some(relink) if own.is_err() && relink.result <= own => {
                     match relink.culprits.as_slice() {
-                        [] => (relink.outcome, vec![index]),
-                        inputs => (relink.outcome, inputs.to_vec()),
+                        [] => (relink.result, vec![index]),
+                        inputs => (relink.result, inputs.to_vec()),
                     }
                 }
                 _ => (own, vec![index]),
             };
-            Ruling { outcome, culprits }
+            FatbinResult { result, culprits }
         };
         self.fatbins[..self.judged]
             .iter()
             .enumerate()
-            .map(ruling)
+            .map(result_of)
             .collect()
     }
 
@@ -114,7 +114,7 @@ impl Case<'_> {
 
     /// Where a device link's cubins do not fit, the driver repeats the link from its inputs. Each
     /// must have a cubin or PTX that fits; LTO IR does not serve.
-    fn relink(&self, gpu: Option<Target>) -> Option<Ruling> {
+    fn relink(&self, gpu: Option<Target>) -> Option<FatbinResult> {
         let best = |(index, input): (usize, &Fatbin)| {
             let images = input
                 .images
@@ -122,15 +122,15 @@ impl Case<'_> {
                 .filter(|image| image.kind != ImageKind::LtoIr);
             (index, self.deployment.best_of(images, gpu))
         };
-        let outcomes: Vec<(usize, Outcome)> = self.inputs().map(best).collect();
-        let worst = outcomes.iter().map(|&(_, outcome)| outcome).max()?;
-        let failing = outcomes
+        let results: Vec<(usize, LoadResult)> = self.inputs().map(best).collect();
+        let worst = results.iter().map(|&(_, result)| result).max()?;
+        let failing = results
             .iter()
-            .filter(|(_, outcome)| worst.is_err() && *outcome == worst);
-        Some(Ruling {
-            outcome: match worst {
-                Ok(_) if self.deployment.no_jit => Err(Obstacle::RelinkForbidden),
-                worst => worst.map(|_| Verdict::Jit),
+            .filter(|(_, result)| worst.is_err() && *result == worst);
+        Some(FatbinResult {
+            result: match worst {
+                Ok(_) if self.deployment.no_jit => Err(LoadError::RelinkForbidden),
+                worst => worst.map(|_| LoadVerdict::Jit),
             },
             culprits: failing.map(|&(index, _)| index).collect(),
         })

@@ -6,12 +6,12 @@ use crate::toolchain::{Machine, Toolchain, Toolkit};
 /// What rules are methods of. They change nothing, and ask the machine only what their verdict
 /// needs: other toolkits and compilers are looked for once a cure has to name one.
 #[derive(Clone, Copy)]
-pub struct Examiner<'a> {
+pub struct Checker<'a> {
     pub machine: &'a Machine<'a>,
     pub toolchain: &'a Toolchain,
 }
 
-impl Examiner<'_> {
+impl Checker<'_> {
     pub(super) fn toolkit(&self) -> &Toolkit {
         &self.toolchain.toolkit
     }
