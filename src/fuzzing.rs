@@ -15,7 +15,8 @@ use crate::frontend::nvidia::{DryRunRequest, NvidiaFacts, NvidiaFrontEnd};
 use crate::plan::Graph;
 use crate::report::binaries::{self, FullLists, InspectFields};
 
-/// Three lines: a command line, `NVCC_APPEND_FLAGS`, and the rest as the options file `flags`.
+/// Fuzzes the option parser. The input is three lines: a command line,
+/// `NVCC_APPEND_FLAGS`, and the rest as the options file `flags`.
 pub fn options(input: &[u8]) {
     let input = without_paths(input);
     let mut parts = input.splitn_str(3, "\n");
@@ -41,7 +42,7 @@ pub fn options(input: &[u8]) {
     }
 }
 
-/// A command line, and after it what `nvcc --dryrun` answered.
+/// Fuzzes the nvidia planner. The input is a command line, and after it what `nvcc --dryrun` printed.
 pub fn dry_run(input: &[u8]) {
     let (line, answer) = input.split_once_str("\n").unwrap_or_default();
     let Some(request) = parse(words(&without_paths(line))) else {
@@ -56,7 +57,8 @@ pub fn dry_run(input: &[u8]) {
     }
 }
 
-/// A file in which a toolkit states a version; or, after `=`, a user's REQ, LIST or VER.
+/// Fuzzes the readers of versions. The input is a file in which a toolkit states one; or,
+/// after `=`, a user's REQ, LIST or VER.
 pub fn versions(input: &[u8]) {
     let text = input.to_str_lossy();
     // A slip in a user's word is answered with a suggestion, which is too slow for every input.
@@ -69,7 +71,7 @@ pub fn versions(input: &[u8]) {
     }
 }
 
-/// Any file, taken through all of `inspect`.
+/// Fuzzes `inspect`. The input is any file, and goes through reading, auditing and printing.
 pub fn binaries(input: &[u8]) {
     let env = Environment::of_process().unwrap();
     let Ok(files) = BinaryReader::new(&env, Detail::Summary, &|_| ()).read_bytes(input) else {
@@ -87,7 +89,7 @@ pub fn binaries(input: &[u8]) {
     serde_json::to_string(&InspectFields::new(&files, &loading)).unwrap();
 }
 
-/// With no slash, `--options-file` can name nothing outside the working directory.
+/// The text without slashes, so that `--options-file` can name nothing outside the working directory.
 fn without_paths(text: &[u8]) -> Vec<u8> {
     text.replace("/", "_")
 }

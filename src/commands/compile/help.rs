@@ -7,6 +7,7 @@ use clap::CommandFactory;
 use crate::args::{OwnOptions, SPECS};
 use crate::commands::Cli;
 
+/// The summary, the forms of a call, and the commands.
 fn head() -> String {
     let template = "{about}\n\nUsage: cudrive [nvcc options] FILES\n       cudrive COMMAND [options]\n\nCommands:\n{subcommands}";
     Cli::command()
@@ -15,6 +16,7 @@ fn head() -> String {
         .to_string()
 }
 
+/// The short text for a call with no arguments.
 pub fn usage() -> String {
     format!(
         "{}\nSee `cudrive --help` for every option, and `cudrive COMMAND --help`.\n",
@@ -22,6 +24,7 @@ pub fn usage() -> String {
     )
 }
 
+/// The text of `--help`, with every option.
 pub fn full() -> String {
     let own = OwnOptions::command()
         .help_template("{options}")

@@ -1,7 +1,7 @@
-//! The command that nvcc is asked about, and the way back from its answer to real files.
+//! The arguments of a dry run, and the way back from the names in its text to real files.
 //!
 //! Files go in under stand-in names, because nvcc cuts a name at its commas and gives it to the
-//! shell. The answer then also serves every file that is compiled with the same flags.
+//! shell. A remembered dry run then also serves every file that is compiled with the same flags.
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
@@ -15,27 +15,31 @@ use crate::plan::{Arg, File, Piece};
 use crate::plan::{ScratchNames, stem_of};
 use crate::text::shell::is_plain;
 
-/// A stand-in is this, a number, `_` and the real name's extension.
+/// How every stand-in name begins. A number, `_` and the real name's extension follow.
 pub const STAND_IN_PREFIX: &str = "CUDRIVE0FILE";
-/// Stands for the scratch directory, or the one that `--keep` fills.
+/// The stand-in for the scratch directory, or for the one that `--keep` fills.
 pub const SCRATCH_STAND_IN: &str = "CUDRIVE0FILES";
+/// The stand-in for the directory of `-odir`.
 const OUTPUT_DIR_STAND_IN: &str = "CUDRIVE0FILEDIR";
 
+/// A harmless name that nvcc gets in place of one of the user's files.
 #[derive(Debug)]
 struct StandIn {
     name: String,
     real: PathBuf,
     /// What nvcc's suffixes go onto: the base name of an input, the whole path of an output.
     base: PathBuf,
+    /// How the names of this file's scratch files begin.
     scratch_stem: OsString,
     is_input: bool,
 }
 
+/// A request as `nvcc --dryrun` gets it: with stand-in names for its files.
 #[derive(Debug)]
 pub struct DryRunRequest {
     /// nvcc's arguments, without `--dryrun`.
     pub words: Vec<OsString>,
-    /// Whether the answer depends on nothing but the words, the tools and the environment.
+    /// Whether the dry run depends on nothing but the words, the tools and the environment.
     pub is_repeatable: bool,
     stand_ins: Vec<StandIn>,
     /// The inputs that went in under their own names.
@@ -106,6 +110,7 @@ impl DryRunRequest {
         asked
     }
 
+    /// Adds an input, under a stand-in unless nvcc needs its real name.
     fn input(&mut self, path: &Path, kind: InputKind) {
         let is_source = kind.is_source();
         // nvcc may read the other kinds, or name things after them.
@@ -119,6 +124,7 @@ impl DryRunRequest {
         self.words.push(name);
     }
 
+    /// The stand-in name for `real`. `input_stem` is the scratch stem of an input, and `None` for an output.
     fn stand_in(&mut self, real: &Path, input_stem: Option<OsString>) -> OsString {
         // nvcc warns of a repeated option only if its values differ.
         if input_stem.is_none()
@@ -151,6 +157,7 @@ impl DryRunRequest {
         name.into()
     }
 
+    /// Whether the word is an input that went in under its own name.
     pub(super) fn passed_through(&self, word: &[u8]) -> bool {
         self.passed_through.contains(OsStr::from_bytes(word))
     }
@@ -184,7 +191,7 @@ impl DryRunRequest {
             .then_some(&first.real)
     }
 
-    /// Text of the answer, with each stand-in turned into the file it means.
+    /// Text of the dry run, with each stand-in turned into the file it means.
     pub(super) fn restore(&self, mut text: &[u8]) -> Arg {
         let mut pieces = Vec::new();
         while let Some(at) = text.find(STAND_IN_PREFIX) {
@@ -210,15 +217,17 @@ impl DryRunRequest {
         self.restore(text).show(Path::new("")).into_vec()
     }
 
+    /// The file, or the name, that a word beginning with a stand-in means.
     fn piece(&self, token: &[u8]) -> Piece {
         let under = |dir: &str| token.strip_prefix(dir.as_bytes())?.strip_prefix(b"/");
         if let Some(name) = under(SCRATCH_STAND_IN) {
             return Piece::File(File::scratch(self.scratch_name(name)));
         }
         if let Some(name) = under(OUTPUT_DIR_STAND_IN) {
-            let name = self
-                .numbered(name)
-                .map_or_else(|| bytes(name).into(), |(input, suffix)| input.with(suffix));
+            let name = self.numbered(name).map_or_else(
+                || bytes(name).into(),
+                |(input, suffix)| input.with_suffix(suffix),
+            );
             return Piece::File(File::workspace(self.output_dir.join(name)));
         }
         match self.numbered(token) {
@@ -228,12 +237,13 @@ impl DryRunRequest {
             // Generated files include each other by their bare names.
             Some((_, suffix)) if suffix.ends_with(b".c") => Piece::Text(self.scratch_name(token)),
             Some((stand_in, suffix)) => {
-                Piece::File(File::workspace(as_operand(&stand_in.with(suffix))))
+                Piece::File(File::workspace(as_operand(&stand_in.with_suffix(suffix))))
             }
             None => Piece::Text(bytes(token)),
         }
     }
 
+    /// A scratch file's name, with its source's stem in place of the stand-in.
     fn scratch_name(&self, name: &[u8]) -> OsString {
         let Some((stand_in, suffix)) = self.numbered(name) else {
             return bytes(name);
@@ -267,7 +277,8 @@ impl StandIn {
         }
     }
 
-    fn with(&self, suffix: &[u8]) -> PathBuf {
+    /// The file that nvcc names by putting `suffix` in place of this one's extension.
+    fn with_suffix(&self, suffix: &[u8]) -> PathBuf {
         bytes(&[self.base.as_os_str().as_bytes(), suffix].concat()).into()
     }
 }
@@ -276,12 +287,13 @@ fn bytes(text: &[u8]) -> OsString {
     OsStr::from_bytes(text).to_owned()
 }
 
+/// Whether the path passes through nvcc and its shell unchanged.
 fn is_plain_path(path: &Path) -> bool {
     let name = path.as_os_str().as_bytes();
     name.iter().all(|&byte| is_plain(byte)) && !name.starts_with(b"-")
 }
 
-/// A spelling that no tool takes for an option or a response file.
+/// The path in a spelling that no tool takes for an option or a response file.
 fn as_operand(path: &Path) -> PathBuf {
     match path.as_os_str().as_bytes() {
         [b'-' | b'@', ..] => Path::new(".").join(path),

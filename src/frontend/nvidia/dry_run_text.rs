@@ -10,16 +10,19 @@ use super::dry_run_request::{SCRATCH_STAND_IN, STAND_IN_PREFIX};
 use crate::args::CommandLine;
 use crate::config::Environment;
 
+/// How each line of a dry run begins, unless it is a message.
 pub const LINE_PREFIX: &[u8] = b"#$ ";
 
+/// One line of a dry run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DryRunLine<'a> {
     /// A warning of nvcc's own.
     Message,
     /// `NAME=value`, which is raw text and no shell syntax.
     Variable(&'a OsStr, &'a OsStr),
+    /// `rm FILE`, with which nvcc deletes a scratch file early.
     Remove,
-    /// nvcc merges the passes' headers itself, into this file or onto standard output.
+    /// The merge of the passes' header lists, which nvcc does itself: into this file, or onto standard output.
     FilterDependencies(Option<&'a [u8]>),
     /// Something else that nvcc does itself.
     Internal,

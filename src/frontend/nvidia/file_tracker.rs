@@ -11,9 +11,10 @@ use super::facts::NvidiaFacts;
 use super::tools::{self, GENERATE_MODULE_ID, Role};
 use crate::plan::{Arg, File, Piece, Step, StepKind};
 
-/// What the lines so far have made.
+/// Works out each step's inputs and outputs, line by line, from what earlier lines have written.
 pub struct FileTracker<'a> {
     facts: &'a NvidiaFacts<'a>,
+    /// The outputs of the steps so far.
     pub written: HashSet<File>,
     /// The generated files that a generated file includes.
     pub includes: HashMap<File, Vec<File>>,
@@ -100,7 +101,7 @@ impl<'a> FileTracker<'a> {
         Some(())
     }
 
-    /// A file that went into the question under its own name, and so is plain text in the answer.
+    /// The word with its file marked as one, if that file has no stand-in and so is plain text in the dry run.
     fn with_plain_name_typed(&self, kind: StepKind, role: Option<Role>, word: &Arg) -> Option<Arg> {
         let text = word.as_text()?.as_bytes();
         let name = match role {
@@ -117,7 +118,7 @@ impl<'a> FileTracker<'a> {
         })
     }
 
-    /// The host compiler also reads the stub and the fatbin, through `#include`.
+    /// Adds the files that the inputs `#include`: the stub and the fatbin. `None` if no line wrote one.
     fn add_included(&self, inputs: &mut Vec<File>) -> Option<()> {
         let mut next = 0;
         while let Some(file) = inputs.get(next) {

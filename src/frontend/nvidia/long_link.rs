@@ -11,9 +11,9 @@ use bstr::ByteSlice;
 
 use super::dry_run_request::{DryRunRequest, SCRATCH_STAND_IN};
 
-const NVLINK: &[u8] = b"#$ nvlink ";
+const NVLINK_LINE_START: &[u8] = b"#$ nvlink ";
 
-/// Whether an answer names such a file, or a refusal says that nvcc could not write it.
+/// Whether a dry run names such a file, or a refusal says that nvcc could not write it.
 pub fn hides_arguments(text: &[u8]) -> bool {
     text.contains_str(".optf\"") || text.contains_str(".optf'")
 }
@@ -27,17 +27,17 @@ pub fn keeping_in(dir: &Path, asked: &DryRunRequest) -> Vec<OsString> {
     [&["--keep".into(), "--keep-dir".into(), dir.into()], words].concat()
 }
 
-/// The answer to those words as if the arguments had stayed on the line.
-pub fn with_arguments(answer: &[u8], dir: &Path) -> io::Result<Vec<u8>> {
+/// The dry run of those words, with the arguments read from the file and put back on nvlink's line.
+pub fn with_arguments(dry_run: &[u8], dir: &Path) -> io::Result<Vec<u8>> {
     let mut text = Vec::new();
-    for line in answer.lines() {
+    for line in dry_run.lines() {
         let file = line
-            .strip_prefix(NVLINK)
+            .strip_prefix(NVLINK_LINE_START)
             .and_then(|rest| rest.strip_prefix(b"-optf \"")?.strip_suffix(b"\""));
         match file {
             Some(file) => text.extend(
                 [
-                    NVLINK,
+                    NVLINK_LINE_START,
                     fs_err::read(OsStr::from_bytes(file))?.trim_ascii_end(),
                 ]
                 .concat(),

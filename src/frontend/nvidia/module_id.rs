@@ -9,6 +9,8 @@ use crate::args::{Opt, Request};
 use crate::plan::ModuleIdSteps;
 use crate::plan::{Action, Arg, Builtin, File, FileType, Piece, Step, StepKind, UnitContent};
 
+/// Rewrites the steps of each translation unit to use cudrive's id. A unit with a step that is not
+/// understood stays as it is.
 pub fn supply(steps: Vec<Step>, request: &Request, cwd: &Path) -> Vec<Step> {
     let mut result = Vec::with_capacity(steps.len());
     let units = units(&steps);
@@ -42,7 +44,7 @@ pub fn supply(steps: Vec<Step>, request: &Request, cwd: &Path) -> Vec<Step> {
     result
 }
 
-/// Each id file, with the step that writes it and the last that works for its unit.
+/// The translation units: each one's id file, the step that writes it, and the last step of the unit.
 fn units(steps: &[Step]) -> Vec<(File, usize, usize)> {
     let mut units: Vec<(File, usize, usize)> = Vec::new();
     let mut made_with: HashMap<&File, usize> = HashMap::new();
@@ -65,11 +67,13 @@ fn units(steps: &[Step]) -> Vec<(File, usize, usize)> {
     units
 }
 
+/// Whether such a step works on finished objects, and so belongs to no one unit.
 fn is_past_the_unit(kind: StepKind) -> bool {
     use StepKind::{Archive, Link, Nvlink, Publish, Run};
     matches!(kind, Nvlink | Link | Archive | Publish | Run)
 }
 
+/// The module id's file, as the step's command names it.
 fn id_file(step: &Step) -> Option<&File> {
     let Action::Spawn(command) = &step.action else {
         return None;
@@ -80,12 +84,13 @@ fn id_file(step: &Step) -> Option<&File> {
         .next()
 }
 
-/// An unknown tool, or one behind a shell, may expect nvcc's own files.
+/// Whether the step can be rewritten. An unknown tool, or one behind a shell, may expect nvcc's own files.
 fn is_understood(step: &Step, id: &File) -> bool {
     let takes_id = matches!(step.kind, StepKind::Cudafe | StepKind::Cicc);
     step.kind != StepKind::Unknown && (!takes_id || id_file(step) == Some(id))
 }
 
+/// The steps of one unit, with those that make and stamp the id among them.
 fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
     let takes_id = |step: &&Step| matches!(step.kind, StepKind::Cudafe | StepKind::Cicc);
     let texts = unit
@@ -94,7 +99,7 @@ fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
         .flat_map(|step| &step.inputs)
         .filter(|file| **file != module.id && file.file_type != FileType::Bitcode)
         .cloned();
-    let mut rewriter = Rewriter {
+    let mut rewriter = UnitRewriter {
         module,
         id_inputs: Some(texts.map(|text| (UnitContent::Text, text)).collect()),
         // Only text can be stamped, and a file of the user's must never hold the placeholder.
@@ -160,13 +165,14 @@ fn can_be_stamped_afterwards(unit: &[Step]) -> impl Fn(&Step) -> bool {
     }
 }
 
-struct Rewriter<'a> {
+/// The new steps of one unit, while its old ones are read in order.
+struct UnitRewriter<'a> {
     module: &'a ModuleIdSteps<'a>,
-    /// What shows the unit's content so far, until the steps that make the id are planned.
+    /// The files from which the id is to be made. `None` once the steps that make it are planned.
     id_inputs: Option<Vec<(UnitContent, File)>>,
-    /// Whether cicc works with the placeholder.
+    /// Whether cicc works with a placeholder, over which the real id is stamped afterwards.
     stamps: bool,
-    /// Whether the host compiler may.
+    /// Whether the host compiler may work with the placeholder too.
     stamps_object: bool,
     /// The id that the host compiler works with: the real one, or the placeholder.
     host_id: Option<File>,
@@ -175,7 +181,8 @@ struct Rewriter<'a> {
     steps: Vec<Step>,
 }
 
-impl Rewriter<'_> {
+impl UnitRewriter<'_> {
+    /// Plans the steps that make the id, with one more input, unless they are planned already.
     fn make_id(&mut self, id_input: Option<(UnitContent, File)>) {
         if let Some(mut id_inputs) = self.id_inputs.take() {
             id_inputs.extend(id_input);
@@ -184,7 +191,8 @@ impl Rewriter<'_> {
         self.steps.extend(self.host_text.take());
     }
 
-    /// cudafe++ makes an id of its own, which shows whether the unit has a public symbol.
+    /// Adds the cudafe++ step. It still makes an id of its own, which shows whether the unit has a
+    /// public symbol.
     fn cudafe(&mut self, mut step: Step) {
         let module = self.module;
         let generated = module.draft("generated");
@@ -226,6 +234,7 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Adds a cicc step, and the steps that stamp the id into its outputs.
     fn cicc(&mut self, mut step: Step) {
         let module = self.module;
         if let Action::Spawn(command) = &mut step.action {

@@ -21,6 +21,7 @@ const NO_ORDINARY_OBJECT: &[&str] = &[
     "@",
 ];
 
+/// Splits each pair of a fatbinary step and the host compile that includes its output.
 pub fn host_beside_ptxas(steps: Vec<Step>) -> Vec<Step> {
     let mut result: Vec<Step> = Vec::with_capacity(steps.len());
     // Where in the result each `.fatbin.c` is written.
@@ -47,7 +48,8 @@ pub fn host_beside_ptxas(steps: Vec<Step>) -> Vec<Step> {
     result
 }
 
-/// The real fatbinary, the empty one, the host compile and the rewrite.
+/// The four steps that replace such a pair: the real fatbinary, the empty one, the host compile and
+/// the rewrite. `None` where the host compiler's object could not be rewritten.
 fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
     let (Action::Spawn(pack), Action::Spawn(compile)) = (&fatbinary.action, &host.action) else {
         return None;

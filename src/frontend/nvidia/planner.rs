@@ -1,4 +1,4 @@
-//! From the dry run's lines to steps.
+//! Turns the lines of a dry run into steps.
 
 use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt;
@@ -19,15 +19,16 @@ use crate::plan::{
 };
 use crate::text::shell::{self, Quote};
 
-/// Where cudafe++ and cicc are known to take a module id that they did not make, and the fatbin
-/// can go in after the host compile. Elsewhere the steps are nvcc's own, and so is the module id.
+/// The releases whose steps cudrive rearranges. Their cudafe++ and cicc are known to take a module
+/// id that they did not make, and their fatbin can go in after the host compile. Any other release
+/// gets nvcc's own steps and module id.
 const TESTED_RELEASES: RangeInclusive<Release> = Release::new(12, 0)..=Release::new(13, 5);
 
 /// Plans the steps that nvcc's dry run lists, and then rearranges them where that is known to be safe.
 pub fn plan(request: &Request, facts: &NvidiaFacts) -> Result<Plan, NotUnderstood> {
     let (asked, dry_run) = (&facts.asked, &facts.dry_run);
     completeness::check_dry_run(request, &dry_run.text)?;
-    let answer = dry_run_text::with_stable_names(&dry_run.text, dry_run.temp_dir.as_ref());
+    let text = dry_run_text::with_stable_names(&dry_run.text, dry_run.temp_dir.as_ref());
     let mut planner = DryRunPlanner {
         request,
         facts,
@@ -43,7 +44,7 @@ pub fn plan(request: &Request, facts: &NvidiaFacts) -> Result<Plan, NotUnderstoo
     asked.stdin().into_iter().for_each(|output| {
         planner.push(Step::builtin(Builtin::Stdin { output }, Some("-".as_ref())))
     });
-    let mut lines = answer.lines().peekable();
+    let mut lines = text.lines().peekable();
     while let Some(text) = lines.next() {
         planner.line(text, lines.peek().is_none())?;
     }
@@ -66,10 +67,12 @@ pub fn plan(request: &Request, facts: &NvidiaFacts) -> Result<Plan, NotUnderstoo
     Ok(plan)
 }
 
+/// The plan so far, while a dry run is read from its first line to its last.
 struct DryRunPlanner<'a> {
     request: &'a Request,
     facts: &'a NvidiaFacts<'a>,
     plan: Plan,
+    /// The variables that the lines so far have set.
     vars: Vars,
     files: FileTracker<'a>,
     /// The steps that preprocessed a source since the last depfile.
@@ -78,6 +81,7 @@ struct DryRunPlanner<'a> {
 }
 
 impl DryRunPlanner<'_> {
+    /// Adds what one line of the dry run stands for.
     fn line(&mut self, text: &[u8], is_last: bool) -> Result<(), NotUnderstood> {
         let echo = || self.facts.asked.restore(&text[LINE_PREFIX.len()..]);
         match DryRunLine::of(text) {
@@ -115,6 +119,7 @@ impl DryRunPlanner<'_> {
         steps.into_iter().for_each(|step| self.push(step));
     }
 
+    /// Adds the step that merges the header lists of the last source's passes.
     fn depfile(&mut self, output: Option<&[u8]>, echo: Arg) -> Result<(), NotUnderstood> {
         let passes: Vec<_> = self
             .passes
@@ -140,6 +145,7 @@ impl DryRunPlanner<'_> {
         Ok(())
     }
 
+    /// Adds the step for a line that nvcc would give to the shell.
     fn command(&mut self, line: &[u8], runs_the_program: bool) -> Result<(), NotUnderstood> {
         if shell::open_quote(line) != Quote::None {
             return Err(unreadable(line));
@@ -211,6 +217,7 @@ impl DryRunPlanner<'_> {
         Arg(script)
     }
 
+    /// Points nvlink at the view's libnvvm, where the toolkit's own is not in the usual place.
     fn supply_nvvm_dir(&self, words: &mut [Arg]) {
         const FLAG: &str = "-nvvmpath=";
         let is_flag = |word: &&mut Arg| word.leading_text().starts_with(FLAG.as_bytes());

@@ -121,7 +121,7 @@ impl Recording {
     }
 }
 
-/// Marks of the lines of two tools. The path of cicc differs between releases.
+/// Text that picks out the line of cicc, and that of ptxas. The path of cicc differs between releases.
 const CICC: &str = " -tused ";
 const PTXAS: &str = "#$ ptxas ";
 
