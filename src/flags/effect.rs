@@ -25,6 +25,14 @@ pub enum FlagEffect {
     /// It changes neither the programs that a compiler runs nor where it looks for headers.
     KeepsSearchPaths,
 
+    // Which phase a compiler runs
+    /// The compiler only preprocesses.
+    StopsAfterPreprocessing,
+    /// The compiler writes an object, and does not link.
+    StopsBeforeLinking,
+    /// It opens a group of libraries, as every link line of nvcc's does.
+    OpensLibraryGroup,
+
     // What the output holds
     /// It sets the level or the form of debug information.
     Debug,

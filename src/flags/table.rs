@@ -47,7 +47,9 @@ impl Row {
 pub(super) const COMPILER: &[Row] = &[
     // The output and the language
     row("-o:", &[KeepsSearchPaths]).value(Output),
-    row("-E -S", &[NoOrdinaryObject]),
+    row("-c", &[StopsBeforeLinking]),
+    row("-E", &[StopsAfterPreprocessing, NoOrdinaryObject]),
+    row("-S", &[NoOrdinaryObject]),
     row("-emit-llvm* -fsyntax-only", &[Untracked, NoOrdinaryObject]),
     row("-fembed-bitcode*", &[Untracked, NoOrdinaryObject, RecordsSourcePath]),
     row("-x::", &[]).value(Text),
@@ -91,7 +93,8 @@ pub(super) const COMPILER: &[Row] = &[
     row("-Wl,*", &[ForLinker, HostOnly, KeepsSearchPaths]).value(LinkerFlags),
     row("-Xlinker:", &[ForLinker, HostOnly]).value(LinkerFlags),
     row("--for-linker*", &[Untracked, ForLinker]),
-    row("-Wl,--start-group -Wl,--end-group", &[HostOnly, KeepsSearchPaths]),
+    row("-Wl,--start-group", &[OpensLibraryGroup, HostOnly, KeepsSearchPaths]),
+    row("-Wl,--end-group", &[HostOnly, KeepsSearchPaths]),
 
     // Files beside the output
     row("--write-dependencies --write-user-dependencies -dependency-file* -fbranch-probabilities
@@ -150,7 +153,7 @@ pub(super) const COMPILER: &[Row] = &[
     row("-fmodule-mapper* -fmodules-ts", &[GccOnly, Untracked]),
 
     // Flags that touch no file but those that the plan names or the preprocessor lists
-    row("--gcc-* --gpu-* -64 -C -CC -P -Q* -R* -X -ansi -c -compress-debug-sections* -config*
+    row("--gcc-* --gpu-* -64 -C -CC -P -Q* -R* -X -ansi -compress-debug-sections* -config*
          -cuda-* -dD -dI -dM -dN -dU -fatal-warnings -imultiarch* -imultilib* -inline-* -iprefix*
          -isysroot* -iwithprefix* -l* -no-* -nocudainc -nocudalib -noexecstack -nogpuinc
          -nogpulib -nostd* -nvptx-* -nvvm-* -offload-arch= -p -param* -pedantic* -pie -pipe
