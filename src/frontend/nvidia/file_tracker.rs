@@ -8,7 +8,8 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::facts::NvidiaFacts;
-use super::tools::{self, GENERATE_MODULE_ID, Role};
+use super::tools::ToolCall;
+use crate::flags::{Flag, FlagEffect, ValueKind};
 use crate::plan::{Arg, File, Piece, Step, StepKind};
 
 /// Works out each step's inputs and outputs, line by line, from what earlier lines have written.
@@ -29,46 +30,46 @@ impl<'a> FileTracker<'a> {
         }
     }
 
-    /// Fills in the step's files. `None` if it reads a scratch file that no line wrote.
-    pub fn connect(&mut self, step: &mut Step, words: &mut [Arg]) -> Option<()> {
-        let kind = step.kind;
-        let generates_id = words
-            .iter()
-            .any(|word| word.as_text() == Some(GENERATE_MODULE_ID.as_ref()));
+    /// Fills in the step's files from its arguments, which `call` describes. `None` if it reads a
+    /// scratch file that no line wrote.
+    pub fn connect(&mut self, step: &mut Step, call: &ToolCall, args: &mut [Arg]) -> Option<()> {
+        let generates_id = call.flags.has(FlagEffect::GeneratesModuleId);
+        let is_compile = matches!(call.kind, StepKind::Preprocess | StepKind::HostCompile);
         let mut included = Vec::new();
         let mut operands = 0;
-        for at in 1..words.len() {
-            let role = tools::role(kind, words, at);
-            let follows_flag = words[at - 1].leading_text().starts_with(b"-")
-                || words[at].leading_text().starts_with(b"-");
-            let word = &mut words[at];
-            if let Some(typed) = self.with_plain_name_typed(kind, role, word) {
+        for (at, flag) in (call.flags.iter()).flat_map(|flag| flag.span().map(move |at| (at, flag)))
+        {
+            let holds_value = at + 1 == flag.span().end && flag.value().is_some();
+            let value_kind = match holds_value {
+                true => flag.value_kind(),
+                false => ValueKind::Unspecified,
+            };
+            let follows_flag = (args[at.saturating_sub(1)..=at].iter())
+                .any(|word| word.leading_text().starts_with(b"-"));
+            let word = &mut args[at];
+            if let Some(typed) = self.with_plain_name_typed(word, flag, value_kind) {
                 *word = typed;
             }
             let files: Vec<_> = word.files().cloned().collect();
-            if role.is_none() {
-                operands += files.len();
-            }
-            match role {
-                Some(Role::Mentions) => {}
-                Some(Role::Locates) => {
+            match value_kind {
+                ValueKind::Mention => {}
+                ValueKind::Location => {
                     if let [file] = files.as_slice()
                         && let Some(source) = file.outside_scratch()
                     {
                         *word = Arg(vec![Piece::Location(self.facts.real_path(source))]);
                     }
                 }
-                Some(Role::Includes) => included.push(File::scratch(word.show(Path::new("")))),
-                Some(Role::Writes) => step.outputs.extend(files),
-                Some(Role::ModuleId) if generates_id => step.outputs.extend(files),
-                Some(Role::Reads | Role::ModuleId) | None => {
+                ValueKind::Included => included.push(File::scratch(word.show(Path::new("")))),
+                ValueKind::Output => step.outputs.extend(files),
+                ValueKind::ModuleId if generates_id => step.outputs.extend(files),
+                _ => {
+                    let is_operand = !matches!(value_kind, ValueKind::Input | ValueKind::ModuleId);
                     for file in files {
+                        operands += usize::from(is_operand);
                         if !file.is_scratch() || self.written.contains(&file) {
                             step.inputs.push(file);
-                        } else if role.is_none()
-                            && follows_flag
-                            && !matches!(kind, StepKind::Preprocess | StepKind::HostCompile)
-                        {
+                        } else if is_operand && follows_flag && !is_compile {
                             // A flag that the table lacks names a new file, so the step writes it.
                             step.set_kind(StepKind::Unknown);
                             step.outputs.push(file);
@@ -79,8 +80,8 @@ impl<'a> FileTracker<'a> {
                 }
             }
         }
-        let lacks_output = step.outputs.is_empty() && !tools::only_checks(kind, words);
-        if tools::operands(kind).is_some_and(|known| operands > known || lacks_output) {
+        let lacks_output = step.outputs.is_empty() && !call.only_checks();
+        if (call.operand_limit()).is_some_and(|limit| operands > limit || lacks_output) {
             // A flag that the table lacks names one of the files, or the output.
             step.set_kind(StepKind::Unknown);
         }
@@ -102,13 +103,16 @@ impl<'a> FileTracker<'a> {
     }
 
     /// The word with its file marked as one, if that file has no stand-in and so is plain text in the dry run.
-    fn with_plain_name_typed(&self, kind: StepKind, role: Option<Role>, word: &Arg) -> Option<Arg> {
+    fn with_plain_name_typed(&self, word: &Arg, flag: &Flag, value_kind: ValueKind) -> Option<Arg> {
         let text = word.as_text()?.as_bytes();
-        let name = match role {
-            Some(Role::Reads) => text.rsplit_once_str("file=")?.1,
-            Some(Role::Writes) if kind == StepKind::Fatbinary => text.split_once_str("=")?.1,
-            Some(Role::Writes) => text,
-            None if self.facts.asked.passed_through(text) || text.ends_with(b"link.stub") => text,
+        let name = match value_kind {
+            ValueKind::Input => text.rsplit_once_str("file=")?.1,
+            ValueKind::Output => flag.value()?.as_bytes(),
+            ValueKind::Included
+            | ValueKind::Mention
+            | ValueKind::Location
+            | ValueKind::ModuleId => return None,
+            _ if self.facts.asked.passed_through(text) || text.ends_with(b"link.stub") => text,
             _ => return None,
         };
         let file = File::workspace(OsStr::from_bytes(name));

@@ -4,10 +4,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::tools::{self, GENERATE_MODULE_ID, Role};
+use super::tools::ToolCall;
 use crate::args::{Opt, Request};
-use crate::plan::ModuleIdSteps;
-use crate::plan::{Action, Arg, Builtin, File, FileType, Piece, Step, StepKind, UnitContent};
+use crate::flags::{FlagEffect, ValueKind};
+use crate::plan::{
+    Action, Builtin, File, FileType, ModuleIdSteps, Piece, Step, StepKind, UnitContent,
+};
 
 /// Rewrites the steps of each translation unit to use cudrive's id. A unit with a step that is not
 /// understood stays as it is.
@@ -73,29 +75,50 @@ fn is_past_the_unit(kind: StepKind) -> bool {
     matches!(kind, Nvlink | Link | Archive | Publish | Run)
 }
 
+/// Whether the step is one of the two tools that read or write the module id.
+fn takes_id(step: &Step) -> bool {
+    matches!(step.kind, StepKind::Cudafe | StepKind::Cicc)
+}
+
+/// The step's flags, unless it goes through a shell or is cudrive's own.
+fn call_of(step: &Step) -> Option<ToolCall> {
+    match &step.action {
+        Action::Spawn(command) => Some(ToolCall::new(step.kind, &command.args)),
+        _ => None,
+    }
+}
+
 /// The module id's file, as the step's command names it.
 fn id_file(step: &Step) -> Option<&File> {
-    let Action::Spawn(command) = &step.action else {
+    let (Action::Spawn(command), true) = (&step.action, takes_id(step)) else {
         return None;
     };
-    let is_id = |&at: &usize| tools::role(step.kind, &command.args, at) == Some(Role::ModuleId);
-    command.args[(0..command.args.len()).find(is_id)?]
-        .files()
-        .next()
+    let flags = ToolCall::new(step.kind, &command.args).flags;
+    let flag = flags
+        .iter()
+        .find(|flag| flag.value_kind() == ValueKind::ModuleId)?;
+    command.args[flag.span()].last()?.files().next()
+}
+
+/// Takes the flags that have the effect out of the step's command.
+fn remove_flags(step: &mut Step, effect: FlagEffect) {
+    if let (Some(call), Action::Spawn(command)) = (call_of(step), &mut step.action) {
+        for flag in call.flags.with(effect).rev() {
+            command.args.drain(flag.span());
+        }
+    }
 }
 
 /// Whether the step can be rewritten. An unknown tool, or one behind a shell, may expect nvcc's own files.
 fn is_understood(step: &Step, id: &File) -> bool {
-    let takes_id = matches!(step.kind, StepKind::Cudafe | StepKind::Cicc);
-    step.kind != StepKind::Unknown && (!takes_id || id_file(step) == Some(id))
+    step.kind != StepKind::Unknown && (!takes_id(step) || id_file(step) == Some(id))
 }
 
 /// The steps of one unit, with those that make and stamp the id among them.
 fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
-    let takes_id = |step: &&Step| matches!(step.kind, StepKind::Cudafe | StepKind::Cicc);
     let texts = unit
         .iter()
-        .filter(takes_id)
+        .filter(|step| takes_id(step))
         .flat_map(|step| &step.inputs)
         .filter(|file| **file != module.id && file.file_type != FileType::Bitcode)
         .cloned();
@@ -106,9 +129,9 @@ fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
         stamps: !module.request.has(Opt::Xcicc)
             && unit
                 .iter()
-                .filter(takes_id)
+                .filter(|step| takes_id(step))
                 .all(|step| !writes_ir(step) && step.outputs.iter().all(|file| file.is_scratch())),
-        stamps_object: unit.iter().any(can_be_stamped_afterwards(&unit)),
+        stamps_object: can_stamp_object(&unit),
         host_id: None,
         host_text: None,
         steps: Vec::new(),
@@ -137,32 +160,19 @@ fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
 }
 
 fn writes_ir(step: &Step) -> bool {
-    matches!(&step.action, Action::Spawn(command) if tools::writes_ir(step.kind, &command.args))
+    step.kind == StepKind::Cicc && call_of(step).is_some_and(|call| call.writes_ir())
 }
 
-/// Whether the step is a host compile whose object is rewritten anyway, and holds the id only as
-/// plain text. Debug information may be compressed, and instrumentation hashes names.
-fn can_be_stamped_afterwards(unit: &[Step]) -> impl Fn(&Step) -> bool {
+/// Whether the unit's host object is rewritten anyway, and holds the id only as plain text. Debug
+/// information may be compressed, and instrumentation hashes names.
+fn can_stamp_object(unit: &[Step]) -> bool {
     let is_rewritten = (unit.iter())
         .any(|step| matches!(step.action, Action::Builtin(Builtin::FillFatbin { .. })));
-    let hides_names = |arg: &Arg| {
-        let flag = arg.leading_text();
-        [
-            "-g",
-            "-fsanitize",
-            "-fplugin",
-            "-fpass-plugin",
-            "-fauto-profile",
-            "-fxray",
-            "-Xclang",
-        ]
+    let compiles = unit
         .iter()
-        .any(|start| flag.starts_with(start.as_bytes()))
-    };
-    move |step| {
-        matches!(&step.action, Action::Spawn(command)
-            if is_rewritten && step.kind == StepKind::HostCompile && !command.args.iter().any(hides_names))
-    }
+        .filter(|step| step.kind == StepKind::HostCompile);
+    is_rewritten
+        && (compiles.filter_map(call_of)).any(|call| !call.flags.has(FlagEffect::HidesNames))
 }
 
 /// The new steps of one unit, while its old ones are read in order.
@@ -197,13 +207,8 @@ impl UnitRewriter<'_> {
         let module = self.module;
         let generated = module.draft("generated");
         rename(&mut step, &module.id, &generated);
-        if let Action::Spawn(command) = &mut step.action
-            && let Some(at) =
-                (command.args.iter()).position(|arg| arg.leading_text() == b"--frandom-seed")
-        {
-            // With a seed, its id looks the same with and without one.
-            command.args.drain(at..(at + 2).min(command.args.len()));
-        }
+        // With a seed, its id looks the same with and without one.
+        remove_flags(&mut step, FlagEffect::RandomSeed);
         let text = step
             .outputs
             .iter()
@@ -237,11 +242,7 @@ impl UnitRewriter<'_> {
     /// Adds a cicc step, and the steps that stamp the id into its outputs.
     fn cicc(&mut self, mut step: Step) {
         let module = self.module;
-        if let Action::Spawn(command) = &mut step.action {
-            command
-                .args
-                .retain(|arg| arg.as_text() != Some(GENERATE_MODULE_ID.as_ref()));
-        }
+        remove_flags(&mut step, FlagEffect::GeneratesModuleId);
         if step.outputs.contains(&module.id) {
             step.outputs.retain(|file| *file != module.id);
             step.inputs.push(module.id.clone());

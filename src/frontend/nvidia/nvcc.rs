@@ -13,44 +13,21 @@ use serde::{Deserialize, Serialize};
 use crate::args::CommandLine;
 use crate::config::Environment;
 use crate::error::{Error, Result};
+use crate::flags::nvcc_reads_variable;
 use crate::frontend::Compilation;
 use crate::system::{Stamp, is_wrapper};
 use crate::text::shell::double_quoted;
-use crate::text::starts_with_any;
 use crate::toolchain::{HostOrigin, Memo, Part, probe};
 
 /// How long a dry run may take. It needs a tenth of a second, so this leaves
 /// room for a machine that is far overloaded.
 const DRY_RUN_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// The variables that nvcc, or the host compiler that it probes, reads: by how their names start
-/// and end. So a new terminal or CI job, which changes others, finds its dry run remembered.
-const READ_IF_STARTS: &[&str] = &[
-    "NV",
-    "_NV",
-    "__NV",
-    "_TARGET_",
-    "_CUDA",
-    "CUDA",
-    "CICC",
-    "GCC_",
-    "CCC_",
-    "COMPILER_PATH",
-    "PATH",
-    "CPATH",
-    "LD_",
-    "LC_",
-    "LANG",
-];
-const READ_IF_ENDS: &[&str] = &["_FLAGS", "INCLUDES", "LIBRARIES", "INCLUDE_PATH"];
-
-fn is_read(name: &[u8], profile: &[u8]) -> bool {
+/// Whether a variable can change a dry run. `profile` is the text of `nvcc.profile`, which may name
+/// any. Only these are part of a remembered dry run's key, so a new terminal or CI job finds it.
+fn affects_dry_run(name: &OsStr, profile: &[u8]) -> bool {
     let mut named_in_profile = profile.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
-    starts_with_any(OsStr::from_bytes(name), READ_IF_STARTS)
-        || READ_IF_ENDS
-            .iter()
-            .any(|end| name.ends_with(end.as_bytes()))
-        || named_in_profile.any(|word| word == name)
+    nvcc_reads_variable(name) || named_in_profile.any(|word| word == name.as_bytes())
 }
 
 /// The toolkit's nvcc, with what cudrive adds to each command for it.
@@ -190,7 +167,7 @@ impl<'a> Nvcc<'a> {
                     .env
                     .vars
                     .iter()
-                    .filter(|(name, _)| is_read(name.as_bytes(), &profile))
+                    .filter(|(name, _)| affects_dry_run(name, &profile))
                     .collect();
                 let depends_on = (
                     &words,

@@ -2,24 +2,11 @@
 //! its object afterwards. The assembler is also spared the fatbin as megabytes of text.
 
 use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 
-use crate::plan::side_files::holds_any;
-use crate::plan::{Action, Arg, Builtin, Command, File, Piece, Step, StepKind};
-
-const EMBED: &str = "--embedded-fatbin=";
-
-/// With these the host compiler writes no ordinary object, or gets flags that cannot be seen here.
-const NO_ORDINARY_OBJECT: &[&str] = &[
-    "-flto",
-    "-emit-llvm",
-    "-fembed-bitcode",
-    "-fsyntax-only",
-    "-specs",
-    "--config",
-    "@",
-];
+use crate::flags::FlagEffect::{AddsImage, EmbedsFatbin, NoOrdinaryObject};
+use crate::flags::Tool;
+use crate::plan::{Action, Arg, Builtin, Command, File, Piece, Step, StepKind, parse_flags};
 
 /// Splits each pair of a fatbinary step and the host compile that includes its output.
 pub fn host_beside_ptxas(steps: Vec<Step>) -> Vec<Step> {
@@ -58,27 +45,21 @@ fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
         return None;
     };
     let name = object.scratch_name()?;
-    let is_unusual = |arg: &Arg| {
-        let flag = arg.leading_text();
-        flag == b"-S" || flag == b"-E" || holds_any(OsStr::from_bytes(flag), NO_ORDINARY_OBJECT)
-    };
     // The stub of a device link waits for nvlink anyway.
-    if compile.args.iter().any(is_unusual) || host.inputs.iter().any(|file| !file.is_scratch()) {
+    if host.inputs.iter().any(|file| !file.is_scratch())
+        || parse_flags(Tool::Compiler, &compile.args).has(NoOrdinaryObject)
+    {
         return None;
     }
     let beside_object = |suffix: &str| File::scratch(OsString::from_iter([name, suffix.as_ref()]));
     let (fatbin, unfinished) = (beside_object(".fatbin"), beside_object(".host"));
 
-    let embed = pack
-        .args
-        .iter()
-        .position(|arg| arg.leading_text() == EMBED.as_bytes())?;
+    let pack_flags = parse_flags(Tool::Fatbinary, &pack.args);
+    let embed = pack_flags.with(EmbedsFatbin).next()?.span().start;
     let mut real = pack.args.clone();
     real[embed] = Arg::glued("--create=", Piece::File(fatbin.clone()));
-    let empty = pack
-        .args
-        .iter()
-        .filter(|arg| !arg.leading_text().starts_with(b"--image"))
+    let empty = (pack_flags.iter().filter(|flag| !flag.has(AddsImage)))
+        .flat_map(|flag| &pack.args[flag.span()])
         .cloned()
         .collect();
     let mut host_args = compile.args.clone();

@@ -10,9 +10,11 @@ use super::dry_run_text::{self, DryRunLine, LINE_PREFIX};
 use super::facts::NvidiaFacts;
 use super::file_tracker::FileTracker;
 use super::not_understood::NotUnderstood;
-use super::{completeness, module_id, overlap, tools};
+use super::tools::ToolCall;
+use super::{completeness, module_id, overlap};
 use crate::args::{Mode, Opt, Request};
 use crate::cuda::Release;
+use crate::flags::FlagEffect;
 use crate::plan::make_repeatable;
 use crate::plan::{
     Action, Arg, Builtin, Command, File, Piece, Plan, Staging, Step, StepKind, Vars, depfile_step,
@@ -157,11 +159,12 @@ impl DryRunPlanner<'_> {
             .map(|word| self.facts.asked.restore(word.as_bytes()))
             .collect();
         let host = self.facts.host_compiler.file_name().unwrap_or_default();
-        let kind = if runs_the_program {
-            StepKind::Run
-        } else {
-            tools::kind(&words, host)
+        let (program, args) = words.split_first_mut().ok_or_else(|| unreadable(line))?;
+        let call = match runs_the_program {
+            true => ToolCall::new(StepKind::Run, args),
+            false => ToolCall::recognise(program, args, host),
         };
+        let kind = call.kind;
         let mut step = Step {
             env: self.vars.clone(),
             source: self
@@ -170,12 +173,12 @@ impl DryRunPlanner<'_> {
                 .source_of(line)
                 .filter(|_| !matches!(kind, StepKind::Nvlink | StepKind::Link | StepKind::Archive))
                 .map(Path::to_owned),
-            target: tools::target(kind, &words),
+            target: call.target(),
             echo: vec![self.facts.asked.restore(line)],
             ..Step::new(kind, Action::Shell(Arg::default()))
         };
         self.files
-            .connect(&mut step, &mut words)
+            .connect(&mut step, &call, args)
             .ok_or_else(|| unreadable(line))?;
         if kind == StepKind::Preprocess
             && !step
@@ -188,13 +191,13 @@ impl DryRunPlanner<'_> {
         if split.needs_shell {
             step.action = Action::Shell(self.script(line));
         } else {
-            self.supply_nvvm_dir(&mut words);
-            words.extend(self.hide_scratch_dir(&step, &words));
-            if tools::writes_ir(kind, &words) {
-                words.iter_mut().for_each(Arg::spell_out_location);
+            let mut args = args.to_vec();
+            self.supply_nvvm_dir(&call, &mut args);
+            args.extend(self.hide_scratch_dir(&step, &call));
+            if call.writes_ir() {
+                args.iter_mut().for_each(Arg::spell_out_location);
             }
-            let (program, args) = words.split_first().ok_or_else(|| unreadable(line))?;
-            step.action = Action::Spawn(Command::new(program.show(Path::new("")), args.to_vec()));
+            step.action = Action::Spawn(Command::new(program.show(Path::new("")), args));
         }
         self.push_staged(step, &words);
         Ok(())
@@ -218,24 +221,21 @@ impl DryRunPlanner<'_> {
     }
 
     /// Points nvlink at the view's libnvvm, where the toolkit's own is not in the usual place.
-    fn supply_nvvm_dir(&self, words: &mut [Arg]) {
-        const FLAG: &str = "-nvvmpath=";
-        let is_flag = |word: &&mut Arg| word.leading_text().starts_with(FLAG.as_bytes());
-        if let (Some(dir), Some(word)) = (&self.facts.nvvm_dir, words.iter_mut().rfind(is_flag)) {
-            *word = Arg::glued(FLAG, Piece::Text(dir.into()));
+    fn supply_nvvm_dir(&self, call: &ToolCall, args: &mut [Arg]) {
+        let flag = call.flags.with(FlagEffect::NvvmDirectory).next_back();
+        if let (Some(dir), Some(flag)) = (&self.facts.nvvm_dir, flag) {
+            let name = format!("{}=", flag.name());
+            args[flag.span().start] = Arg::glued(name, Piece::Text(dir.into()));
         }
     }
 
     /// The flag that keeps the scratch directory's random name out of debug information.
-    fn hide_scratch_dir(&self, step: &Step, words: &[Arg]) -> Option<Arg> {
-        let debugs = words
-            .iter()
-            .any(|word| word.leading_text().starts_with(b"-g"));
+    fn hide_scratch_dir(&self, step: &Step, call: &ToolCall) -> Option<Arg> {
         let reads_scratch =
             self.plan.keep_dir.is_none() && step.inputs.iter().any(|file| file.is_scratch());
         (step.kind == StepKind::HostCompile
             && self.facts.host_is_gcc_or_clang
-            && debugs
+            && call.flags.has(FlagEffect::Debug)
             && reads_scratch)
             .then(|| {
                 Arg(vec![
