@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use crate::args::{InputKind, Item, Opt, Request};
-use crate::plan::{Arg, File, Piece};
-use crate::plan::{ScratchNames, stem_of};
+use crate::flags::FlagEffect;
+use crate::plan::{Arg, File, Piece, ScratchNames, stem_of};
 use crate::text::shell::is_plain;
 
 /// How every stand-in name begins. A number, `_` and the real name's extension follow.
@@ -52,7 +52,7 @@ impl DryRunRequest {
     pub fn new(request: &Request) -> Self {
         let mut asked = Self {
             words: Vec::new(),
-            is_repeatable: !request.items().iter().any(looks_outside),
+            is_repeatable: !depends_on_the_machine(request),
             stand_ins: Vec::new(),
             passed_through: HashSet::new(),
             output_dir: request
@@ -301,25 +301,34 @@ fn as_operand(path: &Path) -> PathBuf {
     }
 }
 
-/// Whether a word makes the dry run ask the GPU, or its probe of the host compiler read a file.
-fn looks_outside(item: &Item) -> bool {
-    let names_a_file = |flags: &OsStr| {
-        ["@", "$", "`", "-specs", "-B", "--config"]
-            .iter()
-            .any(|mark| flags.as_bytes().contains_str(mark))
+/// Whether the dry run asks the GPU, or its probe of the host compiler reads a file or a variable
+/// that the request names.
+fn depends_on_the_machine(request: &Request) -> bool {
+    let host_flags = request.host_flags();
+    let mut for_the_shell = request.values(Opt::Xcompiler).chain(request.unknown());
+    request.targets().is_native()
+        || host_flags.has(FlagEffect::HidesFlags)
+        || host_flags.has(FlagEffect::SearchesPrograms)
+        || for_the_shell.any(|text| text.as_bytes().find_byteset("$`").is_some())
+}
+
+#[test]
+fn a_dry_run_is_repeatable_unless_it_looks_beyond_its_words() {
+    let is_repeatable = |flags: &str| {
+        let words = flags.split(' ').chain(["-c", "k.cu"]).map(OsString::from);
+        let line = crate::args::CommandLine::parse(words, &Default::default()).unwrap();
+        DryRunRequest::new(&line.request).is_repeatable
     };
-    match item {
-        Item::Option {
-            opt: Opt::Arch,
-            value,
-            ..
-        } => value == "native",
-        Item::Option {
-            opt: Opt::Xcompiler,
-            value: flags,
-            ..
-        }
-        | Item::Unknown(flags) => names_a_file(flags),
-        Item::Option { .. } | Item::Input(_) => false,
+    for flags in [
+        "-arch=native",
+        "-Xcompiler -O2,@more",
+        "-Xcompiler --specs=x",
+        "-Xcompiler '-Btools'",
+        "-Xcompiler -D$NAME",
+        "-forward-unknown-to-host-compiler --config=x",
+        "k.ptx",
+    ] {
+        assert!(!is_repeatable(flags), "{flags}");
     }
+    assert!(is_repeatable("-arch=sm_80 -Xcompiler -fPIC,-Wall"));
 }
