@@ -87,7 +87,7 @@ fn running_and_caching_never_ask_for_a_kind_of_step() {
 fn the_checks_see_through_re_exports_macros_and_impl_blocks() {
     let source = Crate::read(&|file| {
         let text = match file {
-            "lib.rs" => "mod a; mod b; #[cfg(test)] mod absent;",
+            "lib.rs" => "mod a; mod b; #[cfg(test)] mod absent; fn f() { it.real.far() }",
             "a/mod.rs" => "mod x; mod y; pub use x::{Real as X}; pub fn f(x: u8) -> u8 { x }",
             "a/x.rs" => "pub struct Real; impl Real { fn go(&self) { self.far() } }",
             "a/y.rs" => "impl super::X { fn far(&self) { dbg!(crate::b::g()); } }",
@@ -104,6 +104,7 @@ fn the_checks_see_through_re_exports_macros_and_impl_blocks() {
         Vec::from_iter(cycles(&files)),
         ["a/x.rs -(Real::far)-> a/y.rs -(Real)-> a/x.rs"]
     );
+    assert_eq!(files["lib.rs"]["a/y.rs"], "real.far");
     assert_eq!(files["a/y.rs"]["b.rs"], "g");
     assert_eq!(Vec::from_iter(files["b.rs"].keys()), ["a/mod.rs"]);
     assert_eq!(source.tests_of_kind().count(), 2);

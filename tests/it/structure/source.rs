@@ -1,6 +1,7 @@
 //! Reads a crate's source, and resolves the paths in each file to the files that define them.
 //!
-//! No types are inferred, so a method counts only where it is called on `self` or through its type.
+//! No types are inferred. A method counts where it is called through its type, on `self`, or on a
+//! value that is named after its type, as in `machine.select()`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -59,13 +60,29 @@ impl Crate {
 
     pub fn dependencies(&self) -> Vec<Dependency<'_>> {
         let mut methods = BTreeMap::new();
+        let mut homes: BTreeMap<String, Vec<&str>> = BTreeMap::new();
         for (module, file) in &self.0 {
             for method in &file.methods {
-                methods.insert(self.resolve(module, method), &file.name);
+                let resolved = self.resolve(module, method);
+                // A type's own file needs no guess: whatever gave the caller its value names the type.
+                if let (true, [owner, name]) = (resolved.0 != *module, &resolved.1[..]) {
+                    homes
+                        .entry(call_on(owner, name))
+                        .or_default()
+                        .push(&file.name);
+                }
+                methods.insert(resolved, &file.name);
             }
         }
         let mut dependencies = Vec::new();
         for (module, file) in &self.0 {
+            for call in &file.calls {
+                // Where several types have the name, nothing says which one is meant.
+                if let Some([to]) = homes.get(call).map(Vec::as_slice) {
+                    let (from, item) = (&file.name, call.clone());
+                    dependencies.push(Dependency { from, to, item });
+                }
+            }
             for path in &file.paths {
                 let resolved = self.resolve(module, path);
                 let (home, item) = &resolved;
@@ -112,6 +129,24 @@ impl Crate {
     }
 }
 
+/// A call as `receiver.method`, spelt alike for the type `SearchRoot` and the value `search_root`.
+fn call_on(receiver: &str, method: &str) -> String {
+    format!("{}.{method}", receiver.to_lowercase().replace('_', ""))
+}
+
+/// The last name in `value`, `outer.value` or `outer.value()`.
+fn name_of(expression: &Expr) -> Option<String> {
+    match expression {
+        Expr::Path(name) => name.path.get_ident().map(ToString::to_string),
+        Expr::Field(syn::ExprField {
+            member: Member::Named(name),
+            ..
+        }) => Some(name.to_string()),
+        Expr::MethodCall(call) => Some(call.method.to_string()),
+        _ => None,
+    }
+}
+
 fn joined(path: &[String], last: &impl ToString) -> Segments {
     [path, &[last.to_string()]].concat()
 }
@@ -127,6 +162,8 @@ struct SourceFile {
     paths: Vec<Segments>,
     /// The functions and constants of its inherent `impl` blocks, as `Type::name`.
     methods: Vec<Segments>,
+    /// Its calls of methods on named values, as [`call_on`] spells them.
+    calls: Vec<String>,
     tests_of_kind: Vec<&'static str>,
     /// While it is read: the type of the current `impl` block.
     self_type: Option<Segments>,
@@ -334,11 +371,13 @@ impl Visit<'_> for SourceFile {
 
     fn visit_expr(&mut self, expression: &Expr) {
         match expression {
-            Expr::MethodCall(call) => {
-                if matches!(&*call.receiver, Expr::Path(name) if name.path.is_ident("self")) {
-                    self.add_path(vec!["Self".to_owned(), call.method.to_string()]);
+            Expr::MethodCall(call) => match (name_of(&call.receiver), call.method.to_string()) {
+                (Some(name), method) if name == "self" => {
+                    self.add_path(vec!["Self".to_owned(), method])
                 }
-            }
+                (Some(name), method) => self.calls.push(call_on(&name, &method)),
+                (None, _) => {}
+            },
             Expr::Binary(both) if matches!(both.op, BinOp::Eq(_) | BinOp::Ne(_)) => {
                 if is_kind_of_step(&both.left) || is_kind_of_step(&both.right) {
                     self.tests_of_kind.push("compares a step's kind");
