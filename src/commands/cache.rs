@@ -52,7 +52,7 @@ impl Args {
             Action::Stats { zero, report } => stats(&root, settings.cache_size, zero, &report),
             Action::Clear => {
                 let gone = cache::clear(&root).map_err(cannot_change(&root))?;
-                super::print(format!(
+                super::output::print(format!(
                     "removed {} files, {}\n",
                     gone.files,
                     Size(gone.size)
@@ -90,7 +90,7 @@ fn stats(root: &Path, limit: u64, zero: bool, options: &ReportOptions) -> Result
     };
     if options.is_text() {
         // Statistics judge nothing, so they do not end in a report's verdict.
-        return super::print(fields.table()).map(|()| ExitCode::SUCCESS);
+        return super::output::print(fields.table()).map(|()| ExitCode::SUCCESS);
     }
     let report = Report {
         command: "cache",

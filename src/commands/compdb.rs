@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{print, warn};
+use super::output::{print, warn};
 use crate::clients::Translator;
 use crate::clients::database::{self, DatabaseEntry, NvccCall};
 use crate::config::{Environment, Options, Settings};

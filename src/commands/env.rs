@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
-use super::{print, warn};
+use super::output::{print, warn};
 use crate::clients::{Shell, Variables, variables};
 use crate::config::{Environment, Options, Settings};
 use crate::error::{Error, Result};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{print, warn};
+use super::output::{print, warn};
 use crate::config::{Environment, Options, Settings};
 use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEndKind};
 use crate::error::Result;

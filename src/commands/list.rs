@@ -37,7 +37,7 @@ impl Args {
             let mut text =
                 anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
             text.write_all(list.text().as_bytes())?;
-            return super::print(text.into_inner()).map(|()| ExitCode::SUCCESS);
+            return super::output::print(text.into_inner()).map(|()| ExitCode::SUCCESS);
         }
         let report = Report {
             command: "list",

@@ -3,6 +3,7 @@
 mod cache;
 mod check;
 mod checked_toolchain;
+mod cli;
 mod compdb;
 mod compile;
 mod completions;
@@ -13,61 +14,20 @@ mod install;
 mod list;
 #[cfg(test)]
 mod manual;
+mod output;
 mod probe_program;
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use self::cli::{Cli, CliCommand};
+use self::output::{NVCC_ERROR, WRONG_CALL, warn};
 use crate::config::{Environment, Pin};
-use crate::error::Result;
 use crate::run::Jobserver;
-
-/// A subcommand's exit status for a wrong call or unreadable input.
-const WRONG_CALL: u8 = 2;
-/// A compile's exit status for an error of the driver's own, as nvcc's.
-const NVCC_ERROR: u8 = 1;
-
-/// A drop-in nvcc and a CUDA toolchain checker
-#[derive(Debug, Parser)]
-#[command(name = "cudrive", disable_help_subcommand = true)]
-struct Cli {
-    #[command(subcommand)]
-    command: CliCommand,
-}
-
-#[derive(Debug, Subcommand)]
-enum CliCommand {
-    List(list::Args),
-    Doctor(doctor::Args),
-    Check(check::Args),
-    Install(install::Args),
-    Inspect(inspect::Args),
-    Env(env::Args),
-    Compdb(compdb::Args),
-    Cache(cache::Args),
-    Completions(completions::Args),
-}
-
-impl CliCommand {
-    fn run(self, env: &Environment) -> Result<ExitCode> {
-        match self {
-            Self::Inspect(args) => args.run(env),
-            Self::Doctor(args) => args.run(env),
-            Self::Check(args) => args.run(env),
-            Self::Compdb(args) => args.run(env),
-            Self::Env(args) => args.run(env),
-            Self::List(args) => args.run(env),
-            Self::Install(args) => args.run(env),
-            Self::Cache(args) => args.run(env),
-            Self::Completions(args) => args.run(),
-        }
-    }
-}
 
 /// Runs cudrive on the process's arguments and environment.
 ///
@@ -106,14 +66,4 @@ pub fn main() -> ExitCode {
             NVCC_ERROR
         })
     })
-}
-
-/// Writes to standard output. A reader that has gone away is no error.
-fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    crate::system::write_output(&mut io::stdout(), text.as_ref())
-}
-
-/// Writes to standard error, where a failure has nowhere left to be reported.
-fn warn(text: impl AsRef<[u8]>) {
-    let _ = io::stderr().write_all(text.as_ref());
 }

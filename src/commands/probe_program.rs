@@ -96,6 +96,7 @@ fn build(machine: &Machine, words: Vec<OsString>, text: &mut Vec<u8>) -> Result<
     };
     match compile(&machine, &request, None, &Jobserver::Absent, &mut streams)? {
         Ending::Exit(status) => Ok(status == 0),
+        Ending::ShowHelp => Ok(true),
         Ending::Refused(finding) => Err(Error {
             cause: finding.message,
             fix: finding.fix,

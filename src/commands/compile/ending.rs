@@ -8,6 +8,8 @@ use crate::diagnose::Finding;
 pub enum Ending {
     /// Exit with this status.
     Exit(u8),
+    /// Print cudrive's own help, and exit with success.
+    ShowHelp,
     /// Show why no step was run.
     Refused(Finding),
     /// Run this program in cudrive's place: nvcc itself, or the one that `-run` built.

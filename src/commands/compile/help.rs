@@ -5,7 +5,7 @@ use std::fmt::Write;
 use clap::CommandFactory;
 
 use crate::args::{OwnOptions, SPECS};
-use crate::commands::Cli;
+use crate::commands::cli::Cli;
 
 /// The summary, the forms of a call, and the commands.
 fn head() -> String {

@@ -2,74 +2,23 @@
 
 mod cure;
 mod ending;
+mod entry;
 mod explain;
 mod help;
 mod no_plan;
 mod steps;
 
-use std::ffi::OsString;
-use std::io::{self, IsTerminal};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::ExitCode;
-
 pub use self::ending::Ending;
-use super::{NVCC_ERROR, print};
-use crate::args::{CommandLine, Opt, PlanFormat, Request};
-use crate::config::{Environment, Settings};
+pub use self::entry::{Caller, main};
+use crate::args::{PlanFormat, Request};
 use crate::cuda::FrontEndKind;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::frontend::clang::ClangFrontEnd;
 use crate::frontend::nvidia::NvidiaFrontEnd;
 use crate::frontend::{Answer, Compilation, FrontEnd};
 use crate::provision::View;
-use crate::report::text;
 use crate::run::{Jobserver, Scratch, Streams};
 use crate::toolchain::{HostOptions, Machine, Toolchain};
-
-/// How cudrive was called.
-pub struct Caller<'a> {
-    /// Whether it was by the name `nvcc`, or through a view.
-    pub as_nvcc: bool,
-    pub view: Option<&'a Path>,
-    pub jobserver: &'a Jobserver,
-}
-
-/// Runs a compile command of this process.
-pub fn main(args: Vec<OsString>, caller: &Caller, env: &Environment) -> Result<ExitCode> {
-    let no_arguments = args.is_empty();
-    let CommandLine { own, request } = CommandLine::parse(args, env)?;
-    if own.cudrive_version {
-        return print(concat!("cudrive ", env!("CARGO_PKG_VERSION"), "\n"))
-            .map(|()| ExitCode::SUCCESS);
-    }
-    if !caller.as_nvcc && no_arguments {
-        super::warn(help::usage());
-        return Ok(ExitCode::FAILURE);
-    }
-    if !caller.as_nvcc && request.has(Opt::Help) {
-        return print(help::full()).map(|()| ExitCode::SUCCESS);
-    }
-    let settings = Settings::resolve(&own.options, caller.view, env)?;
-    let machine = Machine::new(env, &settings);
-    super::install::on_demand(&machine)?;
-    let mut streams = Streams {
-        out: &mut io::stdout(),
-        err: &mut io::stderr(),
-        terminal: io::stderr().is_terminal(),
-    };
-    match compile(&machine, &request, own.plan, caller.jobserver, &mut streams)? {
-        Ending::Exit(status) => Ok(status.into()),
-        Ending::Refused(finding) => {
-            streams.tell(text::cures(&[finding]));
-            Ok(NVCC_ERROR.into())
-        }
-        Ending::Exec(mut command) => {
-            let error = command.exec();
-            Err(Error::cannot_run(command.get_program(), &error))
-        }
-    }
-}
 
 /// Does what `request` asks. With `print_plan`, it shows the steps in place of running them.
 pub fn compile(
@@ -87,7 +36,7 @@ pub fn compile(
     };
     match answer(machine, &toolkit, request)? {
         Some(Answer::Reply(reply)) => return no_plan::show(&reply, streams),
-        Some(Answer::OwnHelp) => return print_and_exit(&help::full(), streams),
+        Some(Answer::OwnHelp) => return Ok(Ending::ShowHelp),
         None => {}
     }
     let toolchain = machine.unless_limited(Toolchain::for_toolkit(

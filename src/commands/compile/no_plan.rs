@@ -2,7 +2,7 @@
 
 use super::cure;
 use super::ending::Ending;
-use crate::commands::NVCC_ERROR;
+use crate::commands::output::NVCC_ERROR;
 use crate::config::Handoff;
 use crate::error::{Error, Result};
 use crate::frontend::{Compilation, NoPlan, RefusalCause, Reply};

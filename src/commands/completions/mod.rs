@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, Command, CommandFactory};
 use clap_complete::Shell;
 
-use super::{Cli, print};
+use super::output::print;
 use crate::args::{OwnOptions, SPECS};
 use crate::diagnose::Code;
 use crate::error::Result;
@@ -20,7 +20,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    /// Prints the script for `cli`, which describes every subcommand.
+    pub fn run(self, cli: Command) -> Result<ExitCode> {
         // zsh calls the function that is named after the program, which must be ours.
         let (name, before, after) = match self.shell {
             Shell::Bash => ("cudrive", "", include_str!("compile.bash")),
@@ -32,7 +33,7 @@ impl Args {
             ),
             _ => ("cudrive", "", ""),
         };
-        let mut cli = with_codes(Cli::command());
+        let mut cli = with_codes(cli);
         let commands = joined(cli.get_subcommands().map(Command::get_name), " ");
         let after = after
             .replace("@COMMANDS@", &commands)

@@ -5,7 +5,7 @@ mod man;
 
 use clap::CommandFactory;
 
-use super::Cli;
+use super::cli::Cli;
 use crate::generated::assert_current;
 
 #[test]
