@@ -1,15 +1,6 @@
 //! Versions of NVIDIA's Linux driver.
 
 use std::fmt;
-use std::ops::Range;
-use std::str::FromStr;
-
-use super::{RELEASES, Release, ReleaseInfo};
-use crate::error::Error;
-use crate::text::{nearest, serde_as_text};
-
-/// Drivers are numbered in hundreds, which tells them from CUDA releases and from slips.
-const BRANCHES: Range<u32> = 100..2000;
 
 /// `580.65.06`, `570.26`, or a whole branch: `580`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,43 +42,12 @@ impl DriverVersion {
     }
 }
 
-impl FromStr for DriverVersion {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let number = text.trim().trim_start_matches(['r', 'R']);
-        let parts: Result<Vec<u32>, _> = number.split('.').map(str::parse).collect();
-        match parts {
-            Ok(parts) if parts.len() <= 3 && BRANCHES.contains(&parts[0]) => Ok(Self::new(&parts)),
-            _ => Err(Error::new(format!("`{text}` is not a driver version")).fix(suggestion(text))),
-        }
-    }
-}
-
-fn suggestion(text: &str) -> String {
-    // nvidia-smi shows a "CUDA Version" beside the driver's, and the two get confused.
-    let as_release = text.parse::<Release>().ok().and_then(ReleaseInfo::of);
-    if let Some(row) = as_release {
-        return format!(
-            "CUDA {} comes with driver {}; did you mean that?",
-            row.release, row.driver
-        );
-    }
-    let spellings = RELEASES
-        .iter()
-        .flat_map(|row| [row.driver.to_string(), row.driver.branch.to_string()]);
-    let guess = nearest(text, spellings.rev()).unwrap_or_default();
-    format!("did you mean {guess}? A driver version looks like 580.65.06 or 580")
-}
-
 impl fmt::Display for DriverVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts: Vec<_> = self.parts().map(|part| format!("{part:02}")).collect();
         f.pad(&parts.join("."))
     }
 }
-
-serde_as_text!(DriverVersion);
 
 #[cfg(test)]
 mod tests {

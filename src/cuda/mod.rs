@@ -2,6 +2,7 @@
 
 mod clang;
 mod driver;
+mod driver_parse;
 mod front_end;
 mod gpu;
 mod host;

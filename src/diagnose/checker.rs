@@ -1,6 +1,7 @@
 //! The toolchain under judgement.
 
 use crate::cuda::FrontEndKind;
+use crate::text::shell::pasteable;
 use crate::toolchain::{Machine, Toolchain, Toolkit};
 
 /// What rules are methods of. They change nothing, and ask the machine only what their verdict
@@ -14,6 +15,14 @@ pub struct Checker<'a> {
 impl Checker<'_> {
     pub(super) fn toolkit(&self) -> &Toolkit {
         &self.toolchain.toolkit
+    }
+
+    /// The line that makes every build use the selected toolkit.
+    pub(super) fn env_command(&self) -> String {
+        format!(
+            "eval \"$(cudrive env --toolkit={})\"",
+            pasteable(&self.toolkit().root)
+        )
     }
 
     pub(super) fn uses_nvcc(&self) -> bool {

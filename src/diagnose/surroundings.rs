@@ -6,7 +6,6 @@ use std::path::Path;
 use super::checker::Checker;
 use super::{Code, Finding};
 use crate::config::Pin;
-use crate::text::shell::pasteable;
 use crate::toolchain::{Layout, Machine, ROOT_VARIABLES, Rejected, Toolkit, ToolkitOrigin};
 
 /// What can be said with or without a toolkit.
@@ -70,14 +69,6 @@ impl Checker<'_> {
         findings.extend(self.layout());
         findings.extend(self.neighbours());
         findings
-    }
-
-    /// The line that makes every build use the selected toolkit.
-    pub(super) fn env_command(&self) -> String {
-        format!(
-            "eval \"$(cudrive env --toolkit={})\"",
-            pasteable(&self.toolkit().root)
-        )
     }
 
     fn disagreement(&self, what: &str, found: impl Iterator<Item = Toolkit>) -> Option<Finding> {

@@ -1,29 +1,14 @@
 //! Finding the clang that serves as a front end.
 
 use std::cmp::Reverse;
-use std::fmt;
 use std::path::PathBuf;
 
-use super::Machine;
 use super::machine::split_suffix;
+use super::{Clang, Machine};
 use crate::cuda::ClangRelease;
 use crate::error::{Error, Result};
 use crate::system::files;
 use crate::text::shell::pasteable;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Clang {
-    /// Absolute, with links kept. It may be `clang` or `clang++`.
-    pub program: PathBuf,
-    pub release: ClangRelease,
-}
-
-/// `clang 19 (/usr/bin/clang++-19)`.
-impl fmt::Display for Clang {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "clang {} ({})", self.release, self.program.display())
-    }
-}
 
 impl Machine<'_> {
     /// The one that `--clang` names, else the newest on PATH.

@@ -8,9 +8,12 @@ use std::{io, iter};
 use super::layout::{self, Shape, site_directories};
 use super::locate::beside_profile;
 use super::machine::PROBING_VARIABLE;
-use super::{Candidate, Machine, Rejected, Toolkit, ToolkitChoice, ToolkitOrigin, Unusable};
+use super::{Machine, Rejected, Toolkit, ToolkitChoice, ToolkitOrigin, Unusable};
 use crate::system::files;
 use crate::system::leads_to_launcher;
+
+/// What one place turned out to hold: a toolkit, or the reason why it has no usable one.
+pub type Candidate = Result<Toolkit, Rejected>;
 
 pub const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT"];
 

@@ -15,17 +15,9 @@ use super::versions::defined_number;
 use super::{Machine, Part, Toolkit};
 use crate::cuda::{HostFamily, HostLimits, Release, Version};
 use crate::error::{Error, Result};
+use crate::flags::VariableUse;
 use crate::system::files;
 use crate::text::shell::pasteable;
-
-/// Variables that change which compiler proper and which headers a driver uses.
-const STEERING: [&str; 5] = [
-    "CPATH",
-    "CPLUS_INCLUDE_PATH",
-    "GCC_EXEC_PREFIX",
-    "COMPILER_PATH",
-    "CCC_OVERRIDE_OPTIONS",
-];
 
 /// Generous, since quirks depend on the answer and a parallel build can starve a probe for seconds.
 const IDENTIFY_TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -268,7 +260,8 @@ impl Machine<'_> {
             "features.h",
             "/dev/null",
         ];
-        let key = (args, STEERING.map(|name| self.env.var(name)));
+        let names = VariableUse::CompilerSearch.names();
+        let key = (args, Vec::from_iter(names.map(|name| self.env.var(name))));
         let identity = self.memo.remember_resting_on(&program, &key, || {
             let identity = self
                 .ask_within(IDENTIFY_TIME_LIMIT, &program, &args)

@@ -1,8 +1,9 @@
 //! What is on the machine: toolkits, host compilers and clang.
 
 mod abilities;
-mod candidate;
+mod choice;
 mod clang;
+mod clang_search;
 mod discovery;
 mod driver;
 #[cfg(any(test, fuzzing))]
@@ -13,17 +14,19 @@ mod locate;
 mod machine;
 mod memo;
 mod native;
+mod origin;
 mod part;
 pub mod probe;
+mod rejected;
 mod resolve;
 mod search_root;
 mod selection;
 mod toolkit;
 mod versions;
 
-pub use candidate::{Candidate, Rejected, ToolkitOrigin, Unusable};
+pub use choice::ToolkitChoice;
 pub use clang::Clang;
-pub use discovery::{INSTALL_DIR, ROOT_VARIABLES};
+pub use discovery::{Candidate, INSTALL_DIR, ROOT_VARIABLES};
 pub use driver::InstalledDriver;
 #[cfg(any(test, fuzzing))]
 pub use fuzzing::read_every_way;
@@ -31,8 +34,9 @@ pub use host::{HostCompiler, HostOrigin};
 pub use layout::{Layout, Platform, ToolkitDir};
 pub use machine::Machine;
 pub use memo::Memo;
+pub use origin::ToolkitOrigin;
 pub use part::{Component, Part};
+pub use rejected::{Rejected, Unusable};
 pub use resolve::{HostOptions, Toolchain};
-pub use selection::ToolkitChoice;
 pub use toolkit::Toolkit;
 pub use versions::VersionSource;

@@ -1,42 +1,10 @@
 //! Choosing the toolkit and its front end.
 
 use std::fmt::Write;
-use std::path::PathBuf;
 
-use super::{Candidate, Machine, Toolkit, ToolkitOrigin};
-use crate::config::Origin;
+use super::{Candidate, Machine, Toolkit, ToolkitChoice, ToolkitOrigin};
 use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, FrontEndKind, RELEASES, Requirement};
 use crate::error::{Error, Result};
-
-/// What the toolkit setting asks for.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ToolkitChoice {
-    Any,
-    Path(PathBuf, Origin),
-    Version(Requirement, Origin),
-}
-
-impl ToolkitChoice {
-    pub fn of(machine: &Machine) -> Result<Self> {
-        let Some(setting) = &machine.settings.toolkit else {
-            return Ok(Self::Any);
-        };
-        let (path, origin) = (machine.env.cwd.join(&setting.value), setting.origin.clone());
-        match Requirement::meant_by(&setting.value, || path.exists()) {
-            Some(Ok(requirement)) => Ok(Self::Version(requirement, origin)),
-            Some(Err(error)) => Err(error.within(origin)),
-            None => Ok(Self::Path(path, origin)),
-        }
-    }
-
-    pub fn admits(&self, machine: &Machine, toolkit: &Toolkit) -> bool {
-        match self {
-            Self::Any => true,
-            Self::Path(..) => matches!(toolkit.origin, ToolkitOrigin::Setting(_)),
-            Self::Version(requirement, _) => toolkit.satisfies(machine, requirement),
-        }
-    }
-}
 
 impl Machine<'_> {
     /// The first toolkit that the setting admits.

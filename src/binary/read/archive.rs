@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use object::ReadCache;
 use object::read::archive::ArchiveFile;
 
-use super::damaged;
-use super::region::{Region, truncated};
+use super::errors::{damaged, truncated};
+use super::region::Region;
 use crate::error::{Error, Result};
 
 pub struct ArchiveMember<'a> {

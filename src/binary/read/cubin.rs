@@ -5,8 +5,8 @@ use object::LittleEndian as LE;
 use object::elf::{EM_CUDA, STT_FUNC, STT_SECTION};
 
 use super::elf::{Elf, ElfSymbol};
+use super::errors::damaged;
 use super::region::Region;
-use super::{damaged, target_of};
 use crate::binary::model::Definitions;
 use crate::binary::{Fatbin, Image, ImageKind, ImageTarget};
 use crate::cuda::{Release, Target, Variant};
@@ -137,4 +137,11 @@ fn says_specific(mut records: &[u8]) -> bool {
         records = rest.get(data..).unwrap_or_default();
     }
     false
+}
+
+/// The target that a cubin's or a fatbin entry's header gives by number.
+pub fn target_of(number: u32, variant: Variant) -> Result<Target> {
+    let target = Target::from_bare(&number.to_string());
+    let target = target.ok_or_else(|| damaged(format!("{number} is no GPU target")))?;
+    Ok(Target { variant, ..target })
 }

@@ -6,7 +6,7 @@
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, ProgramHeader64, Rela64, SectionHeader64, Sym64};
 
-use super::damaged;
+use super::errors::damaged;
 use super::region::Region;
 use crate::error::Result;
 

@@ -3,9 +3,11 @@
 use object::LittleEndian as LE;
 use object::endian::U32;
 
-use super::cubin::Cubin;
+use super::cubin::{Cubin, target_of};
+use super::errors::damaged;
 use super::region::Region;
-use super::{ReadState, damaged, limits, ptx, target_of};
+use super::state::ReadState;
+use super::{limits, ptx};
 use crate::binary::format::{
     ALIGNMENT, CONCATENATED, EntryHeader, FATBIN_MAGIC, FATBIN_VERSION, FatbinHeader, flag,
     variant_flag,

@@ -6,8 +6,10 @@ use object::elf::STT_OBJECT;
 use object::endian::{U16, U32};
 
 use super::elf::{self, Elf};
+use super::errors::{damaged, unknown_version};
+use super::limits;
 use super::region::Region;
-use super::{ReadState, damaged, limits, unknown_version};
+use super::state::ReadState;
 use crate::binary::model::Definitions;
 use crate::binary::{Codec, Fatbin, Image, ImageKind, ImageTarget};
 use crate::error::Result;

@@ -4,7 +4,9 @@ use bstr::ByteSlice;
 
 use super::elf::Elf;
 use super::region::Region;
-use super::{ReadState, entries, fatbin, hip, offloading, stubs, wrappers};
+use super::sniff::BITCODE_MAGIC;
+use super::state::ReadState;
+use super::{entries, fatbin, hip, offloading, stubs, wrappers};
 use crate::binary::format::section;
 use crate::binary::model::Unreadable;
 use crate::binary::{Binary, BinaryKind, Fatbin, ModuleEntry, ModuleRole};
@@ -14,8 +16,6 @@ use crate::error::Result;
 const PLACEHOLDER_ID: &[u8] = b"__NV_MODULE_ID";
 /// What a device link puts before the id of each unit that it linked.
 const LINKED_ID_PREFIX: &[u8] = b"def ";
-/// The start of LLVM's IR, which clang writes in place of an object under `-flto`.
-pub const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 /// How the section with the symbols of gcc's IR begins.
 const GCC_IR_SYMBOLS: &[u8] = b".gnu.lto_.symtab";
 /// How many bytes of an IR's names are searched.

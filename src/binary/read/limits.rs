@@ -1,5 +1,6 @@
 //! The stated limits. Each is checked against a header, before any work is done.
 
+use super::errors::damaged;
 use crate::config::Size;
 use crate::error::{Error, Result};
 
@@ -62,7 +63,7 @@ impl UnpackBudget {
 /// Parts of a file that do not overlap add up to no more than the file.
 pub fn check_disjoint(what: &str, sizes: impl Iterator<Item = u64>, whole: u64) -> Result<()> {
     if sizes.fold(0, u64::saturating_add) > whole {
-        return Err(super::damaged(format!("its {what} overlap")));
+        return Err(damaged(format!("its {what} overlap")));
     }
     Ok(())
 }

@@ -5,8 +5,10 @@ use object::LittleEndian as LE;
 use object::endian::{U32, U64};
 
 use super::elf::until_nul;
+use super::errors::{damaged, unknown_version};
 use super::region::Region;
-use super::{ReadState, cubin, damaged, fatbin, hip, limits, ptx, sniff, unknown_version};
+use super::state::ReadState;
+use super::{cubin, fatbin, hip, limits, ptx, sniff};
 use crate::binary::model::Unreadable;
 use crate::binary::{BinaryKind, Fatbin, Image, ImageKind, ImageTarget};
 use crate::error::Result;

@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::damaged;
 use super::elf::until_nul;
-use super::region::{Region, truncated};
+use super::errors::{damaged, truncated};
+use super::region::Region;
 use crate::binary::model::Definitions;
 use crate::binary::{Fatbin, Image, ImageKind, ImageTarget};
 use crate::cuda::{PtxVersion, Target};

@@ -8,8 +8,9 @@ use object::LittleEndian as LE;
 use object::endian::U64;
 use object::pod::{self, Pod};
 
-use super::{REBUILD_FIX, damaged, limits};
-use crate::error::{Error, Result};
+use super::errors::{damaged, truncated};
+use super::limits;
+use crate::error::Result;
 
 #[derive(Debug, Clone, Copy)]
 enum Backing<'a> {
@@ -156,10 +157,6 @@ impl<'a> Region<'a> {
             Backing::Memory(bytes) => (&bytes[self.start as usize..]).read_exact(buffer),
         }
     }
-}
-
-pub fn truncated(what: &str) -> Error {
-    Error::new(format!("truncated: {what} is cut short")).fix(REBUILD_FIX)
 }
 
 #[derive(Debug)]

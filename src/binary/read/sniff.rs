@@ -5,13 +5,15 @@ use object::LittleEndian as LE;
 use object::archive::{MAGIC as ARCHIVE_MAGIC, THIN_MAGIC};
 use object::elf::{EM_AMDGPU, EM_CUDA, ET_DYN, ET_EXEC, ET_REL};
 
-use super::{elf, hip, host, ptx};
+use super::{elf, hip, ptx};
 use crate::binary::BinaryKind;
 use crate::binary::format::FATBIN_MAGIC;
 
 /// Enough for PTX that starts with a long comment.
 pub const TEXT_HEAD: u64 = 64 << 10;
 const BINARY_HEAD: u64 = size_of::<elf::ElfHeader>() as u64;
+/// The start of LLVM's IR, which clang writes in place of an object under `-flto`.
+pub const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 /// How a file came to be read.
@@ -40,7 +42,7 @@ impl Provenance<'_> {
             Some(BinaryKind::Archive)
         } else if head.starts_with(ZIP_MAGIC) {
             self.may_be(&[".whl"]).then_some(BinaryKind::Wheel)
-        } else if head.starts_with(host::BITCODE_MAGIC) && matches!(self, Self::Discovered(_)) {
+        } else if head.starts_with(BITCODE_MAGIC) && matches!(self, Self::Discovered(_)) {
             self.may_be(&[".o"]).then_some(BinaryKind::Object)
         } else {
             image(head).filter(|&kind| kind != BinaryKind::Ptx || self.may_be(&[".ptx"]))

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, Read, Seek};
 
-use super::damaged;
+use super::errors::damaged;
 use super::limits::{self, UnpackBudget};
 use super::region::Region;
 use crate::binary::Codec;

@@ -7,11 +7,14 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
+use super::archive;
+use super::errors::REBUILD_FIX;
+use super::file::read_binary;
 use super::limits::{self, UnpackBudget};
 use super::region::Region;
 use super::sniff::Provenance;
+use super::state::ReadState;
 use super::wheel::Wheel;
-use super::{REBUILD_FIX, ReadState, archive, read_binary};
 use crate::binary::{Binary, BinaryKind, HostSide, Location};
 use crate::config::Environment;
 use crate::error::{Error, Result};

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use super::damaged;
+use super::errors::damaged;
 use super::limits::{self, UnpackBudget};
 use super::region::{Region, RegionCursor};
 use super::sniff::Provenance;

@@ -1,54 +1,14 @@
 //! Quirks: one row for each way in which a toolchain departs from the ordinary.
 
 mod clang;
+mod row;
 mod toolkit;
 mod when;
 
+pub use row::{Patch, Quirk, QuirkEffect, QuirkHeader};
 pub use when::{QuirkFacts, Span, When};
 
 use super::Release;
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct Quirk {
-    /// Stable, and shown by `list`.
-    pub id: &'static str,
-    pub when: When,
-    /// Empty where the row records a fact that the release table or discovery acts on.
-    pub effects: &'static [QuirkEffect],
-    /// One sentence for `doctor`.
-    pub summary: &'static str,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum QuirkEffect {
-    /// Flags for the front end, on both sides.
-    Flags(&'static [&'static str]),
-    /// Flags for the front end's device passes only.
-    DeviceFlags(&'static [&'static str]),
-    /// A header of ours, searched before the toolkit's and the compiler's own.
-    HeaderFirst(QuirkHeader),
-    /// A header of ours, searched after all others.
-    HeaderLast(QuirkHeader),
-    /// An amended private copy of a toolkit header, which the view has in place of the original.
-    Patch(Patch),
-    /// The combination cannot work. The summary is the cause.
-    Refuse { fix: &'static str },
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct QuirkHeader {
-    /// As it is included: `bits/c++config.h`.
-    pub name: &'static str,
-    pub text: &'static str,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct Patch {
-    /// As it is included: `crt/math_functions.h`.
-    pub header: &'static str,
-    /// Functions whose declarations gain `noexcept`, to agree with the C library's.
-    pub noexcept: &'static [&'static str],
-}
 
 impl Quirk {
     pub fn all() -> impl Iterator<Item = &'static Self> {
@@ -69,14 +29,6 @@ impl Quirk {
             let span = quirk.when.toolkit;
             span.first == Some(release)
                 || (span.contains(release) && span.first.and(span.last).is_some())
-        })
-    }
-
-    /// The cure, if this row refuses.
-    pub fn refusal(&self) -> Option<&'static str> {
-        self.effects.iter().find_map(|effect| match effect {
-            QuirkEffect::Refuse { fix } => Some(*fix),
-            _ => None,
         })
     }
 }

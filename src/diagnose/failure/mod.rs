@@ -1,32 +1,16 @@
 //! The cause and the cure of a failed compile. Nothing here runs unless a compile has failed.
 
 mod arguments;
+mod failed_compile;
 mod libraries;
 
-use std::path::Path;
-
+pub use self::failed_compile::{FailedCompile, FailedStep};
 use super::checker::Checker;
 use super::surroundings::temp_dir;
 use super::{Code, Finding};
-use crate::args::{Opt, Request};
+use crate::args::Opt;
 use crate::error::Limit;
-use crate::plan::StepKind;
 use crate::text::either;
-
-pub struct FailedCompile<'a> {
-    pub request: &'a Request,
-    /// `None` where nvcc refused the command before any step.
-    pub step: Option<FailedStep<'a>>,
-    /// What the tool wrote to standard error.
-    pub text: &'a str,
-}
-
-pub struct FailedStep<'a> {
-    pub kind: StepKind,
-    pub source: Option<&'a Path>,
-    /// It got SIGKILL, or the compiler that it started did.
-    pub was_killed: bool,
-}
 
 type Rule = fn(&Checker, &FailedCompile) -> Option<Finding>;
 
@@ -72,17 +56,6 @@ impl Checker<'_> {
         let shown = SYMPTOMS.iter().filter(|(words, _)| failure.says(words));
         let causes = shown.filter_map(|(_, rule)| rule(self, failure));
         out_of_memory(failure).into_iter().chain(causes).collect()
-    }
-}
-
-impl FailedCompile<'_> {
-    fn says(&self, any_of: &[&str]) -> bool {
-        any_of.iter().any(|words| self.text.contains(words))
-    }
-
-    /// The text between `before` and the next `after`, on one line.
-    fn between(&self, before: &str, after: &str) -> Option<&str> {
-        (self.text.lines()).find_map(|line| Some(line.split_once(before)?.1.split_once(after)?.0))
     }
 }
 

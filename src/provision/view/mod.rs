@@ -16,9 +16,6 @@ use crate::toolchain::{Machine, Toolchain};
 /// Where views live, inside the data directory.
 const VIEW_DIR: &str = "views";
 
-/// Raised when the contents change for the same toolkit, so that existing views are brought up to date.
-const FORMAT: u32 = 1;
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct View {
     pub root: PathBuf,
@@ -56,7 +53,7 @@ impl View {
             toolchain.clang().map(|clang| clang.release),
         );
         let recipe = (
-            FORMAT,
+            tree::FORMAT,
             env!("CARGO_PKG_VERSION"),
             &machine.env.exe,
             &root,

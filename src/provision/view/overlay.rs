@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::FORMAT;
 use super::tree::{self, Tree, TreeEntry};
 use crate::cuda::{Quirk, QuirkEffect, QuirkHeader};
 use crate::error::Result;
@@ -64,7 +63,7 @@ impl Overlay {
             .originals(toolkit)
             .map(|(_, path)| Stamp::at(&path))
             .collect();
-        tree::ensure(&dir, &(FORMAT, originals), || self.contents(toolkit))?;
+        tree::ensure(&dir, &(tree::FORMAT, originals), || self.contents(toolkit))?;
         Ok(Some(dir))
     }
 

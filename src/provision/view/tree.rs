@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::system::{Stamp, files, fingerprint};
 
+/// Raised when the contents change for the same toolkit, so that existing views are brought up to date.
+pub const FORMAT: u32 = 1;
+
 /// Written last. Its first line is a digest of the recipe and of the state of the paths on the other lines.
 const SEAL: &str = ".cudrive-seal";
 

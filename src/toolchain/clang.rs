@@ -1,0 +1,20 @@
+//! An installed clang.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::cuda::ClangRelease;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Clang {
+    /// Absolute, with links kept. It may be `clang` or `clang++`.
+    pub program: PathBuf,
+    pub release: ClangRelease,
+}
+
+/// `clang 19 (/usr/bin/clang++-19)`.
+impl fmt::Display for Clang {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "clang {} ({})", self.release, self.program.display())
+    }
+}

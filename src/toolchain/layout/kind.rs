@@ -1,0 +1,34 @@
+//! The kinds of layout, by who packaged the toolkit.
+
+use std::fmt;
+
+use serde::Serialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    /// NVIDIA's runfile, deb and rpm, with or without `targets/`.
+    Nvidia,
+    Debian,
+    Arch,
+    Conda,
+    /// From CUDA 13: one tree, `nvidia/cu13`.
+    Wheels,
+    /// CUDA 11 and 12: a directory per wheel, and no nvcc.
+    SplitWheels,
+    HpcSdk,
+    Nix,
+    Spack,
+}
+
+impl Layout {
+    pub fn is_wheels(self) -> bool {
+        matches!(self, Self::Wheels | Self::SplitWheels)
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
