@@ -179,8 +179,8 @@ impl Call<'_> {
 fn spell(arg: &Arg, debug: bool) -> Vec<u8> {
     let piece = |piece: &Piece| match piece {
         Piece::Text(text) => text.as_bytes().to_vec(),
-        Piece::File(file) => file
-            .path("\0scratch".as_ref())
+        Piece::File(File { path, .. }) | Piece::Path(path) => path
+            .resolve("\0scratch".as_ref())
             .as_os_str()
             .as_bytes()
             .to_vec(),

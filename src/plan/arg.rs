@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::file::File;
+use super::path::RootedPath;
 use crate::flags::{FlagList, Tool};
 use crate::text::os_text;
 
@@ -21,6 +22,8 @@ pub enum Piece {
     Text(#[serde(serialize_with = "os_text")] OsString),
     /// The file's path.
     File(File),
+    /// A directory, or a path that is none of the step's files, such as the value of `-I`.
+    Path(RootedPath),
     /// The scratch directory's path.
     ScratchDir,
     /// A scratch file's name below [`STEADY_DIR`], for a tool that records the path.
@@ -59,7 +62,7 @@ impl Arg {
     pub fn fixed_text(&self) -> Option<OsString> {
         let is_fixed = |piece: &Piece| match piece {
             Piece::Text(_) => true,
-            Piece::File(file) => !file.is_scratch(),
+            Piece::File(File { path, .. }) | Piece::Path(path) => path.outside_scratch().is_some(),
             Piece::ScratchDir | Piece::SteadyPath(_) | Piece::Location(_) => false,
         };
         (self.0.iter().all(is_fixed)).then(|| self.show(Path::new("")))
@@ -89,6 +92,13 @@ impl Arg {
         })
     }
 
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut File> {
+        self.0.iter_mut().filter_map(|piece| match piece {
+            Piece::File(file) => Some(file),
+            _ => None,
+        })
+    }
+
     /// The word for a reader: the scratch directory is `scratch`.
     pub fn show(&self, scratch: &Path) -> OsString {
         let mut word = OsString::new();
@@ -96,6 +106,7 @@ impl Arg {
             match piece {
                 Piece::Text(text) => word.push(text),
                 Piece::File(file) => word.push(file.path(scratch)),
+                Piece::Path(path) => word.push(path.resolve(scratch)),
                 Piece::ScratchDir => word.push(scratch),
                 Piece::SteadyPath(name) => {
                     word.push(Path::new(STEADY_DIR).join(name).components().as_path())

@@ -13,6 +13,7 @@ mod path;
 mod policy;
 mod print;
 mod repeatable;
+mod rooting;
 pub mod side_files;
 mod staging;
 mod step;
