@@ -78,6 +78,7 @@ fn compile_with<F: FrontEnd>(
         Err(instead) => return machine.unless_limited(no_plan::end(compilation, instead, streams)),
     };
     plan.keep_run_path(machine.env.var("LD_RUN_PATH"), &compilation.view.lib());
+    plan.root_paths(&compilation.toolchain.toolkit.root, &compilation.view.root);
     match print_plan {
         Some(PlanFormat::Text) => print_and_exit(&plan.to_text(), streams),
         Some(PlanFormat::Json) => print_and_exit(&plan.to_json(), streams),
