@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::compile::{Ending, compile};
-use crate::args::CommandLine;
+use crate::args::{CommandLine, Gencode};
 use crate::config::{Origin, Setting, Settings};
 use crate::diagnose::{Code, Finding, ProjectNeeds};
 use crate::error::{Error, Result};
@@ -28,7 +28,9 @@ pub fn run(
 ) -> Result<Option<Finding>> {
     let mut flags = Vec::from_iter(super::checked_toolchain::ccbin_words(ccbin));
     flags.extend(needs.std.map(|std| format!("-std={std}").into()));
-    flags.extend((needs.arch.iter()).map(|entry| format!("-gencode={}", entry.gencode()).into()));
+    flags.extend(
+        (needs.arch.iter()).map(|entry| format!("-gencode={}", Gencode::for_entry(*entry)).into()),
+    );
     probe(
         machine,
         flags,

@@ -40,16 +40,6 @@ impl ListEntry {
             ptx: false,
         }
     }
-
-    /// The value of the `-gencode` option that makes this code.
-    pub fn gencode(&self) -> String {
-        let bare = self.target.bare();
-        match (self.cubin, self.ptx) {
-            (true, true) => format!("arch=compute_{bare},code=[sm_{bare},compute_{bare}]"),
-            (true, false) => format!("arch=compute_{bare},code=sm_{bare}"),
-            (false, _) => format!("arch=compute_{bare},code=compute_{bare}"),
-        }
-    }
 }
 
 /// Reads a LIST, in its order, with one entry per target. A target that no release has is a slip,

@@ -46,11 +46,6 @@ impl Target {
             .then_some(Self { number, variant })
     }
 
-    /// The value of the `-gencode` option that makes LTO IR for it.
-    pub fn lto_gencode(self) -> String {
-        format!("arch=compute_{0},code=lto_{0}", self.bare())
-    }
-
     /// `90a`: the name without its prefix.
     pub fn bare(self) -> String {
         let suffix = match self.variant {

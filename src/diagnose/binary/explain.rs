@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use super::verdict::{Deployment, DriverGap, LoadError};
+use crate::args::Gencode;
 use crate::binary::{Binary, Fatbin, ImageKind, demangle};
 use crate::cuda::{ListEntry, ReleaseInfo, Target, Variant, newest_release_for};
 use crate::diagnose::driver::driver_knows;
@@ -150,7 +151,7 @@ impl LoadFailure<'_> {
                 targets.extend(self.wanted());
                 let flags = targets
                     .iter()
-                    .map(|target| format!("-gencode {}", target.lto_gencode()));
+                    .map(|target| format!("-gencode {}", Gencode::for_lto(*target)));
                 let link = has_link
                     .then(|| format!(", and add {} to the device link", gencodes(self.wanted())));
                 format!(
@@ -180,7 +181,12 @@ impl LoadFailure<'_> {
 
 /// The options that make a cubin for each of `targets`.
 pub fn gencodes(targets: impl IntoIterator<Item = Target>) -> String {
-    let flag = |target| format!("-gencode {}", ListEntry::cubin_for(target).gencode());
+    let flag = |target| {
+        format!(
+            "-gencode {}",
+            Gencode::for_entry(ListEntry::cubin_for(target))
+        )
+    };
     joined(targets.into_iter().map(flag), " ")
 }
 
