@@ -4,8 +4,9 @@ use std::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-/// A symbol can refer back to its own parts, so that its text doubles with every few bytes.
-/// Templates that real libraries nest stay far below this many times their symbol's length.
+/// How many times longer than its symbol a demangled name may be. A symbol can refer back to its
+/// own parts, so that its text doubles with every few bytes. Templates that real libraries nest
+/// stay far below this many times their symbol's length.
 const GROWTH_LIMIT: usize = 64;
 
 /// `k(float*)` for `_Z1kPf`. A symbol that is not C++, or cannot be read, stays as it is.
@@ -24,8 +25,9 @@ pub fn demangle(symbol: &str) -> String {
     }
 }
 
-/// With `-rdc`, the symbol of an internal kernel also names its unit: nvcc puts
-/// `__nv_static_<length>_<id>_` before it, and clang `__intern__<hash>` after it.
+/// A kernel's symbol without the name of its unit. With `-rdc`, the symbol of an internal kernel
+/// also names its unit: nvcc puts `__nv_static_<length>_<id>_` before it, and clang
+/// `__intern__<hash>` after it.
 pub(super) fn without_unit(symbol: &str) -> &str {
     let after_id = || {
         let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;

@@ -17,7 +17,7 @@ pub const FATBIN_VERSION: u16 = 1;
 pub const ENTRY_VERSION: u16 = 0x0101;
 /// The kind of an entry that `--concat` makes of several images, which are compressed as one.
 pub const CONCATENATED: u16 = 0x100;
-/// Fatbins, entry headers and payloads all start at multiples of this.
+/// The multiple of bytes at which fatbins, entry headers and payloads start.
 pub const ALIGNMENT: usize = 8;
 
 /// Names of a host object's sections.
@@ -101,6 +101,7 @@ pub fn variant_flag(variant: Variant) -> u64 {
     }
 }
 
+/// The start of a fatbin, before its entries.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C)]
 pub struct FatbinHeader {
@@ -119,22 +120,22 @@ pub struct EntryHeader {
     pub version: U16<LE>,
     /// Where the payload starts. Options and the source's name may come before it.
     pub header_size: U32<LE>,
-    /// With padding.
+    /// The payload's size, with padding.
     pub payload_size: U64<LE>,
-    /// Without padding; 0 for a plain payload.
+    /// The size of a compressed payload, without padding; 0 for a plain one.
     pub compressed_size: U32<LE>,
     /// 0, or where an (offset, length) pair of `u32` locates the options.
     pub options_offset: U32<LE>,
     /// With `major`, the PTX version; for a cubin, 1.7 or 1.8 after its ELF ABI.
     pub minor: U16<LE>,
     pub major: U16<LE>,
-    /// 90 for sm_90 and sm_90a alike.
+    /// The compute capability: 90 for sm_90 and sm_90a alike.
     pub target: U32<LE>,
     pub name_offset: U32<LE>,
     pub name_length: U32<LE>,
     pub flags: U64<LE>,
     pub reserved: U64<LE>,
-    /// 0 for a plain payload.
+    /// The size that a compressed payload unpacks to; 0 for a plain one.
     pub uncompressed_size: U64<LE>,
 }
 

@@ -1,4 +1,4 @@
-//! A kernel has two names: its own, which the runtime is given, and that of the host stub.
+//! The two names of a kernel: its own, which the runtime is given, and that of its host stub.
 
 const STUB_PREFIX: &str = "__device_stub__";
 
@@ -31,7 +31,8 @@ impl<'a> KernelSymbol<'a> {
         }
     }
 
-    /// Walks the name from its start: read backwards, `3ns217__device_stub__k` has no one length.
+    /// Reads a mangled symbol as a stub's, if it is one. It walks the name from its start: read
+    /// backwards, `3ns217__device_stub__k` has no one length.
     fn mangled_stub(symbol: &'a str) -> Option<Self> {
         let mut rest = symbol.strip_prefix("_Z")?;
         let nested = rest.starts_with('N');
@@ -102,7 +103,8 @@ pub(super) fn template_of(symbol: &str) -> Option<&str> {
     symbol.strip_suffix(rest)
 }
 
-/// A mangled identifier is its length and its text: `2ckPi` is `ck`, and then `Pi`.
+/// Splits the first identifier off a mangled name. An identifier is its length and its text:
+/// `2ckPi` is `ck`, and then `Pi`.
 fn split_name(mangled: &str) -> Option<(&str, &str)> {
     let (length, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
     rest.split_at_checked(length.parse().ok()?)

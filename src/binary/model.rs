@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::ImageKind;
 use crate::cuda::{PtxVersion, Release, Target};
 
+/// The kinds of file that `inspect` reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum BinaryKind {
@@ -90,6 +91,7 @@ impl fmt::Display for Location {
     }
 }
 
+/// One file, or one member of an archive or wheel, with the device code that it holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Binary {
     pub location: Location,
@@ -190,12 +192,14 @@ pub struct HostSide {
     pub orphan_kernels: bool,
 }
 
+/// A module id that a host file records. Each `-rdc` unit has one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ModuleEntry {
     pub id: String,
     pub role: ModuleRole,
 }
 
+/// Why a file records a module id. The later stage sorts last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ModuleRole {
@@ -221,15 +225,17 @@ pub struct Fatbin {
     pub relocatable: bool,
     /// A device link made it.
     pub is_link_output: bool,
-    /// Of relocatable code in an object: equal in its copies, stripped or merged by `ld -r`.
+    /// The hash of an object's relocatable fatbin. It is equal in the object's copies, stripped or
+    /// merged by `ld -r`.
     pub digest: Option<Box<blake3::Hash>>,
     pub images: Vec<Image>,
-    /// `None` if no image was opened, or none can be.
+    /// What its images define. `None` if no image was opened, or none can be.
     pub contents: Option<Box<FatbinContents>>,
 }
 
 impl Fatbin {
-    /// A device link, and a source with only host code, leave a fatbin that nothing needs.
+    /// Whether its images were opened, and define no kernel or variable. A device link, and a
+    /// source with only host code, leave such a fatbin, which nothing needs.
     pub fn is_known_empty(&self) -> bool {
         let empty = |contents: &FatbinContents| contents.kernels.is_empty() && !contents.variables;
         self.contents.as_deref().is_some_and(empty)
@@ -260,6 +266,7 @@ impl Fatbin {
     }
 }
 
+/// The kernels and variables that the images of a fatbin define.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FatbinContents {
     /// Each kernel's symbol, with the target of each image that has it.
@@ -275,6 +282,7 @@ pub(super) struct Definitions {
     pub variables: bool,
 }
 
+/// The device code of one unit in one form for one target, such as a cubin for sm_80.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Image {
     pub kind: ImageKind,
@@ -303,6 +311,7 @@ impl Image {
     }
 }
 
+/// The GPU that an image is for, NVIDIA's or AMD's.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(untagged)]
 pub enum ImageTarget {
@@ -329,6 +338,7 @@ impl fmt::Display for ImageTarget {
     }
 }
 
+/// The method by which an image is compressed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Codec {

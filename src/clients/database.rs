@@ -39,6 +39,7 @@ pub fn read(path: &Path) -> Result<Vec<DatabaseEntry>> {
         .map_err(|error| wrong(format!("not a compilation database: {error}")))
 }
 
+/// The fields of a database entry that cudrive reads.
 #[derive(Deserialize)]
 struct CommandFields {
     directory: PathBuf,
@@ -47,6 +48,7 @@ struct CommandFields {
     command: Option<String>,
 }
 
+/// The nvcc command of a database entry, split into words.
 pub struct NvccCall {
     pub directory: PathBuf,
     pub file: PathBuf,
@@ -55,7 +57,8 @@ pub struct NvccCall {
 }
 
 impl NvccCall {
-    /// `None` for an entry of another compiler, and for one that only another tool can read.
+    /// Reads an entry's command. `None` for an entry of another compiler, and for one that only
+    /// another tool can read.
     pub fn of(entry: &DatabaseEntry) -> Option<Self> {
         let fields = CommandFields::deserialize(entry).ok()?;
         let words = (fields.arguments).or_else(|| shlex::split(&fields.command?))?;

@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use super::Variables;
 use crate::text::shell::single_quoted;
 
+/// What `cudrive env` can write variables for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Shell {
     /// Also for any POSIX sh

@@ -10,11 +10,13 @@ use crate::config::{Environment, Pin};
 use crate::error::{Error, Result};
 use crate::provision::View;
 
+/// Environment variables to set, as names and values.
 pub type Variables = Vec<(&'static str, OsString)>;
 
 /// Where a shell looks for programs when `PATH` is not set.
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
+/// The variables that make a build use `view`.
 pub fn variables(view: &View, env: &Environment) -> Result<Variables> {
     let root = || view.root.clone().into_os_string();
     let path = env.var("PATH").unwrap_or(DEFAULT_PATH.as_ref());

@@ -43,6 +43,7 @@ pub struct Args {
     report: ReportOptions,
 }
 
+/// What the JSON report of `check` holds beside its findings.
 #[derive(Serialize)]
 struct CheckFields {
     #[serde(flatten)]
@@ -51,6 +52,7 @@ struct CheckFields {
     probe: ProbeResult,
 }
 
+/// What came of building the probe program.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum ProbeResult {
@@ -135,7 +137,8 @@ impl Args {
         })
     }
 
-    /// After an error the probe would only repeat it, unless that error is allowed.
+    /// Applies the rules, and then builds the probe program. After an error the probe would only
+    /// repeat it, unless that error is allowed.
     fn judge(&self, checker: Checker, needs: &ProjectNeeds) -> Result<(Vec<Finding>, ProbeResult)> {
         let mut findings = checker.check(needs);
         let stops = |finding: &Finding| {
@@ -155,7 +158,7 @@ impl Args {
     }
 }
 
-/// A requirement's text, and where it stands.
+/// One need as the user wrote it, with the option or the key of cudrive.toml that gave it.
 struct NeedText(Option<(String, String)>);
 
 impl NeedText {

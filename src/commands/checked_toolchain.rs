@@ -21,6 +21,7 @@ pub fn resolve(machine: &Machine, ccbin: Option<&OsString>) -> Result<Result<Too
     })
 }
 
+/// The words of a command line that name `ccbin` as the host compiler.
 pub fn ccbin_words(ccbin: Option<&OsString>) -> impl Iterator<Item = OsString> {
     ccbin
         .into_iter()

@@ -16,6 +16,7 @@ pub struct Cli {
     pub command: CliCommand,
 }
 
+/// A subcommand, with its arguments.
 #[derive(Debug, Subcommand)]
 pub enum CliCommand {
     List(list::Args),

@@ -54,7 +54,8 @@ impl Args {
     }
 }
 
-/// `home` is the database's own directory. The new one may lie elsewhere, so `directory` becomes absolute.
+/// Replaces an entry's nvcc command with one for clangd. `home` is the database's own directory.
+/// The new one may lie elsewhere, so `directory` becomes absolute.
 fn rewrite(entry: &mut DatabaseEntry, translator: &mut Translator, home: &Path) -> Result<()> {
     let Some(nvcc) = NvccCall::of(entry) else {
         return Ok(());

@@ -21,6 +21,7 @@ pub struct Args {
     report: ReportOptions,
 }
 
+/// What the JSON report of `doctor` holds beside its findings.
 #[derive(Serialize)]
 struct DoctorFields {
     cudrive: &'static str,

@@ -61,7 +61,8 @@ impl Args {
     }
 }
 
-/// Returns only if the command cannot be started, with the status that env(1) would.
+/// Runs the command in cudrive's place. It returns only if that cannot be started, with the status
+/// that env(1) would.
 fn exec(command: &mut Command, variables: Variables) -> ExitCode {
     let error = command.envs(variables).exec();
     let program = command.get_program().display();

@@ -68,7 +68,8 @@ impl Args {
         })
     }
 
-    /// The spinner shows only on a terminal, and clears itself when it is dropped.
+    /// Reads the paths, with a spinner. That shows only on a terminal, and clears itself when it is
+    /// dropped.
     fn read(&self, env: &Environment, detail: Detail) -> Result<FoundBinaries> {
         let spinner = ProgressBar::new_spinner();
         let progress =

@@ -94,7 +94,8 @@ fn can_compile(machine: &Machine, toolkit: &Toolkit) -> bool {
     })
 }
 
-/// The progress line is drawn only on a terminal, and is gone before anything else is printed.
+/// Does `work` with the directory of installs locked, under a progress line. The progress line is
+/// drawn only on a terminal, and is gone before anything else is printed.
 fn with_install_dir<T>(
     machine: &Machine,
     work: impl FnOnce(&InstallDir) -> Result<T>,

@@ -49,7 +49,8 @@ impl Args {
     }
 }
 
-/// An empty list is an answer. A setting that cannot be met is an error.
+/// The finding for a machine on which no toolkit is selected. An empty list is an answer. A setting
+/// that cannot be met is an error.
 fn no_toolkit(error: Error, request: &ToolkitChoice) -> Finding {
     let finding = if *request == ToolkitChoice::Any {
         Finding::warning

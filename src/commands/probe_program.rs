@@ -11,7 +11,8 @@ use crate::run::{Jobserver, Scratch, Streams};
 use crate::text::shell::pasteable;
 use crate::toolchain::{Clang, Machine};
 
-/// It needs the headers, libdevice and the runtime, and is valid in every standard.
+/// The text of the probe program. It needs the headers, libdevice and the runtime, and is valid in
+/// every standard.
 const SOURCE: &str = "\
 __global__ void probe(float *p) { p[threadIdx.x] = sinf(p[threadIdx.x]); }
 int main() { probe<<<1, 1>>>(0); return cudaDeviceSynchronize(); }
@@ -20,7 +21,8 @@ int main() { probe<<<1, 1>>>(0); return cudaDeviceSynchronize(); }
 /// The most lines of a tool's text that a finding repeats: the first, and the last with the cure.
 const SHOWN_LINES: usize = 24;
 
-/// The finding, if the probe fails. It is never run, so no GPU is needed.
+/// Compiles and links the probe program, and returns a finding if that fails. It is never run, so
+/// no GPU is needed.
 pub fn run(
     machine: &Machine,
     needs: &ProjectNeeds,
@@ -38,7 +40,7 @@ pub fn run(
     )
 }
 
-/// The finding, if the clang front end cannot compile the probe.
+/// Compiles the probe program with the clang front end, and returns a finding if that fails.
 pub fn try_front_end(machine: &Machine) -> Result<Option<Finding>> {
     let chosen = machine.clang()?;
     let works = |clang: &&Clang| {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
+/// The variables, the working directory and the program file of a process.
 #[derive(Debug, Clone, Default)]
 pub struct Environment {
     pub vars: BTreeMap<OsString, OsString>,

@@ -17,6 +17,7 @@ const MAX_BYTES: u64 = 1 << 20;
 /// A value with its place in the file. Its text is read as a variable's would be.
 pub type FileValue = Option<Spanned<Scalar>>;
 
+/// The keys of `cudrive.toml`, as they are written.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct FileKeys {
@@ -60,7 +61,7 @@ pub struct CheckTable {
     pub deny: Option<String>,
 }
 
-/// Not a float: TOML reads `12.10` as 12.1.
+/// A value in `cudrive.toml`. It cannot be a float, since TOML reads `12.10` as 12.1.
 #[derive(Debug, Deserialize)]
 #[serde(
     untagged,
@@ -88,6 +89,7 @@ fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D:
     Scalar::deserialize(deserializer).map(|scalar| Some(scalar.text()))
 }
 
+/// A `cudrive.toml` that has been read.
 #[derive(Debug)]
 pub struct ConfigFile {
     pub path: PathBuf,
@@ -96,7 +98,8 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// Another user's file is passed over: it could name any program as the compiler.
+    /// Reads the nearest `cudrive.toml` in or above `cwd`. Another user's file is passed over: it
+    /// could name any program as the compiler.
     pub fn find(cwd: &Path) -> Result<Option<Self>> {
         let user = rustix::process::geteuid().as_raw();
         let trusted = |path: &PathBuf| {
@@ -157,11 +160,12 @@ impl ConfigFile {
         format!("{}:{line}", self.path.display())
     }
 
-    /// A relative path in the file counts from the file's directory.
+    /// `path` as the file means it: a relative one counts from the file's directory.
     pub fn beside(&self, path: &Path) -> PathBuf {
         self.path.with_file_name("").join(path)
     }
 
+    /// As [`Self::beside`], but a bare name stays one, to be looked up on `PATH`.
     pub fn beside_if_path(&self, program: &Path) -> PathBuf {
         files::program_from(&self.path.with_file_name(""), program)
     }

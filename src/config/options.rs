@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::values::FrontEndChoice;
 
+/// cudrive's own options, as they stand on a command line.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Toolchain options", args_override_self = true, about = None, long_about = None)]
 pub struct Options {

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::cuda::FrontEndKind;
 use crate::error::{Error, Result};
 
-/// Keys that a later release adds are ignored, so that an older cudrive still opens the view.
+/// The file in a view that records its toolkit and front end. Keys that a later release adds are
+/// ignored, so that an older cudrive still opens the view.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pin {
     pub format: u32,

@@ -31,24 +31,26 @@ impl fmt::Display for Origin {
     }
 }
 
+/// The value of a setting, with where it came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Setting<T> {
     pub value: T,
     pub origin: Origin,
 }
 
+/// Every setting in force, from options, a view's pin, variables and `cudrive.toml`.
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     /// A path or a version requirement.
     pub toolkit: Option<Setting<OsString>>,
-    /// `None` is `auto`.
+    /// The front end that is asked for. `None` is `auto`.
     pub front_end: Option<Setting<FrontEndKind>>,
     pub clang: Option<Setting<OsString>>,
     pub search_root: Option<PathBuf>,
     pub install_toolkit: bool,
     /// Whether stored results and remembered probes are read and written.
     pub cache: bool,
-    /// `None` where the user has no home.
+    /// Where results are stored. `None` where the user has no home.
     pub cache_dir: Option<PathBuf>,
     pub cache_size: u64,
     /// Where views and installed toolkits live.
@@ -64,7 +66,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// `view` is the view whose `bin/nvcc` was called, if one was.
+    /// Reads the settings from all their sources. `view` is the view whose `bin/nvcc` was called,
+    /// if one was.
     pub fn resolve(options: &Options, view: Option<&Path>, env: &Environment) -> Result<Self> {
         let file = ConfigFile::find(&env.cwd)?;
         let fallbacks = Fallbacks {
@@ -175,7 +178,8 @@ fn setting<T>(value: Option<T>, origin: Origin) -> Option<Setting<T>> {
     value.map(|value| Setting { value, origin })
 }
 
-/// `12.4` and `>=12` are requirements; `./12` and `cuda` are paths.
+/// The file's `toolkit` value, with a path made to count from the file's directory. `12.4` and
+/// `>=12` are requirements; `./12` and `cuda` are paths.
 fn toolkit_beside(file: &ConfigFile, value: &Path) -> PathBuf {
     let path = file.beside(value);
     match Requirement::meant_by(value.as_os_str(), || path.exists()) {
@@ -184,9 +188,10 @@ fn toolkit_beside(file: &ConfigFile, value: &Path) -> PathBuf {
     }
 }
 
+/// Picks one key out of `cudrive.toml`.
 type KeyGetter = fn(&FileKeys) -> &FileValue;
 
-/// The two lower layers: variables, then the file.
+/// Where a setting is looked for when no option gives it: the variables, and then the file.
 struct Fallbacks<'a> {
     env: &'a Environment,
     file: Option<&'a ConfigFile>,

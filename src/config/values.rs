@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use crate::cuda::FrontEndKind;
 use crate::error::{Error, Result};
 
+/// A value of `--frontend`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum FrontEndChoice {
     Auto,

@@ -4,11 +4,13 @@ use std::fmt;
 
 use super::{PtxVersion, Release, ReleaseInfo, Target};
 
-/// Makes clang write objects that nvlink can read.
+/// The flag that makes clang write objects that nvlink can read.
 pub const CLASSIC_DRIVER: &str = "--no-offload-new-driver";
-/// Does the same in a clang that has dropped the classic driver (llvm-project PRs 211924, 214085).
+/// The flag that does as [`CLASSIC_DRIVER`] in a clang that has dropped the classic driver
+/// (llvm-project PRs 211924, 214085).
 pub const NVCC_ABI: &str = "--cuda-emit-nvcc-abi";
 
+/// What one release of clang knows of CUDA.
 struct ClangRow {
     major: u32,
     /// The newest toolkit whose runtime calls it can choose.
@@ -27,7 +29,8 @@ const fn row(major: u32, cuda: (u32, u32), ptx: (u32, u32), added: &'static str)
     }
 }
 
-/// Oldest first. A release with no row, a future one included, knows what the row before it knows.
+/// The releases of clang, oldest first. One with no row, a future one included, knows what the row
+/// before it knows.
 static ROWS: &[ClangRow] = &[
     row(3, (8, 0), (4, 2), "20 21 30 32 35 37 50 52 53 60 61 62"),
     row(6, (9, 0), (6, 0), "70"),
@@ -74,7 +77,8 @@ impl ClangRelease {
         Some(Self(row.major))
     }
 
-    /// A clang newer than the table gets the benefit of the doubt, and answers for itself.
+    /// Whether it compiles for `target`. A clang newer than the table gets the benefit of the
+    /// doubt, and answers for itself.
     pub fn has(self, target: Target) -> bool {
         self.is_newer_than_the_table()
             || Self::first_with(target).is_some_and(|first| first <= self)
@@ -104,12 +108,12 @@ impl ClangRelease {
         older.find(|&older| self.has(older))
     }
 
-    /// `-stdlib++-isystem`.
+    /// Whether it has `-stdlib++-isystem`.
     pub fn has_library_option(self) -> bool {
         self.0 >= 10
     }
 
-    /// `-cuid`.
+    /// Whether it has `-cuid`.
     pub fn has_unit_id(self) -> bool {
         self.0 >= 13
     }
@@ -122,12 +126,13 @@ impl ClangRelease {
         self.0 >= 20
     }
 
-    /// `--cuda-feature`.
+    /// Whether it has `--cuda-feature`.
     pub fn has_feature_option(self) -> bool {
         self.0 >= 15
     }
 
-    /// `-nvvm-reflect-add`, which answers libdevice's question whether square roots must be exact.
+    /// Whether it has `-nvvm-reflect-add`, which tells libdevice whether square roots must be
+    /// exact.
     pub fn can_tell_libdevice(self) -> bool {
         self.0 >= 22
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// `580.65.06`, `570.26`, or a whole branch: `580`.
+/// A version of NVIDIA's driver: `580.65.06`, `570.26`, or a whole branch, `580`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DriverVersion {
     pub branch: u32,

@@ -7,7 +7,8 @@ use super::{DriverVersion, RELEASES, Release, ReleaseInfo};
 use crate::error::Error;
 use crate::text::{nearest, serde_as_text};
 
-/// Drivers are numbered in hundreds, which tells them from CUDA releases and from slips.
+/// The numbers that a driver's branch can have. They are hundreds, which tells a driver from a CUDA
+/// release or a typing error.
 const BRANCHES: Range<u32> = 100..2000;
 
 impl FromStr for DriverVersion {

@@ -57,6 +57,7 @@ const TRIM_WORDS: &[&str] = &[
 /// The most words in a name of the table.
 const LONGEST_NAME: usize = 3;
 
+/// A model of GPU, with its compute capability.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Gpu {
     pub name: &'static str,

@@ -6,10 +6,11 @@ use super::{Gpu, Target, gpu, known_targets};
 use crate::error::{Error, Result};
 use crate::text::nearest;
 
-/// Capabilities above the table's and below this may be GPUs that are newer than cudrive.
+/// The first capability that is taken for a typing error. One between the table's newest and this
+/// may be a GPU that is newer than cudrive.
 const FUTURE_LIMIT: u16 = 160;
 
-/// What CMake and PyTorch also take in such a list.
+/// The words for several targets at once that CMake and PyTorch take in such a list.
 const TARGET_GROUP_NAMES: [&str; 11] = [
     "all",
     "all-major",
@@ -66,7 +67,8 @@ pub fn parse_list(text: &str, also_known: &[Target]) -> Result<Vec<ListEntry>> {
     Ok(entries)
 }
 
-/// Blanks separate targets, as in PyTorch, and also stand inside GPU names.
+/// Reads the text between two commas of a list. Blanks separate targets, as in PyTorch, and also
+/// stand inside GPU names.
 fn parse_piece(piece: &str, known: &BTreeSet<Target>) -> Result<Vec<ListEntry>> {
     let words: Vec<&str> = piece.split_whitespace().collect();
     let is_target =

@@ -2,14 +2,16 @@
 
 use super::{DriverVersion, PtxVersion, RELEASES, Release, ReleaseInfo, Target, Variant};
 
-/// From CUDA 11 on, programs run on every driver of their major release, from these up.
+/// The oldest driver of each major release. From CUDA 11 on, a program runs on every driver of its
+/// major release.
 const MINIMUM_DRIVERS: [(u32, DriverVersion); 3] = [
     (11, DriverVersion::new(&[450, 80, 2])),
     (12, DriverVersion::new(&[525, 60, 13])),
     (13, DriverVersion::new(&[580])),
 ];
 
-/// NVIDIA promises binary compatibility neither among these nor between them and desktop parts.
+/// The capabilities of the Tegra chips, as in Jetson boards. NVIDIA promises binary compatibility
+/// neither among these nor between them and desktop parts.
 const TEGRA: [u16; 6] = [32, 53, 62, 72, 87, 88];
 
 impl Target {
@@ -31,7 +33,8 @@ impl Target {
         }
     }
 
-    /// Jetson Thor is sm_101 up to CUDA 12.9 and sm_110 afterwards.
+    /// The number of the GPU that the target is for. Jetson Thor is sm_101 up to CUDA 12.9 and
+    /// sm_110 afterwards.
     fn capability(self) -> u16 {
         if self.number == 101 { 110 } else { self.number }
     }

@@ -15,7 +15,8 @@ pub struct ReleaseInfo {
     /// Capabilities that the previous release has and this one lacks, in every variant.
     pub dropped: &'static [u16],
     pub default_target: Target,
-    /// Where an update raised a limit, the raised one: `host_config.h` is asked first.
+    /// The newest host compilers that nvcc accepts. Where an update raised a limit it is the raised
+    /// one, since `host_config.h` is asked first.
     pub host_limits: HostLimits,
     pub newest_standard: Standard,
     /// The driver of the first general release: the oldest that compiles this release's PTX.
@@ -24,10 +25,10 @@ pub struct ReleaseInfo {
 
 /// The first major release that NVIDIA publishes as wheels.
 pub const FIRST_MAJOR_WITH_WHEELS: u32 = 11;
-/// The earlier wheels hold ptxas, and no nvcc.
+/// The first major release whose wheels hold nvcc. The earlier ones hold only ptxas.
 pub const FIRST_MAJOR_WITH_NVCC_WHEELS: u32 = 13;
 
-/// Oldest first.
+/// Every CUDA release that cudrive knows, oldest first.
 #[rustfmt::skip]
 pub static RELEASES: &[ReleaseInfo] = &[
     //  release  PTX     sm  gcc clang     C++    driver
@@ -85,7 +86,8 @@ pub static RELEASES: &[ReleaseInfo] = &[
 ];
 
 impl ReleaseInfo {
-    /// `None` for a release that is newer than the table, or that never existed.
+    /// The row of `release`. `None` for a release that is newer than the table, or that never
+    /// existed.
     pub fn of(release: Release) -> Option<&'static Self> {
         RELEASES.iter().find(|row| row.release == release)
     }
@@ -106,7 +108,7 @@ impl ReleaseInfo {
                 .any(|row| row.dropped.contains(&target.number))
     }
 
-    /// In ascending order.
+    /// The targets that the release builds for, in ascending order.
     pub fn targets(&self) -> Vec<Target> {
         known_targets()
             .into_iter()

@@ -13,6 +13,7 @@ use crate::text::{joined, nearest, serde_as_text};
 const OPERATOR_CHARS: [char; 6] = ['<', '>', '=', '~', '^', '!'];
 const OPERATORS: [&str; 5] = [">=", "<=", ">", "<", "="];
 
+/// The CUDA versions that will do, such as `12.4` or `>=12.4,<13`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Requirement {
     text: String,
@@ -20,7 +21,8 @@ pub struct Requirement {
 }
 
 impl Requirement {
-    /// `None` if `word` is meant as a path: `./12` is, and so is `12-custom` where that `exists`.
+    /// Reads a value of `--toolkit` as a requirement. `None` if `word` is meant as a path: `./12`
+    /// is, and so is `12-custom` where that `exists`.
     pub fn meant_by(word: &OsStr, exists: impl FnOnce() -> bool) -> Option<Result<Self, Error>> {
         let text = word.to_str().filter(|text| {
             !text.contains('/')
@@ -33,8 +35,9 @@ impl Requirement {
         self.matches_toolkit(version, || None)
     }
 
-    /// NVIDIA names its downloads and images by update, so `12.4.1` is the toolkit whose compiler
-    /// is 12.4.131. Each clause is held against the kind of number that it gives.
+    /// Whether a toolkit with this compiler and this update meets it. NVIDIA names its downloads
+    /// and images by update, so `12.4.1` is the toolkit whose compiler is 12.4.131. Each clause is
+    /// held against the kind of number that it gives.
     pub fn matches_toolkit(&self, compiler: Version, update: impl Fn() -> Option<Version>) -> bool {
         self.range.comparators.iter().all(|clause| {
             let names_update = clause

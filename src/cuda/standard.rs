@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::error::Error;
 use crate::text::{nearest, serde_as_text};
 
+/// A C++ standard, by its year.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Standard {
     Cxx03 = 3,

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::error::Error;
 use crate::text::serde_as_text;
 
+/// The suffix of a target's name, which says on which GPUs its code runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Variant {
     Plain,
@@ -18,7 +19,7 @@ pub enum Variant {
 /// A compute capability and its variant. Whether it means a cubin, PTX or LTO IR is said beside it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Target {
-    /// 90 for capability 9.0.
+    /// The capability without its dot: 90 for 9.0.
     pub number: u16,
     pub variant: Variant,
 }
@@ -46,7 +47,7 @@ impl Target {
             .then_some(Self { number, variant })
     }
 
-    /// `90a`: the name without its prefix.
+    /// The name without its prefix: `90a`.
     pub fn bare(self) -> String {
         let suffix = match self.variant {
             Variant::Plain => "",

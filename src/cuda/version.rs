@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::error::Error;
 use crate::text::serde_as_text;
 
-/// `major.minor`: what the components of one toolkit must agree on.
+/// A release of CUDA, as `major.minor`. The components of one toolkit must agree on it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Release {
     pub major: u32,
@@ -27,7 +27,8 @@ pub struct Version {
 }
 
 impl Version {
-    /// A third number below this counts a release's updates. A higher one is a tool's build.
+    /// The bound below which a third number counts a release's updates. A higher one is a tool's
+    /// build.
     pub const UPDATES: u32 = 10;
 }
 

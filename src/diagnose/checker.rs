@@ -1,11 +1,12 @@
-//! The toolchain under judgement.
+//! The value that the rules about a toolchain are methods of.
 
 use crate::cuda::FrontEndKind;
 use crate::text::shell::pasteable;
 use crate::toolchain::{Machine, Toolchain, Toolkit};
 
-/// What rules are methods of. They change nothing, and ask the machine only what their verdict
-/// needs: other toolkits and compilers are looked for once a cure has to name one.
+/// Applies the rules to one toolchain on one machine. The rules change nothing, and ask the machine
+/// only what their verdict needs: other toolkits and compilers are looked for once a cure has to
+/// name one.
 #[derive(Clone, Copy)]
 pub struct Checker<'a> {
     pub machine: &'a Machine<'a>,

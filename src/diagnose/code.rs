@@ -8,6 +8,7 @@ use crate::text::{nearest, serde_as_text};
 
 macro_rules! codes {
     ($($variant:ident $name:literal $description:literal,)*) => {
+        /// The stable name of a kind of finding, such as `no-toolkit`.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Code {
             $(#[doc = $description] $variant,)*

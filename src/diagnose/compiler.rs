@@ -77,7 +77,8 @@ impl Checker<'_> {
         Some(format!("use -ccbin {}", host.spelling(self.machine)))
     }
 
-    /// Binds nvcc only. What clang makes of a standard is for the probe to find out.
+    /// The finding, if nvcc or its host compiler lacks the standard. What clang makes of one is for
+    /// the probe program to find out.
     pub(super) fn standard(&self, wanted: Standard) -> Option<Finding> {
         if !self.uses_nvcc() {
             return None;
@@ -101,7 +102,8 @@ impl Checker<'_> {
             .fix(either([newer_toolkit, Some(format!("use -std={newest}"))]))
     }
 
-    /// A warning, since nvcc goes on with the host's default standard.
+    /// The finding for a host compiler that is too old for the standard. It is a warning, since
+    /// nvcc goes on with the host's default.
     fn ignored_standard(&self, wanted: Standard) -> Option<Finding> {
         let &(_, gcc, clang) = STANDARD_SINCE.iter().find(|row| row.0 == wanted)?;
         let honours = |host: &HostCompiler| {

@@ -9,7 +9,8 @@ use crate::text::either;
 use crate::toolchain::InstalledDriver;
 
 impl Checker<'_> {
-    /// Whether `driver` runs the code of `entries`; with none, what nvcc makes by default.
+    /// The findings where `driver` cannot run the code of `entries`; with none, what nvcc makes by
+    /// default.
     pub(super) fn driver(&self, driver: DriverVersion, entries: &[ListEntry]) -> Vec<Finding> {
         if let Some(finding) = self.driver_for_runtime(driver) {
             return vec![finding];
@@ -19,7 +20,7 @@ impl Checker<'_> {
         ptx.into_iter().chain(unknown_gpus).collect()
     }
 
-    /// The driver and the GPUs of this machine.
+    /// The findings about the driver and the GPUs of this machine.
     pub(super) fn installed_driver(&self, driver: &InstalledDriver) -> Vec<Finding> {
         let Some(version) = driver
             .version
@@ -59,7 +60,8 @@ impl Checker<'_> {
         )
     }
 
-    /// An error only where a target has nothing but PTX: a GPU with a cubin never reads the PTX.
+    /// The finding for a driver that is too old for the toolchain's PTX. It is an error only where
+    /// a target has nothing but PTX: a GPU with a cubin never reads the PTX.
     fn driver_for_ptx(&self, driver: DriverVersion, entries: &[ListEntry]) -> Option<Finding> {
         let ptx = self.written_ptx()?;
         let needed = driver_for_ptx(ptx).filter(|&needed| !driver.satisfies(needed))?;
@@ -82,7 +84,8 @@ impl Checker<'_> {
         Some(Finding::new(severity, Code::DriverTooOldForPtx, message).fix(fix))
     }
 
-    /// clang writes the newest PTX that both it and the toolkit know.
+    /// The version of the PTX that the toolchain writes. clang writes the newest PTX that both it
+    /// and the toolkit know.
     fn written_ptx(&self) -> Option<PtxVersion> {
         let clang = self.toolchain.clang();
         let clangs = clang.and_then(|clang| clang.release.ptx_for(self.toolkit().release()));
@@ -120,7 +123,8 @@ fn mismatch(library: DriverVersion, module: DriverVersion) -> Finding {
         .fix("reboot, so that the installed module is loaded")
 }
 
-/// A warning: one binary may serve old machines and new ones.
+/// The finding for a driver that is older than the target's GPUs. It is a warning: one binary may
+/// serve old machines and new ones.
 pub(super) fn driver_knows(driver: DriverVersion, target: Target) -> Option<Finding> {
     let needed = driver_for_gpu(target).filter(|&needed| !driver.satisfies(needed))?;
     let message = format!("driver {driver} is older than any {target} GPU");

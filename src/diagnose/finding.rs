@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Code;
 use crate::error::Error;
 
-/// Sorts worst first.
+/// How much a finding matters. The worst sorts first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -29,6 +29,7 @@ impl fmt::Display for Severity {
     }
 }
 
+/// One thing that a rule found, with its cure where one is known.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
     pub code: Code,
@@ -63,7 +64,7 @@ impl Finding {
         Self::new(Severity::Note, code, message)
     }
 
-    /// What stops a compile is an error finding in a report.
+    /// The error finding for something that would stop a compile.
     pub fn from_error(code: Code, error: Error) -> Self {
         Self {
             fix: error.fix,
@@ -83,7 +84,7 @@ impl Finding {
         self
     }
 
-    /// Both as one text, for formats that have a single field.
+    /// The message and the cure as one text, for formats that have a single field.
     pub fn message_and_fix(&self) -> String {
         match &self.fix {
             Some(fix) => format!("{}\nfix: {fix}", self.message),

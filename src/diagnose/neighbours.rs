@@ -17,9 +17,10 @@ const LAUNCHER_VARIABLES: [&str; 5] = [
     "RUSTC_WRAPPER",
 ];
 
-/// From this release on, cicc's line ends in a flag that sccache took for the input...
+/// The first CUDA release in which cicc's line ends in a flag, which older sccaches take for the
+/// input.
 const CUDA_WITH_MOVED_INPUT: Release = Release::new(13, 3);
-/// ...until this release of sccache.
+/// The first release of sccache that reads such a line.
 const SCCACHE_FOR_MOVED_INPUT: Release = Release::new(0, 18);
 
 impl Checker<'_> {
@@ -29,7 +30,8 @@ impl Checker<'_> {
             .flatten()
     }
 
-    /// PyTorch refuses to build an extension with another major release, and warns of another minor.
+    /// The finding for a PyTorch that was built for another CUDA release. PyTorch refuses to build
+    /// an extension with another major release, and warns of another minor.
     fn torch(&self) -> Option<Finding> {
         let sites = self.machine.environments();
         let (site, text) = sites
@@ -73,7 +75,8 @@ impl Checker<'_> {
         Some(Finding::warning(Code::CcacheInFront, message).fix(cure))
     }
 
-    /// Being on PATH is enough: Meson puts it in front unasked.
+    /// The finding for an sccache that is too old for the toolkit. Being on PATH is enough: Meson
+    /// puts it in front unasked.
     fn sccache(&self) -> Option<Finding> {
         let cuda = self.toolkit().release();
         if !self.uses_nvcc() || cuda < CUDA_WITH_MOVED_INPUT {

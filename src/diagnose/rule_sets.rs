@@ -22,8 +22,8 @@ impl ProjectNeeds {
 }
 
 impl Checker<'_> {
-    /// For `check`. This machine's driver and variables play no part, so the verdict is the same
-    /// on every machine that has the toolchain.
+    /// The findings of `cudrive check`. This machine's driver and variables play no part, so the
+    /// verdict is the same on every machine that has the toolchain.
     pub fn check(&self, needs: &ProjectNeeds) -> Vec<Finding> {
         let targets = needs.targets();
         let mut findings = self.soundness();
@@ -52,7 +52,7 @@ impl Checker<'_> {
         !self.uses_nvcc() && !self.soundness().iter().any(is_fatal)
     }
 
-    /// For `doctor`.
+    /// The findings of `cudrive doctor` about the toolchain.
     pub fn doctor(&self, driver: &InstalledDriver) -> Vec<Finding> {
         let mut findings = self.soundness();
         // No link is tried here to settle it.

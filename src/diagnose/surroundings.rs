@@ -8,7 +8,7 @@ use super::{Code, Finding};
 use crate::config::Pin;
 use crate::toolchain::{Layout, Machine, ROOT_VARIABLES, Rejected, Toolkit, ToolkitOrigin};
 
-/// What can be said with or without a toolkit.
+/// The findings about the machine that need no toolkit.
 pub fn machine_findings(machine: &Machine) -> Vec<Finding> {
     let rejected = machine.candidates().filter_map(Result::err);
     let mut findings: Vec<Finding> = (ROOT_VARIABLES.into_iter())
@@ -20,7 +20,8 @@ pub fn machine_findings(machine: &Machine) -> Vec<Finding> {
     findings
 }
 
-/// Asks about each variable, since discovery reports a path once, however many name it.
+/// The finding, if the variable `name` leads to no usable toolkit. Each variable is asked about,
+/// since discovery reports a path once, however many name it.
 fn stale_variable(machine: &Machine, name: &'static str) -> Option<Finding> {
     let found = machine.named_by(name)?;
     let rejected = found.into_iter().min_by_key(Result::is_err)?.err()?;

@@ -13,7 +13,8 @@ impl Checker<'_> {
         wanted.iter().filter(lacks).map(finding).collect()
     }
 
-    /// The cure keeps all of `wanted` where it can.
+    /// The finding for a target that the toolkit cannot build for. The cure keeps all of `wanted`
+    /// where it can.
     pub fn toolkit_lacks(&self, target: Target, wanted: &[Target]) -> Finding {
         let apart = || {
             let switch = self.switch_for_targets(&[target])?;
@@ -32,7 +33,8 @@ impl Checker<'_> {
         }))
     }
 
-    /// For `check`: a warning, since ptxas can still assemble older PTX for the target.
+    /// The finding of `check` for a target that only clang lacks. It is a warning, since ptxas can
+    /// still assemble older PTX for the target.
     pub(super) fn clang_target(&self, target: Target) -> Option<Finding> {
         let finding = self.clang_lacks(target)?;
         let is_the_toolkits = self.toolkit().targets(self.machine).contains(&target);
@@ -73,7 +75,7 @@ impl Checker<'_> {
     }
 }
 
-/// The releases that have `target`.
+/// A phrase that says which releases have `target`.
 pub(super) fn history(target: Target) -> String {
     let mut having = ReleaseInfo::having(target).map(|row| row.release);
     match (having.clone().next(), having.next_back()) {

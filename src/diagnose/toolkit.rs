@@ -11,7 +11,7 @@ use crate::toolchain::{Component, Layout, Part};
 const REINSTALL_FIX: &str = "install this toolkit again, or a whole one with `cudrive install`";
 
 impl Checker<'_> {
-    /// What holds or fails whatever is asked of the toolchain.
+    /// The findings about the toolchain itself, whatever is asked of it.
     pub(super) fn soundness(&self) -> Vec<Finding> {
         let rules = [
             Self::mismatched_components,
@@ -45,7 +45,8 @@ impl Checker<'_> {
         Some(Finding::from_error(Code::RefusedCombination, error))
     }
 
-    /// Those in force, and those of this release that another front end or C library would meet.
+    /// A note for each quirk in force, and for those of this release that another front end or C
+    /// library would meet.
     pub(super) fn quirks(&self) -> impl Iterator<Item = Finding> {
         let active = &self.toolchain.quirks;
         let dormant =
@@ -99,7 +100,8 @@ impl Checker<'_> {
         }
     }
 
-    /// A warning, since a profile can lead nvcc to places that no layout knows. The probe settles it.
+    /// The finding for parts that the front end needs and the toolkit lacks. It is a warning, since
+    /// a profile can lead nvcc to places that no layout knows. The probe program settles it.
     pub(super) fn missing_components(&self) -> Option<Finding> {
         let toolkit = self.toolkit();
         let needed: &[Part] = match self.toolchain.front_end() {

@@ -7,6 +7,7 @@ use std::{fmt, io};
 
 pub use limit::Limit;
 
+/// A result whose error is, by default, cudrive's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Something that stops a command. The command decides the exit status.
@@ -61,7 +62,7 @@ impl Error {
             .unless_limited(error)
     }
 
-    /// Where a limit of the system is the cause, raising it is the cure, whatever was being done.
+    /// Replaces the cure with raising a limit of the system, where one is the cause.
     #[must_use]
     pub fn unless_limited(self, error: &io::Error) -> Self {
         match Limit::behind(error) {

@@ -17,19 +17,20 @@ use crate::error::{Error, Result};
 use crate::system::{files, open_private};
 use crate::toolchain::{INSTALL_DIR, Machine, Toolkit, ToolkitOrigin};
 
-/// In an install: its extras, one per line.
+/// The file in an install that lists its extras, one per line.
 const EXTRAS_FILE: &str = "cudrive-extras.txt";
 const DRAFT_PREFIX: &str = ".draft-";
 
 /// What to install.
 #[derive(Debug, Clone, Default)]
 pub struct InstallRequest {
-    /// `None` for the newest.
+    /// The versions that will do. `None` asks for the newest.
     pub version: Option<Requirement>,
     /// Libraries, by the names of the wheel's extras.
     pub with: BTreeSet<String>,
 }
 
+/// A toolkit that `cudrive install` provides.
 pub struct Installation {
     pub toolkit: Toolkit,
     /// False if it was there already.
@@ -193,7 +194,7 @@ impl<'a> InstallDir<'a> {
         Err(failure)
     }
 
-    /// The toolkit in `site`, if it is whole, coherent and the one ordered.
+    /// The toolkit in `site`, if it is whole, coherent and the one asked for.
     fn verify(&self, site: &Path, request: &InstallRequest) -> Result<Toolkit> {
         let wrong = |what: String| {
             Error::new(format!("the wheels that were fetched {what}"))

@@ -16,7 +16,7 @@ const PIP_FLAGS: &[&str] = &[
     "--disable-pip-version-check",
 ];
 
-/// A program, the words that make it install, and flags of its own.
+/// The known installers: each one's program, the words that make it install, and flags of its own.
 const INSTALLERS: [(&str, &[&str], &[&str]); 4] = [
     ("uv", &["pip", "install"], &[]),
     ("pip3", &["install"], PIP_FLAGS),
@@ -27,6 +27,7 @@ const INSTALLERS: [(&str, &[&str], &[&str]); 4] = [
 /// How much of a failed installer's output is shown.
 const LAST_LINES: usize = 12;
 
+/// A program that installs wheels: uv or pip.
 pub struct Installer<'a> {
     machine: &'a Machine<'a>,
     program: PathBuf,
@@ -35,7 +36,8 @@ pub struct Installer<'a> {
 }
 
 impl<'a> Installer<'a> {
-    /// uv, then the first pip. They read different settings, and a site's mirror may be set for only one.
+    /// The installers on PATH: uv, then the first pip. They read different settings, and a site's
+    /// mirror may be set for only one.
     pub fn available(machine: &'a Machine, progress: &'a ProgressBar) -> Vec<Self> {
         let find = |&(name, verb, flags): &(&str, &[&'static str], &[&'static str])| {
             Some(Self {

@@ -11,7 +11,7 @@ use crate::text::nearest;
 /// The extras of `cuda-toolkit` that make a compiler. Not every release has all of them.
 const COMPILER_EXTRAS: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];
 
-/// Beyond any release's major or minor number.
+/// A number above any release's major or minor number.
 const NUMBER_LIMIT: u32 = 100;
 
 /// What the `cuda-toolkit` wheel of one version offers.
@@ -21,7 +21,7 @@ pub struct ToolkitWheel {
 }
 
 impl ToolkitWheel {
-    /// From the wheel as installed in `site`.
+    /// Reads the metadata of the wheel that is installed in `site`.
     pub fn read(site: &Path) -> Result<Self> {
         let records = files::children_where(site, |name| name.starts_with("cuda_toolkit-"));
         let metadata = records

@@ -19,7 +19,8 @@ fn annotation(finding: &Finding) -> String {
     format!("::{command} {file}title={}::{message}\n", finding.code)
 }
 
-/// A raw line break would end the command, and let the rest of the text start another.
+/// Escapes the text of a workflow command. A raw line break would end the command, and let the rest
+/// of the text start another.
 fn escape_data(text: &str) -> String {
     text.replace('%', "%25")
         .replace('\r', "%0D")

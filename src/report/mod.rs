@@ -32,6 +32,7 @@ pub struct Report<T> {
     pub findings: Vec<Finding>,
 }
 
+/// The top level of a JSON report.
 #[derive(Serialize)]
 struct ReportJson<'a, T> {
     schema: u32,

@@ -6,6 +6,7 @@ use crate::config::CheckTable;
 use crate::diagnose::{Code, Finding, Severity};
 use crate::error::Error;
 
+/// A value of `--format`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub(super) enum ReportFormat {
     /// For a person
@@ -19,11 +20,13 @@ pub(super) enum ReportFormat {
     Github,
 }
 
+/// A value of `--deny`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Deny {
     Warnings,
 }
 
+/// The options that choose a report's format, and which findings fail it.
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Report")]
 pub struct ReportOptions {
@@ -41,7 +44,8 @@ pub struct ReportOptions {
     deny: Option<Deny>,
 }
 
-/// clap prints only an error's `Display` text, so the suggestion has to be part of it.
+/// Reads a value of `--allow`. clap prints only an error's `Display` text, so the suggestion has to
+/// be part of it.
 fn parse_code(text: &str) -> Result<Code, String> {
     text.parse::<Code>()
         .map_err(|error| format!("{}; {}", error.cause, error.fix.unwrap_or_default()))
@@ -81,7 +85,8 @@ impl ReportOptions {
         self.allow.contains(&code)
     }
 
-    /// Changes severities rather than the verdict, so that every format agrees with the exit status.
+    /// Applies `--allow` and `--deny`. It changes severities rather than the verdict, so that every
+    /// format agrees with the exit status.
     pub(super) fn apply_policy(&self, findings: &mut [Finding]) {
         for finding in findings {
             if self.allows(finding.code) {

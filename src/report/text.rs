@@ -58,7 +58,7 @@ pub(super) fn render(body: &str, findings: &[Finding]) -> String {
     blocks.join("\n")
 }
 
-/// What goes under a failed tool's own text.
+/// The findings in the form in which they go under a failed tool's own text.
 pub fn cures(findings: &[Finding]) -> String {
     let cure = |finding: &Finding| {
         let fix = finding

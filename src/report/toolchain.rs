@@ -8,7 +8,8 @@ use crate::cuda::{ClangRelease, FrontEndKind, HostFamily, Version};
 use crate::text::lossy_path;
 use crate::toolchain::{Layout, Toolchain};
 
-/// Every field is null where there is no toolchain.
+/// The toolchain as `doctor` and `check` report it. Every field is null where there is no
+/// toolchain.
 #[derive(Default, Serialize)]
 pub struct ToolchainDescription {
     toolkit: Option<ToolkitJson>,
@@ -20,6 +21,7 @@ pub struct ToolchainDescription {
     pub rows: Vec<[String; 2]>,
 }
 
+/// The `toolkit` object of a report.
 #[derive(Serialize)]
 struct ToolkitJson {
     #[serde(serialize_with = "lossy_path")]
@@ -29,6 +31,7 @@ struct ToolkitJson {
     origin: String,
 }
 
+/// The `clang` object of a report.
 #[derive(Serialize)]
 struct ClangJson {
     #[serde(serialize_with = "lossy_path")]
@@ -36,6 +39,7 @@ struct ClangJson {
     major: ClangRelease,
 }
 
+/// The `host_compiler` object of a report.
 #[derive(Serialize)]
 struct HostJson {
     #[serde(serialize_with = "lossy_path")]

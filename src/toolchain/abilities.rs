@@ -15,7 +15,8 @@ struct GpuNames {
 }
 
 impl Toolkit {
-    /// In ascending order. Empty if neither ptxas nor the table knows.
+    /// The targets that ptxas builds for, in ascending order. Empty if neither ptxas nor the table
+    /// knows.
     pub fn targets(&self, machine: &Machine) -> Vec<Target> {
         match self.gpu_names(machine) {
             Some(names) => names.allowed.into_iter().collect(),
@@ -23,7 +24,7 @@ impl Toolkit {
         }
     }
 
-    /// Starts no process for a release of the table.
+    /// The target of a compile that names none. For a release of the table, no process is started.
     pub fn default_target(&self, machine: &Machine) -> Option<Target> {
         self.info()
             .map(|row| row.default_target)

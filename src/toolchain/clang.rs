@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use crate::cuda::ClangRelease;
 
+/// An installed clang, with its major release.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Clang {
-    /// Absolute, with links kept. It may be `clang` or `clang++`.
+    /// Its absolute path, with links kept. It may be `clang` or `clang++`.
     pub program: PathBuf,
     pub release: ClangRelease,
 }

@@ -11,7 +11,7 @@ use crate::system::files;
 use crate::text::shell::pasteable;
 
 impl Machine<'_> {
-    /// The one that `--clang` names, else the newest on PATH.
+    /// The clang of the clang front end: the one that `--clang` names, else the newest on PATH.
     pub fn clang(&self) -> Result<Clang> {
         let Some(named) = &self.settings.clang else {
             return self.clangs().into_iter().next().ok_or_else(|| {
@@ -40,7 +40,7 @@ impl Machine<'_> {
         self.clang_at(program).ok_or_else(|| wrong("is not clang"))
     }
 
-    /// One of each major version on PATH, newest first.
+    /// The clangs on PATH, one of each major version, newest first.
     pub fn clangs(&self) -> Vec<Clang> {
         self.clangs.get_or_init(|| self.find_clangs()).clone()
     }
@@ -66,7 +66,8 @@ impl Machine<'_> {
         best.map(|(program, _)| program)
     }
 
-    /// A version in the name saves starting clang, which takes as long as several cache hits.
+    /// `program` as a clang, if it is one. A version in the name saves starting clang, which takes
+    /// as long as several cache hits.
     fn clang_at(&self, program: PathBuf) -> Option<Clang> {
         let major = match split_suffix(files::name(&program)) {
             ("clang" | "clang++" | "clangd", Some(major)) => major,

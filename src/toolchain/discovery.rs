@@ -15,6 +15,7 @@ use crate::system::leads_to_launcher;
 /// What one place turned out to hold: a toolkit, or the reason why it has no usable one.
 pub type Candidate = Result<Toolkit, Rejected>;
 
+/// The variables by which builds name a toolkit, in the order in which they are tried.
 pub const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT"];
 
 /// Where `cudrive install` puts toolkits, inside the data directory.
@@ -104,7 +105,7 @@ impl Machine<'_> {
         examined.min_by_key(|found| found.iter().all(Result::is_err))
     }
 
-    /// Those of `cudrive install`, newest first.
+    /// The toolkits of `cudrive install`, newest first.
     pub fn installed(&self) -> Vec<Candidate> {
         let dirs = files::children_where(&self.settings.data_dir.join(INSTALL_DIR), |name| {
             !name.starts_with('.')
@@ -168,7 +169,8 @@ impl Machine<'_> {
         self.look_into(&tool, &ToolkitOrigin::Path(tool.clone()))
     }
 
-    /// cudrive and compiler caches under nvcc's name belong to no toolkit.
+    /// The installs that an `nvcc` or `ptxas` belongs to. cudrive and compiler caches under nvcc's
+    /// name belong to no toolkit.
     fn shapes_of_tool(&self, tool: &Path) -> Vec<Shape> {
         if leads_to_launcher(tool)
             || self.is_cudrive(tool)

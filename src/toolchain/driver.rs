@@ -27,22 +27,26 @@ const SMI_DIRS: [&str; 5] = [
     "run/current-system/sw/bin",
 ];
 
+/// NVIDIA's driver on this machine, and the GPUs that it serves.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct InstalledDriver {
-    /// Of the kernel module where one is loaded, else of what `nvidia-smi` or the library says.
+    /// The version of the kernel module where one is loaded, else what `nvidia-smi` or the library
+    /// says.
     pub version: Option<DriverVersion>,
-    /// Of `libcuda.so.1`, which differs after an upgrade without a reboot.
+    /// The version of `libcuda.so.1`, which differs after an upgrade without a reboot.
     pub library_version: Option<DriverVersion>,
     /// The library is that of a `cuda-compat` package, which is made to run on an older module.
     pub is_forward_compatible: bool,
-    /// Those that a program here can use. A container build sees its host's module, and no GPU.
+    /// The GPUs that a program here can use. A container build sees its host's module, and no GPU.
     pub gpus: Vec<InstalledGpu>,
 }
 
+/// A GPU of this machine.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct InstalledGpu {
     pub model: String,
-    /// `None` for a model that neither `nvidia-smi` nor the table describes.
+    /// Its compute capability. `None` for a model that neither `nvidia-smi` nor the table
+    /// describes.
     pub capability: Option<Target>,
 }
 
@@ -95,7 +99,8 @@ impl Machine<'_> {
         files::name(&real).strip_prefix("libcuda.so.")?.parse().ok()
     }
 
-    /// Container runtimes link to the package's file, or mount it among the system's libraries.
+    /// Whether the driver's library comes from a `cuda-compat` package. Container runtimes link to
+    /// the package's file, or mount it among the system's libraries.
     fn is_of_compat_package(&self, library: &Path) -> bool {
         self.root.resolve(library).is_ok_and(|real| {
             let original = format!("cuda*/compat/{}", files::name(&real));
@@ -124,7 +129,8 @@ impl Machine<'_> {
         files.iter().filter_map(gpu).collect()
     }
 
-    /// The only source under WSL, and the only one that knows a GPU newer than the table.
+    /// The driver and each GPU, as `nvidia-smi` reports them. It is the only source under WSL, and
+    /// the only one that knows a GPU newer than the table.
     fn ask_smi(&self) -> Vec<(DriverVersion, InstalledGpu)> {
         let query = [
             "--query-gpu=driver_version,compute_cap,name",
@@ -145,7 +151,7 @@ fn first_version(text: &str) -> Option<DriverVersion> {
         .find_map(|word| word.parse().ok())
 }
 
-/// `580.65.06, 9.0, NVIDIA H100 80GB HBM3`.
+/// Reads a row such as `580.65.06, 9.0, NVIDIA H100 80GB HBM3`.
 fn smi_row(row: &str) -> Option<(DriverVersion, InstalledGpu)> {
     let mut cells = row.splitn(3, ", ");
     let version = cells.next()?.parse().ok()?;

@@ -19,7 +19,8 @@ use crate::flags::VariableUse;
 use crate::system::files;
 use crate::text::shell::pasteable;
 
-/// Generous, since quirks depend on the answer and a parallel build can starve a probe for seconds.
+/// How long a host compiler may take to identify itself. It is generous, since quirks depend on the
+/// answer and a parallel build can starve a probe for seconds.
 const IDENTIFY_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// Macros of compilers that also define gcc's or clang's.
@@ -30,6 +31,7 @@ const OTHER_COMPILER_MACROS: [&str; 4] = [
     "__ibmxl__",
 ];
 
+/// How the host compiler was chosen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum HostOrigin {
     /// `-ccbin`.
@@ -42,20 +44,22 @@ pub enum HostOrigin {
     Substitute,
 }
 
+/// The C++ compiler that compiles host code and links.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct HostCompiler {
-    /// Absolute, with links kept: a compiler's name decides how it behaves.
+    /// Its absolute path, with links kept: a compiler's name decides how it behaves.
     pub program: PathBuf,
     pub origin: HostOrigin,
-    /// `None` if it does not preprocess C++ as gcc does.
+    /// Which compiler it is. `None` if it does not preprocess C++ as gcc does.
     pub identity: Option<HostIdentity>,
 }
 
+/// What a host compiler says of itself when it preprocesses an empty file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HostIdentity {
     pub family: HostFamily,
     pub version: Version,
-    /// Of the headers that it compiles against. `None` for another C library.
+    /// The glibc of the headers that it compiles against. `None` for another C library.
     pub glibc: Option<Release>,
     /// Its built-in search path for C++, in order.
     pub include_dirs: Vec<PathBuf>,
@@ -103,7 +107,8 @@ impl HostCompiler {
         (!processor.is_empty() && !processor.starts_with(std::env::consts::ARCH)).then_some(target)
     }
 
-    /// Its other directories, but for those with the compiler's own headers.
+    /// The directories of its C library: all but those of the C++ library and the compiler's own
+    /// headers.
     pub fn c_library_dirs(&self) -> impl Iterator<Item = &Path> {
         let is_own = |dir: &Path| {
             let owner = |up: usize| dir.ancestors().nth(up).and_then(Path::file_name);
@@ -205,7 +210,8 @@ impl Machine<'_> {
         Some(self.host_at(program, HostOrigin::Default))
     }
 
-    /// nvcc puts its own directory first on PATH, and Debian and conda have compilers there.
+    /// Looks a program up as the toolkit's nvcc would. nvcc puts its own directory first on PATH,
+    /// and Debian and conda have compilers there.
     fn which_for(&self, toolkit: &Toolkit, name: &OsStr) -> Option<PathBuf> {
         let is_bare = Path::new(name).file_name() == Some(name);
         let nvcc = toolkit.path(Part::Nvcc).filter(|_| is_bare);
@@ -228,7 +234,8 @@ impl Machine<'_> {
             })
     }
 
-    /// A name's version, where it has one, saves the probe of a compiler that is not `wanted`.
+    /// The working compilers on PATH that are named after one of `stems`, best first. A name's
+    /// version, where it has one, saves the probe of a compiler that is not `wanted`.
     fn hosts_called(&self, stems: &[&str], wanted: impl Fn(u32) -> bool) -> Vec<HostCompiler> {
         let mut programs = self.versioned_programs(stems);
         programs.sort_by_key(|(_, major)| major.is_none());

@@ -23,6 +23,7 @@ pub(super) fn existing(machine: &Machine, places: &[ToolkitDir]) -> Vec<ToolkitD
     found
 }
 
+/// The path of each part that is present.
 pub(super) fn locate(
     machine: &Machine,
     shape: &Shape,

@@ -16,9 +16,12 @@ use crate::system::{files, lock};
 /// How long a tool may take to describe itself.
 const ANSWER_TIME_LIMIT: Duration = Duration::from_secs(5);
 
-/// Set for every probe, so that a cudrive behind a wrapper script does not probe that script again.
+/// A variable that is set for every probe, so that a cudrive behind a wrapper script does not probe
+/// that script again.
 pub(super) const PROBING_VARIABLE: &str = "CUDRIVE_PROBING";
 
+/// The machine as cudrive sees it: its environment and settings, and the means to find and ask its
+/// tools.
 #[derive(Debug)]
 pub struct Machine<'a> {
     pub env: &'a Environment,
@@ -29,7 +32,8 @@ pub struct Machine<'a> {
     hung: Mutex<HashSet<PathBuf>>,
     /// The first probe that a limit of the system kept from answering.
     limited: OnceLock<Error>,
-    /// Finding them reads every directory on PATH, and `list` needs them for each toolkit.
+    /// The clangs on PATH, once they are found. Finding them reads every directory on PATH, and
+    /// `list` needs them for each toolkit.
     pub(super) clangs: OnceLock<Vec<Clang>>,
 }
 
@@ -139,7 +143,8 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// What hangs one tool of a toolkit, such as a dead file server, hangs its neighbours too.
+/// Whether `program` is not worth asking, now that `hung` has not answered. What hangs one tool of
+/// a toolkit, such as a dead file server, hangs its neighbours too.
 fn would_hang_too(hung: &Path, program: &Path) -> bool {
     let is_cuda_tool = |path| {
         Part::TOOLS
@@ -150,7 +155,8 @@ fn would_hang_too(hung: &Path, program: &Path) -> bool {
         || (hung.parent() == program.parent() && is_cuda_tool(hung) && is_cuda_tool(program))
 }
 
-/// `clang++-19` is `clang++` and 19; `g++-4.9` is `g++` and 4.
+/// Splits the major version off a program's name: `clang++-19` is `clang++` and 19; `g++-4.9` is
+/// `g++` and 4.
 pub(super) fn split_suffix(name: &str) -> (&str, Option<u32>) {
     name.rsplit_once('-')
         .filter(|(_, suffix)| suffix.chars().all(|c| c.is_ascii_digit() || c == '.'))

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::cuda::{Release, Version};
 
+/// One of the tools, files and directories that a toolkit is made of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Part {
     Nvcc,
@@ -85,20 +86,22 @@ impl fmt::Display for Part {
     }
 }
 
+/// A part that a toolkit has, with its path and version.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Component {
     #[serde(skip)]
     pub part: Part,
     #[serde(serialize_with = "crate::text::lossy_path")]
     pub path: PathBuf,
-    /// `None` where nothing records it.
+    /// Its version, where something records it.
     pub version: Option<Version>,
     /// The wheel or conda package that holds it, as its installer spells it: `nvidia-nvvm`.
     pub package: Option<String>,
 }
 
 impl Component {
-    /// Build numbers differ within a coherent toolkit, and CCCL has numbers of its own.
+    /// Whether it comes from another release than `release`. Build numbers differ within a coherent
+    /// toolkit, and CCCL has numbers of its own.
     pub fn differs_from(&self, release: Release) -> bool {
         self.part != Part::Cccl
             && self

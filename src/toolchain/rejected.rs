@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::{Part, ToolkitOrigin};
 
+/// A place that was tried as a toolkit, and cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Rejected {
     pub path: PathBuf,
@@ -12,6 +13,7 @@ pub struct Rejected {
     pub reason: Unusable,
 }
 
+/// Why a place cannot be used as a toolkit.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Unusable {
     Absent,

@@ -37,7 +37,8 @@ pub enum CudaCompiler {
 pub struct Toolchain {
     pub toolkit: Toolkit,
     pub compiler: CudaCompiler,
-    /// It may exceed the toolkit's limits: nvcc only refuses that for CUDA sources, and says so itself.
+    /// The host compiler. It may exceed the toolkit's limits: nvcc only refuses that for CUDA
+    /// sources, and says so itself.
     pub host: HostCompiler,
     /// The user has told nvcc to go on with a host compiler beyond those limits.
     pub allow_unsupported: bool,
@@ -110,7 +111,7 @@ impl Toolchain {
 }
 
 impl Toolkit {
-    /// What quirks can go by where no compiler is known.
+    /// The facts that select quirks, where no compiler is known.
     pub fn quirk_facts(&self) -> QuirkFacts {
         QuirkFacts {
             toolkit: self.release(),
@@ -130,7 +131,8 @@ fn clang_for(machine: &Machine, toolkit: &Toolkit) -> Result<Clang> {
         })
 }
 
-/// clang links by itself where there is no gcc.
+/// The host compiler that goes with the clang front end. clang links by itself where there is no
+/// gcc.
 fn host_beside_clang(machine: &Machine, toolkit: &Toolkit, clang: &Clang) -> HostCompiler {
     let gcc = machine
         .default_host(toolkit)

@@ -8,9 +8,10 @@ use crate::system::files;
 /// As many links as Linux follows in one path.
 pub(super) const LINK_LIMIT: usize = 40;
 
+/// The file system in which toolkits are looked for: the real one, or an unpacked image.
 #[derive(Debug, Clone)]
 pub struct SearchRoot {
-    /// `None` for the real root.
+    /// The top of the image. `None` for the real root.
     image: Option<PathBuf>,
 }
 

@@ -23,7 +23,8 @@ impl Machine<'_> {
         Err(none_fits(&request, &passed))
     }
 
-    /// `auto` is clang only where the toolkit has no nvcc.
+    /// The front end that the settings ask for with this toolkit. `auto` is clang only where the
+    /// toolkit has no nvcc.
     pub fn front_end(&self, toolkit: &Toolkit) -> Result<FrontEndKind> {
         match &self.settings.front_end {
             Some(named) if named.value == FrontEndKind::Nvidia && !toolkit.has_nvcc() => {
@@ -54,7 +55,7 @@ impl Toolkit {
         }
     }
 
-    /// The way out of whatever the clang front end cannot do.
+    /// The cure for whatever the clang front end cannot do.
     pub fn how_to_use_nvcc(&self) -> &'static str {
         if self.has_nvcc() {
             "use --frontend=nvidia"

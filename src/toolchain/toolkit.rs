@@ -12,13 +12,14 @@ use super::{
 };
 use crate::cuda::{Release, ReleaseInfo, Requirement, Target, Version};
 
+/// A usable CUDA toolkit: its version, its directories, and the path of each part.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Toolkit {
     /// A real path that `--toolkit` accepts, and that no other toolkit has.
     pub root: PathBuf,
     pub layout: Layout,
     pub origin: ToolkitOrigin,
-    /// The compiler's.
+    /// The version of its compiler.
     pub version: Version,
     pub version_source: VersionSource,
     pub platform: Platform,
@@ -70,7 +71,8 @@ impl Toolkit {
         })
     }
 
-    /// Every toolkit has headers and libdevice, and nvcc or ptxas.
+    /// Where a part is, if the toolkit has it. Every toolkit has headers and libdevice, and nvcc or
+    /// ptxas.
     pub fn path(&self, part: Part) -> Option<&Path> {
         self.paths.get(&part).map(PathBuf::as_path)
     }

@@ -43,6 +43,7 @@ impl fmt::Display for VersionSource {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Packages(BTreeMap<String, Package>);
 
+/// An installed package, under the name that its installer uses.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Package {
     pub name: String,
@@ -50,7 +51,8 @@ pub(super) struct Package {
 }
 
 impl Packages {
-    /// From `*.dist-info`. Wheels of CUDA 11 and 12 end in `_cuNN`, and are a toolkit apart from those that do not.
+    /// Reads the `*.dist-info` of a site-packages directory. Wheels of CUDA 11 and 12 end in
+    /// `_cuNN`, and are a toolkit apart from those that do not.
     pub fn of_wheels(site: &Path, suffixed: bool) -> Self {
         let mut records = files::children_where(site, |name| {
             (name.starts_with("nvidia_") || name.starts_with("cuda_toolkit-"))
@@ -71,7 +73,7 @@ impl Packages {
         }))
     }
 
-    /// From `conda-meta/NAME-VERSION-BUILD.json`.
+    /// Reads the names of `conda-meta/NAME-VERSION-BUILD.json`.
     pub fn of_conda(meta: &Path) -> Self {
         let records = files::children_where(meta, |name| {
             name.starts_with("cuda-") || name.starts_with("cccl-")
@@ -83,7 +85,8 @@ impl Packages {
         }))
     }
 
-    /// From the names of Nix store paths: `HASH-cuda_nvcc-12.4.131`, `HASH-cuda12.8-cuda_cudart-12.8.90-dev`.
+    /// Reads the names of Nix store paths: `HASH-cuda_nvcc-12.4.131`,
+    /// `HASH-cuda12.8-cuda_cudart-12.8.90-dev`.
     pub fn of_store_paths<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
         Self::of(paths.filter_map(|path| {
             let mut words = files::name(path)
@@ -95,6 +98,7 @@ impl Packages {
     }
 
     pub fn of_version_json(text: &str) -> Self {
+        /// One component in `version.json`.
         #[derive(Deserialize)]
         struct VersionEntry {
             version: String,
@@ -142,7 +146,8 @@ impl Packages {
     }
 }
 
-/// From `CUDA Version 9.1.85`. The `CUDA Patch Version` lines beside it do not count.
+/// The version in a line such as `CUDA Version 9.1.85`. The `CUDA Patch Version` lines beside it do
+/// not count.
 pub(super) fn in_version_txt(text: &str) -> Option<Version> {
     text.split(['\n', '\r']).find_map(|line| {
         let mut words = line.split_whitespace();
@@ -171,7 +176,7 @@ pub(super) fn defined_number(text: &str, name: &str) -> Option<u32> {
         })
 }
 
-/// From `cuda.h` or `cuda_runtime_api.h`, which have no build number.
+/// The version in `cuda.h` or `cuda_runtime_api.h`, which have no build number.
 pub(super) fn of_headers(machine: &Machine, dir: &Path) -> Option<Version> {
     let read = |(header, name)| defined_number(&machine.root.text(&dir.join(header))?, name);
     let number = [
@@ -199,8 +204,8 @@ pub(super) fn of_cccl(machine: &Machine, dir: &Path) -> Option<Version> {
     })
 }
 
-/// From `libcudart.so.12.9.79`. A soname says too little: 11.8's is `libcudart.so.11.0`.
-/// Of several, the one that the linker takes counts.
+/// The version in a name such as `libcudart.so.12.9.79`. A soname says too little: 11.8's is
+/// `libcudart.so.11.0`. Of several, the one that the linker takes counts.
 pub(super) fn of_runtime(machine: &Machine, dir: &Path) -> Option<Version> {
     let linked = machine.root.resolve(&dir.join("libcudart.so")).ok();
     linked

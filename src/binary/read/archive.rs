@@ -11,9 +11,10 @@ use super::errors::{damaged, truncated};
 use super::region::Region;
 use crate::error::{Error, Result};
 
+/// One file inside a static library.
 pub struct ArchiveMember<'a> {
     pub name: PathBuf,
-    /// `None` in a thin archive, where the name is a path from the archive's directory.
+    /// Its bytes. `None` in a thin archive, where the name is a path from the archive's directory.
     pub data: Option<Region<'a>>,
 }
 
@@ -53,7 +54,8 @@ fn unreadable(error: object::Error) -> Error {
     damaged(format!("it is cut short, or no valid archive ({error})"))
 }
 
-/// GNU ar names such a member by two offsets, which `object` does not read.
+/// The error for a thin archive's member that lies in another archive. GNU ar names such a member
+/// by two offsets, which `object` does not read.
 fn nested(error: object::Error) -> Error {
     Error::new(format!(
         "the thin archive takes members from another archive, or is damaged ({error})"

@@ -22,6 +22,7 @@ const COMPAT_SPECIFIC: [u8; 4] = [2, 9, 1, 0];
 /// The format of a `.nv.compat` record whose value is the length of the data after it.
 const COMPAT_SIZED: u8 = 4;
 
+/// A parsed cubin: the ELF file that holds the machine code for one target.
 pub struct Cubin<'a> {
     elf: Elf<'a>,
     /// The strings of `.note.nv.tkinfo`: each tool's version and command line.
@@ -55,7 +56,7 @@ impl<'a> Cubin<'a> {
         self.elf.is_relocatable()
     }
 
-    /// The newest release that had a hand in it.
+    /// The newest CUDA release among the tools that made it.
     pub fn toolkit(&self) -> Option<Release> {
         if !self.has_new_abi() {
             let version = self.elf.header.e_version.get(LE);
@@ -126,7 +127,8 @@ fn section(elf: &Elf, name: &str) -> Result<Vec<u8>> {
     }
 }
 
-/// A record of `.nv.compat` is a format, an attribute and a 16-bit value.
+/// Whether the records of `.nv.compat` mark the target as one that ends in `a`. A record of
+/// `.nv.compat` is a format, an attribute and a 16-bit value.
 fn says_specific(mut records: &[u8]) -> bool {
     while let Some((&record, rest)) = records.split_first_chunk() {
         let data = match record {

@@ -13,14 +13,19 @@ use crate::error::Result;
 /// The magic number, then "64-bit" and "little-endian".
 pub const MAGIC: &[u8] = b"\x7fELF\x02\x01";
 
+/// The header that an ELF file starts with.
 pub type ElfHeader = FileHeader64<LE>;
+/// One entry of an ELF symbol table.
 pub type ElfSymbol = Sym64<LE>;
 
-/// No section that a reader looks for has a longer name, so longer ones are cut.
+/// The length at which a section's name is cut. No section that a reader looks for has a longer
+/// one.
 const SECTION_NAME_LIMIT: usize = 128;
-/// Names may share their ends, so together they can outgrow their table, but not this many times.
+/// How many times the size of their table the symbols' names may add up to. Names may share their
+/// ends, so they can outgrow it.
 const NAME_SHARING: usize = 64;
 
+/// An ELF file whose section table has been read. The sections' data is read on demand.
 pub struct Elf<'a> {
     pub header: ElfHeader,
     region: Region<'a>,

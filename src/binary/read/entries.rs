@@ -16,7 +16,7 @@ const TABLE: &str = "llvm_offload_entries";
 const OLDER_TABLE: &str = "cuda_offloading_entries";
 /// The names that the entries point to.
 const NAMES: &str = ".llvm.rodata.offloading";
-/// The second word of an entry starts with its version, 1, and its language, 2 for CUDA.
+/// How the second word of a CUDA entry starts: its version, 1, and its language, 2.
 const CUDA_ENTRY: u32 = 2 << 16 | 1;
 
 /// Whether the table lists kernels whose code the file lacks: a plain host link drops it.
@@ -39,7 +39,8 @@ pub fn has_orphan_kernels(elf: &Elf, binary: &Binary) -> Result<bool> {
     Ok(kernels_are_known && names_a_missing_kernel(elf, binary)?)
 }
 
-/// Of the names, each that is no kernel of the file must be accounted for by an entry for something else.
+/// Whether the table names a kernel that the file has no code for. Of the names, each that is no
+/// kernel of the file must be accounted for by an entry for something else.
 fn names_a_missing_kernel(elf: &Elf, binary: &Binary) -> Result<bool> {
     let (Some(table), Some(names)) = (elf.mapped(TABLE)?, elf.mapped(NAMES)?) else {
         return Ok(false);

@@ -82,8 +82,9 @@ fn add_entry(fatbin: &mut Fatbin, region: Region, state: &mut ReadState) -> Resu
     Ok(start + padded.len())
 }
 
-/// In the place of options, the entry's header has a count, a size, and a header for each image.
-/// There `header_size` is the image's offset in the unpacked payload.
+/// Adds the images of an entry in which several are compressed as one. In the place of options, the
+/// entry's header has a count, a size, and a header for each image. There `header_size` is the
+/// image's offset in the unpacked payload.
 fn add_concatenated(
     fatbin: &mut Fatbin,
     outer: &EntryHeader,
@@ -180,7 +181,7 @@ fn describe(kind: ImageKind, header: &EntryHeader, size: u64) -> Result<Image> {
     Ok(image)
 }
 
-/// `None` for LTO IR, which has no public format.
+/// Reads what an unpacked image defines. `None` for LTO IR, which has no public format.
 fn open(fatbin: &mut Fatbin, image: &mut Image, plain: Region) -> Result<Option<Definitions>> {
     match image.kind {
         ImageKind::Ptx => Ok(Some(ptx::parse(&plain.bytes()?)?.defined)),

@@ -14,12 +14,13 @@ use crate::binary::model::Definitions;
 use crate::binary::{Codec, Fatbin, Image, ImageKind, ImageTarget};
 use crate::error::Result;
 
-/// It also starts the names of the sections in which a `-fgpu-rdc` object keeps its entries.
+/// The bytes that a plain bundle starts with. It also starts the names of the sections in which a
+/// `-fgpu-rdc` object keeps its entries.
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
-/// The symbol of a kernel's descriptor is the kernel's name and this.
+/// What follows a kernel's name in the symbol of its descriptor.
 const DESCRIPTOR: &[u8] = b".kd";
-/// Real ids are some 50 bytes long.
+/// How many bytes of an entry's id are read. Real ids are some 50 bytes long.
 const ID_LIMIT: u64 = 256;
 const WHAT: &str = "a HIP bundle";
 
@@ -37,8 +38,8 @@ pub fn read_all(row: Region, state: &mut ReadState) -> Result<Vec<Fatbin>> {
     Ok(fatbins)
 }
 
-/// The header: magic, version, method, the total and the plain size, and a hash. Version 1 lacks
-/// the total.
+/// Adds the images of a compressed bundle, and returns its size. The header has the magic, version,
+/// method, the total and the plain size, and a hash. Version 1 lacks the total.
 fn add_compressed(fatbin: &mut Fatbin, region: Region, state: &mut ReadState) -> Result<u64> {
     let [version, method] = region.record::<[U16<LE>; 2]>(WHAT, 4)?.map(|n| n.get(LE));
     let method = match method {
@@ -71,7 +72,8 @@ fn add_compressed(fatbin: &mut Fatbin, region: Region, state: &mut ReadState) ->
     Ok(header_size + packed.len())
 }
 
-/// After the magic, a count; then for each entry its offset, its size, and its id with a length.
+/// Adds the images of a plain bundle, and returns its size. After the magic comes a count; then for
+/// each entry its offset, its size, and its id with a length.
 fn add_plain(fatbin: &mut Fatbin, region: Region, open: bool) -> Result<u64> {
     if region.part(WHAT, 0, MAGIC.len() as u64)?.bytes()? != MAGIC {
         return Err(damaged("a HIP bundle has no valid header"));

@@ -54,7 +54,8 @@ pub fn read(binary: &mut Binary, region: Region, state: &mut ReadState) -> Resul
     Ok(())
 }
 
-/// An object from `-flto` shows its fatbin only by the function that it calls to register it.
+/// Records that a compiler's IR holds a fatbin, if its `names` say so. An object from `-flto` shows
+/// its fatbin only by the function that it calls to register it.
 fn note_ir(names: Region, state: &mut ReadState) -> Result<()> {
     if names.bytes()?.contains_str("__cudaRegister") {
         state.unreadable.insert(Unreadable::HostIr);

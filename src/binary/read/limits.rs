@@ -1,4 +1,5 @@
-//! The stated limits. Each is checked against a header, before any work is done.
+//! The limits on what a file may make the readers do. Each is checked against a header, before any
+//! work is done.
 
 use super::errors::damaged;
 use crate::config::Size;
@@ -6,9 +7,9 @@ use crate::error::{Error, Result};
 
 /// The most that is held in memory at once: one image, HIP bundle or table.
 pub const MAX_IMAGE_BYTES: u64 = 1 << 30;
-/// One member of a wheel, which is unpacked to a temporary file.
+/// The largest member of a wheel, which is unpacked to a temporary file.
 pub const MAX_MEMBER_BYTES: u64 = 8 << 30;
-/// Archives and wheels inside one another.
+/// How deep archives and wheels may lie inside one another.
 pub const MAX_NESTING: usize = 4;
 /// How many times its own size a file may unpack to in all, beyond one largest image.
 const MAX_EXPANSION: u64 = 200;
@@ -37,7 +38,8 @@ fn refusal(cause: String) -> Error {
     Error::new(cause).fix("check that the file is not damaged; if it is a wheel, unpack it first")
 }
 
-/// Keeps the work on one file in proportion to its size, however its parts are packed or overlap.
+/// How many bytes one file may unpack to, and how many it has so far. It keeps the work in
+/// proportion to the file's size, however its parts are packed or overlap.
 #[derive(Debug, Default)]
 pub struct UnpackBudget {
     limit: u64,
@@ -60,7 +62,8 @@ impl UnpackBudget {
     }
 }
 
-/// Parts of a file that do not overlap add up to no more than the file.
+/// Fails if parts of these sizes must overlap. Parts of a file that do not overlap add up to no
+/// more than the file.
 pub fn check_disjoint(what: &str, sizes: impl Iterator<Item = u64>, whole: u64) -> Result<()> {
     if sizes.fold(0, u64::saturating_add) > whole {
         return Err(damaged(format!("its {what} overlap")));

@@ -1,4 +1,5 @@
-//! The readers. No input makes one panic, and the cost of each is linear below [`limits`].
+//! The readers of every kind of file with device code. No input makes one panic, and the cost of
+//! each is linear below [`limits`].
 
 mod archive;
 mod cubin;

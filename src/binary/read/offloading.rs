@@ -14,11 +14,11 @@ use crate::binary::{BinaryKind, Fatbin, Image, ImageKind, ImageTarget};
 use crate::error::Result;
 
 const MAGIC: u32 = 0xAD10_FF10;
-/// Five numbers describe an image.
+/// The size of the five numbers that describe an image.
 const ENTRY_SIZE: u64 = 40;
-/// Longer than the keys and values that matter here.
+/// How many bytes of a key or a value are read. Those that matter here are shorter.
 const STRING_LIMIT: u64 = 128;
-/// The map has a handful of keys.
+/// How many keys of a map are read. A real one has a handful.
 const KEY_LIMIT: u64 = 64;
 const WHAT: &str = "an offload binary";
 
@@ -84,6 +84,7 @@ fn add(fatbin: &mut Fatbin, map: &StringMap, payload: Region, state: &mut ReadSt
     }
 }
 
+/// The keys and values that describe one image, such as `arch` and `triple`.
 struct StringMap<'a> {
     binary: Region<'a>,
     /// The offsets in `binary` of each key and its value.

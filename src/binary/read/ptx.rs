@@ -12,13 +12,15 @@ use crate::error::Result;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
+/// What one PTX text says of itself, and what it defines.
 pub struct PtxModule {
     version: PtxVersion,
     target: Target,
     pub defined: Definitions,
 }
 
-/// Every PTX module starts with `.version`, comments aside.
+/// Whether a file that starts with `head` is PTX. Every PTX module starts with `.version`, comments
+/// aside.
 pub fn is_ptx(head: &[u8]) -> bool {
     PtxTokens::new(head).next() == Some(b".version")
 }
@@ -43,7 +45,7 @@ pub fn parse(text: &[u8]) -> Result<PtxModule> {
     })
 }
 
-/// What the statement under way declares.
+/// What the statement that is being read declares.
 enum Declaration<'a> {
     Kernel(&'a [u8]),
     Variable,
@@ -92,7 +94,7 @@ fn definitions(mut tokens: PtxTokens) -> Result<Definitions> {
     }
 }
 
-/// Words, strings and single marks, without blanks and comments.
+/// The tokens of PTX text: words, strings and single marks, without blanks and comments.
 struct PtxTokens<'a> {
     rest: &'a [u8],
 }

@@ -12,13 +12,15 @@ use super::errors::{damaged, truncated};
 use super::limits;
 use crate::error::Result;
 
+/// Where a region's bytes are.
 #[derive(Debug, Clone, Copy)]
 enum Backing<'a> {
     File(&'a std::fs::File),
     Memory(&'a [u8]),
 }
 
-/// Every read is checked against the range, so no offset from a file can lead outside it.
+/// A range of bytes in a file or a buffer. Every read is checked against the range, so no offset
+/// from a file can lead outside it.
 #[derive(Debug, Clone, Copy)]
 pub struct Region<'a> {
     backing: Backing<'a>,
@@ -51,7 +53,7 @@ impl<'a> Region<'a> {
         self.len == 0
     }
 
-    /// The part that `what` is said to take.
+    /// The `len` bytes at `offset`, or an error that says that `what` is cut short.
     pub fn part(self, what: &str, offset: u64, len: u64) -> Result<Self> {
         if offset.checked_add(len).is_none_or(|end| end > self.len) {
             return Err(truncated(what));
@@ -142,7 +144,7 @@ impl<'a> Region<'a> {
         Ok(())
     }
 
-    /// For libraries that want a stream.
+    /// The region as a stream, for libraries that want one.
     pub fn cursor(self) -> RegionCursor<'a> {
         RegionCursor {
             region: self,
@@ -150,7 +152,7 @@ impl<'a> Region<'a> {
         }
     }
 
-    /// `buffer` must be no longer than the region.
+    /// Reads the region's first bytes into `buffer`, which must be no longer than the region.
     fn fill(self, buffer: &mut [u8]) -> io::Result<()> {
         match self.backing {
             Backing::File(file) => file.read_exact_at(buffer, self.start),
@@ -159,6 +161,7 @@ impl<'a> Region<'a> {
     }
 }
 
+/// A region as a stream that can be read and sought in.
 #[derive(Debug)]
 pub struct RegionCursor<'a> {
     region: Region<'a>,

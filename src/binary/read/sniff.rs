@@ -9,7 +9,7 @@ use super::{elf, hip, ptx};
 use crate::binary::BinaryKind;
 use crate::binary::format::FATBIN_MAGIC;
 
-/// Enough for PTX that starts with a long comment.
+/// How many bytes are read to recognise PTX, which may start with a long comment.
 pub const TEXT_HEAD: u64 = 64 << 10;
 const BINARY_HEAD: u64 = size_of::<elf::ElfHeader>() as u64;
 /// The start of LLVM's IR, which clang writes in place of an object under `-flto`.
@@ -36,7 +36,7 @@ impl Provenance<'_> {
         }
     }
 
-    /// `None` for a foreign file.
+    /// The kind of the file that starts with `head`. `None` for one that no reader knows.
     pub fn kind(self, head: &[u8]) -> Option<BinaryKind> {
         if head.starts_with(&ARCHIVE_MAGIC) || head.starts_with(&THIN_MAGIC) {
             Some(BinaryKind::Archive)

@@ -36,6 +36,7 @@ pub fn find(elf: &Elf, kernels: &[&str]) -> Result<BTreeMap<String, String>> {
     Ok(kernels.iter().filter_map(pair).collect())
 }
 
+/// The stub that has been found so far for each kernel.
 struct StubPairing<'a> {
     stubs: HashMap<&'a str, Option<String>>,
     /// Stubs that name no kernel, by the template that they instantiate.
@@ -71,8 +72,9 @@ impl StubPairing<'_> {
         }
     }
 
-    /// The two sides spell a lambda's type differently. Where one kernel and one stub of a
-    /// template are left they belong together; among several, a name tells nothing.
+    /// Pairs the kernels and stubs whose names did not match. The two sides spell a lambda's type
+    /// differently. Where one kernel and one stub of a template are left they belong together;
+    /// among several, a name tells nothing.
     fn pair_leftovers(&mut self) {
         let mut unpaired: HashMap<&str, Vec<&mut Option<String>>> = HashMap::new();
         for (kernel, stub) in self.stubs.iter_mut().filter(|(_, stub)| stub.is_none()) {

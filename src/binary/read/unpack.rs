@@ -8,9 +8,10 @@ use super::region::Region;
 use crate::binary::Codec;
 use crate::error::{Error, Result};
 
-/// One byte of an LZ4 block stands for at most this many.
+/// The most bytes that one byte of an LZ4 block stands for.
 const LZ4_EXPANSION: usize = 255;
 
+/// Decompresses the images of a file, within its budget.
 #[derive(Default)]
 pub struct Unpacker {
     pub budget: UnpackBudget,

@@ -22,7 +22,8 @@ use crate::error::{Error, Result};
 /// How much device code [`Detail::Summary`] opens in all.
 const SUMMARY_BYTES: u64 = 32 << 20;
 
-/// Listing images takes only their headers; finding kernels takes unpacking each image.
+/// How deeply files are read. Listing images takes only their headers; finding kernels takes
+/// unpacking each image.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     /// Every image, and the kernels of files with little device code.
@@ -30,6 +31,7 @@ pub enum Detail {
     Kernels,
 }
 
+/// What the paths of one `inspect` call turned out to hold.
 #[derive(Default)]
 pub struct FoundBinaries {
     /// Each file with device code, and each named one that has none.
@@ -38,12 +40,13 @@ pub struct FoundBinaries {
     pub empty: Vec<Location>,
 }
 
+/// Reads the files under a list of paths, and collects those with device code.
 pub struct BinaryReader<'a> {
     env: &'a Environment,
     /// Told of each file before it is read.
     progress: &'a dyn Fn(&Location),
     state: ReadState,
-    /// Bytes of device code that a glance may still open.
+    /// How many bytes of device code may still be opened. `None` where all images are.
     summary_bytes_left: Option<u64>,
     /// Whether each file read had device code, by device and inode: one with several names counts once.
     seen: HashMap<(u64, u64), bool>,
@@ -96,7 +99,8 @@ impl<'a> BinaryReader<'a> {
         Ok(self.found.binaries)
     }
 
-    /// Links to files are followed, after the files themselves; links to directories are not.
+    /// Reads every file under `root`. Links to files are followed, after the files themselves;
+    /// links to directories are not.
     fn directory(&mut self, root: &Path) -> Result<()> {
         let order =
             |entry: &walkdir::DirEntry| (entry.path_is_symlink(), entry.file_name().to_owned());
@@ -112,7 +116,7 @@ impl<'a> BinaryReader<'a> {
         Ok(())
     }
 
-    /// Returns the file's kind, unless it is foreign or was read before.
+    /// Reads one file on disk. Returns its kind, unless no reader knows it or it was read before.
     fn file(
         &mut self,
         path: &Path,

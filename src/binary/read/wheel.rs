@@ -15,11 +15,14 @@ use crate::error::{Error, Result};
 
 const WRITE_BUFFER: usize = 256 << 10;
 
+/// A Python wheel, opened as a zip archive.
 pub struct Wheel<'a>(ZipArchive<BufReader<RegionCursor<'a>>>);
 
+/// A member of a wheel, unpacked to a temporary file.
 pub struct ExtractedMember {
     pub kind: BinaryKind,
-    /// It has no name on disk, so nothing is left behind however the process ends.
+    /// The temporary file. It has no name on disk, so nothing is left behind however the process
+    /// ends.
     pub file: File,
     pub size: u64,
 }

@@ -11,24 +11,28 @@ use object::read::elf::{FileHeader, SectionHeader};
 
 use crate::error::{Error, Result};
 
-/// No object needs more in its file, whatever its sections ask for in memory.
+/// The alignment of each section in the written file. No object needs more there, whatever its
+/// sections ask for in memory.
 const FILE_ALIGNMENT: usize = 16;
 /// The size of an entry in the table of large section indices.
 const INDEX_SIZE: usize = size_of::<u32>();
 
+/// One section of the object that is being edited.
 struct Section<'a> {
     name: &'a [u8],
     header: SectionHeader64<LE>,
     data: Cow<'a, [u8]>,
 }
 
+/// An ELF object in memory, whose sections and symbols can be edited and written out.
 pub struct RelocatableObject<'a> {
     header: FileHeader64<LE>,
     sections: Vec<Section<'a>>,
     symbols: Vec<Sym64<LE>>,
     symbol_table: usize,
     string_table: usize,
-    /// Present only in an object with more sections than a symbol can number.
+    /// The table of large section indices, in an object with more sections than a symbol can
+    /// number.
     index_table: Option<usize>,
 }
 

@@ -40,13 +40,13 @@ pub struct FatbinSpec {
     pub release: Release,
     pub compression: Compression,
     pub debug: bool,
-    /// Empty without debug or line information.
+    /// The name of the source file. Empty without debug or line information.
     pub source_name: Vec<u8>,
     /// What the driver passes to ptxas when it compiles the PTX.
     pub ptxas_options: Vec<u8>,
 }
 
-/// What differs between a cubin's entry and that of PTX.
+/// The parts of a fatbin entry that differ between a cubin and PTX.
 struct EntryBody {
     payload: Vec<u8>,
     major: u16,
@@ -55,14 +55,16 @@ struct EntryBody {
     options: Option<EntryOptions>,
 }
 
-/// Text, and after its NUL a cubin's compatibility records. The locator has the length of one.
+/// The options of a fatbin entry: text, and after its NUL a cubin's compatibility records. The
+/// locator has the length of one of the two.
 struct EntryOptions {
     bytes: Vec<u8>,
     length: usize,
 }
 
 impl FatbinSpec {
-    /// What the host side is compiled against, so that it need not wait for the device side.
+    /// A fatbin with no images. The host side is compiled against it, so that it need not wait for
+    /// the device side.
     pub const EMPTY: Self = Self {
         images: Vec::new(),
         release: LATER_LAYOUT,

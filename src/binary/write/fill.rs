@@ -6,7 +6,8 @@ use super::elf::RelocatableObject;
 use crate::binary::format::{FatbinHeader, section};
 use crate::error::{Error, Result};
 
-/// The fatbin is alone in its section and nothing records its size, so it can grow in place.
+/// Puts `fatbin` in place of the empty one in a host object. The fatbin is alone in its section and
+/// nothing records its size, so it can grow in place.
 pub fn fill_fatbin(host_object: &[u8], fatbin: &[u8]) -> Result<Vec<u8>> {
     let unexpected =
         |error: Error| error.fix("let nvcc run this command, with CUDRIVE_HANDOFF=always");

@@ -27,8 +27,9 @@ pub fn finish_module(host_object: &[u8], module_id: &str, fatbin: &[u8]) -> Resu
     Ok(object.write())
 }
 
-/// nvcc's objects define and call a kernel by the kernel's name; clang's, by the stub's. Defining
-/// both and calling the kernel's lets either kind of object launch the other's kernels.
+/// Gives each of clang's stubs its kernel's name too. nvcc's objects define and call a kernel by
+/// the kernel's name; clang's, by the stub's. Defining both and calling the kernel's lets either
+/// kind of object launch the other's kernels.
 fn name_kernels(object: &mut RelocatableObject) {
     let symbols = object.symbols();
     let defined: HashSet<_> = symbols
@@ -51,7 +52,8 @@ fn name_kernels(object: &mut RelocatableObject) {
     }
 }
 
-/// A source with no kernel or device variable has no place for a fatbin, and needs none.
+/// Puts the fatbin into its section. A source with no kernel or device variable has no place for a
+/// fatbin, and needs none.
 fn embed(object: &mut RelocatableObject, fatbin: &[u8]) -> Result<()> {
     for name in [section::FATBIN, section::RELOCATABLE_FATBIN] {
         let Some(contents) = object.section(name) else {

@@ -46,7 +46,8 @@ impl Args {
     }
 }
 
-/// The help leaves the codes of `--allow` out, as there are dozens.
+/// Offers the finding codes as the values of `--allow`. The help leaves them out, as there are
+/// dozens.
 fn with_codes(command: Command) -> Command {
     let codes = || PossibleValuesParser::new(Code::ALL.iter().map(|code| code.name()));
     let offer = |arg: Arg| {

@@ -4,7 +4,8 @@ use clap::{Arg, Command, CommandFactory};
 
 use crate::args::{OnClang, OwnOptions, SPECS};
 
-/// Of this release. `mandoc` wants one, and the day of the build would change the pages daily.
+/// The date of this release. `mandoc` wants one, and the day of the build would change the pages
+/// daily.
 const DATE: &str = "2026-12-25";
 const WIDTH: usize = 78;
 
@@ -54,6 +55,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ("TMPDIR", "Where scratch files go."),
 ];
 
+/// The roff text of a manual page that is being written.
 struct ManPage(String);
 
 impl ManPage {

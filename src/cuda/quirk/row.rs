@@ -2,17 +2,20 @@
 
 use super::when::When;
 
+/// A known peculiarity of some toolchains: when it applies, and what cudrive does about it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Quirk {
-    /// Stable, and shown by `list`.
+    /// Its name, which is stable, and which `list` shows.
     pub id: &'static str,
     pub when: When,
-    /// Empty where the row records a fact that the release table or discovery acts on.
+    /// What is done about it. Empty where the row records a fact that the release table or
+    /// discovery acts on.
     pub effects: &'static [QuirkEffect],
     /// One sentence for `doctor`.
     pub summary: &'static str,
 }
 
+/// One thing that cudrive does for a quirk.
 #[derive(Debug, PartialEq, Eq)]
 pub enum QuirkEffect {
     /// Flags for the front end, on both sides.
@@ -29,16 +32,18 @@ pub enum QuirkEffect {
     Refuse { fix: &'static str },
 }
 
+/// A header that cudrive supplies for a quirk.
 #[derive(Debug, PartialEq, Eq)]
 pub struct QuirkHeader {
-    /// As it is included: `bits/c++config.h`.
+    /// The name by which it is included: `bits/c++config.h`.
     pub name: &'static str,
     pub text: &'static str,
 }
 
+/// A change to a private copy of one of the toolkit's headers.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Patch {
-    /// As it is included: `crt/math_functions.h`.
+    /// The name by which the header is included: `crt/math_functions.h`.
     pub header: &'static str,
     /// Functions whose declarations gain `noexcept`, to agree with the C library's.
     pub noexcept: &'static [&'static str],

@@ -42,7 +42,8 @@ impl<T: Copy + PartialOrd> Span<T> {
         self.first.is_none_or(|first| first <= value) && self.last.is_none_or(|last| value <= last)
     }
 
-    /// An unknown value lies only in the span that asks nothing.
+    /// As [`Self::contains`], for a value that may be unknown. An unknown value lies only in the
+    /// span that asks nothing.
     fn admits(self, value: Option<T>) -> bool {
         value.map_or(self == Self::ANY, |value| self.contains(value))
     }
@@ -60,7 +61,8 @@ impl<T: fmt::Display + PartialEq> fmt::Display for Span<T> {
     }
 }
 
-/// Every condition must hold. Rows fill in what they need from [`When::ALWAYS`].
+/// The conditions of a quirk, all of which must hold. Rows fill in what they need from
+/// [`When::ALWAYS`].
 #[derive(Debug, PartialEq, Eq)]
 pub struct When {
     pub toolkit: Span<Release>,
@@ -70,7 +72,7 @@ pub struct When {
     pub glibc: Span<Release>,
 }
 
-/// What conditions are tested against.
+/// The versions of a toolchain that the conditions of quirks are tested against.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct QuirkFacts {
     pub toolkit: Release,

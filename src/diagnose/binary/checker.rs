@@ -6,24 +6,27 @@ use super::verdict::{Deployment, LoadError, LoadResult, LoadVerdict};
 use crate::binary::{Binary, Fatbin, Image, ImageKind, ImageTarget, Location, ModuleRole};
 use crate::cuda::Target;
 
+/// Decides which fatbins of each file need a verdict, given all the files of one call.
 pub struct LoadChecker<'a> {
     deployment: &'a Deployment,
     /// Objects that await a device link, by their module ids.
     units: HashMap<&'a str, &'a Binary>,
 }
 
-/// The fatbins of one file that matter.
+/// The fatbins of one file that bear on whether it loads.
 pub struct FileFatbins<'a> {
     deployment: &'a Deployment,
     /// Those that get a verdict, and then the inputs of their device links.
     pub fatbins: Vec<&'a Fatbin>,
+    /// How many of `fatbins`, from the start, get a verdict.
     pub judged: usize,
 }
 
 /// What becomes of one fatbin on one GPU.
 pub struct FatbinResult {
     pub result: LoadResult,
-    /// The fatbins to name, by their place in the case: itself, or the inputs that fail its link.
+    /// The fatbins to name, by their index in [`FileFatbins`]: itself, or the inputs that fail its
+    /// link.
     pub culprits: Vec<usize>,
 }
 
@@ -80,7 +83,8 @@ impl<'a> LoadChecker<'a> {
 }
 
 impl FileFatbins<'_> {
-    /// One for each fatbin that is judged. With no `gpu`, each image is judged on its own target.
+    /// The result on `gpu` of each fatbin that is judged. With no `gpu`, each image is judged on
+    /// its own target.
     pub fn results(&self, gpu: Option<Target>) -> Vec<FatbinResult> {
         let relink = self.relink(gpu);
         let mut left_out = self.left_out(gpu);
@@ -112,8 +116,9 @@ impl FileFatbins<'_> {
         self.fatbins.iter().copied().enumerate().skip(self.judged)
     }
 
-    /// Where a device link's cubins do not fit, the driver repeats the link from its inputs. Each
-    /// must have a cubin or PTX that fits; LTO IR does not serve.
+    /// What would come of the driver's repeating the device link from its inputs, as it does where
+    /// the link's cubins do not fit. Each input must have a cubin or PTX that fits; LTO IR does not
+    /// serve.
     fn relink(&self, gpu: Option<Target>) -> Option<FatbinResult> {
         let best = |(index, input): (usize, &Fatbin)| {
             let images = input

@@ -14,7 +14,7 @@ use crate::text::{joined, shortened};
 
 /// How many of a file's failing fatbins one finding describes.
 const MAX_DESCRIBED: usize = 3;
-/// Enough of a kernel's name to search the sources for.
+/// How much of a kernel's name is shown: enough to search the sources for.
 const NAME_WIDTH: usize = 80;
 
 /// Fatbins of one file that fail alike.
@@ -27,11 +27,12 @@ pub struct LoadFailure<'a> {
     pub has_link: bool,
     /// The fatbins themselves or, for a device link, the inputs at fault.
     pub culprits: Vec<&'a Fatbin>,
-    /// Empty when only the driver is judged.
+    /// The GPUs on which they fail. Empty when only the driver is judged.
     pub gpus: Vec<Target>,
 }
 
-/// An error here, unlike in `check`: the files are meant for this GPU under this driver.
+/// The finding for a GPU that is newer than the driver. It is an error here, unlike in `check`: the
+/// files are meant for this GPU under this driver.
 pub fn unknown_gpu(gpu: Target, deployment: &Deployment) -> Option<Finding> {
     Some(Finding {
         severity: Severity::Error,
@@ -40,7 +41,7 @@ pub fn unknown_gpu(gpu: Target, deployment: &Deployment) -> Option<Finding> {
 }
 
 impl LoadFailure<'_> {
-    /// `None` for an obstacle that is not the file's.
+    /// The finding that says why they fail. `None` for a cause that is not the file's.
     pub fn finding(&self, error: LoadError) -> Option<Finding> {
         let rebuild = self.rebuild();
         let (code, reason, fix) = match error {
@@ -206,7 +207,8 @@ fn older_toolkit(driver_gap: DriverGap) -> Option<String> {
     newest_release_for(driver_gap.driver).map(|row| format!("rebuild with CUDA {}", row.release))
 }
 
-/// A fatbin has no name, so its first kernel is what leads to the source file.
+/// One line on a fatbin: its first kernel, and its images. A fatbin has no name, so the kernel is
+/// what leads to the source file.
 fn describe(fatbin: &Fatbin) -> String {
     let mut kernels = fatbin.kernel_symbols();
     let first = kernels

@@ -18,7 +18,7 @@ use crate::text::some_of;
 /// How many fatbins got each verdict on one GPU.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct VerdictCounts {
-    /// `None` when only the driver is judged.
+    /// The GPU, or `None` when only the driver is judged.
     pub gpu: Option<Target>,
     pub fatbins: BTreeMap<LoadVerdict, usize>,
 }
@@ -37,15 +37,17 @@ impl VerdictCounts {
     }
 }
 
+/// Where a set of files loads, and what is wrong with them.
 #[derive(Debug, Default)]
 pub struct LoadReport {
-    /// One for each GPU, over all files.
+    /// The counts for each GPU, over all files.
     pub tallies: Vec<VerdictCounts>,
     /// The same for each file, in the files' order.
     pub tallies_by_file: Vec<Vec<VerdictCounts>>,
     pub findings: Vec<Finding>,
 }
 
+/// Judges every file for every GPU of the deployment, and applies the rules for `-rdc` code.
 pub fn check_loading(binaries: &[Binary], deployment: &Deployment) -> LoadReport {
     let checker = LoadChecker::new(binaries, deployment);
     let gpus = deployment.rows();
@@ -76,7 +78,8 @@ pub fn check_loading(binaries: &[Binary], deployment: &Deployment) -> LoadReport
     loading
 }
 
-/// It is no error, because packages hold such files as placeholders.
+/// The warning for binaries that have no bytes. It is no error, because packages hold such files as
+/// placeholders.
 pub fn empty_files(locations: &[Location]) -> Option<Finding> {
     let first = locations.first()?;
     let message = format!(
@@ -91,7 +94,8 @@ pub fn empty_files(locations: &[Location]) -> Option<Finding> {
     )
 }
 
-/// A verdict on part of a file is no verdict, so it is an error where one was asked for.
+/// The finding for a file with device code that no reader knows. A verdict on part of a file is no
+/// verdict, so it is an error where one was asked for.
 fn unreadable(binary: &Binary, is_judged: bool) -> Option<Finding> {
     binary.unreadable.first()?;
     let message = format!(
@@ -116,7 +120,8 @@ fn unreadable(binary: &Binary, is_judged: bool) -> Option<Finding> {
     )
 }
 
-/// A verdict on nothing would pass. Beside others, a file with only host code is no fault: `*.o` names some.
+/// The finding for files that have nothing to judge. A verdict on nothing would pass. Beside
+/// others, a file with only host code is no fault: `*.o` names some.
 fn no_device_code(binaries: &[Binary], tallies: &[VerdictCounts]) -> Option<Finding> {
     let fix = "check that these are the files that were built with CUDA";
     if tallies.first()?.verdict().is_none() {

@@ -13,6 +13,7 @@ struct RdcUnit<'a> {
     digest: Option<&'a blake3::Hash>,
 }
 
+/// A finding for each module id that several units have.
 pub fn collisions(binaries: &[Binary]) -> Vec<Finding> {
     // A linked file repeats the ids of the objects that went into it, so it is a group of its own.
     let mut holders: BTreeMap<(Option<usize>, &str), Vec<RdcUnit>> = BTreeMap::new();
@@ -36,7 +37,8 @@ pub fn collisions(binaries: &[Binary]) -> Vec<Finding> {
     findings.collect()
 }
 
-/// An object and its copies in archives or other directories are one unit, unless two of them lie side by side.
+/// The finding for units with one module id, unless they are copies. An object and its copies in
+/// archives or other directories are one unit, unless two of them lie side by side.
 fn collision(id: &str, units: &[RdcUnit]) -> Option<Finding> {
     let containers: HashSet<_> = units.iter().map(|unit| unit.location.container()).collect();
     let are_copies = units.iter().all(|unit| unit.digest == units[0].digest);
@@ -65,6 +67,7 @@ fn collision(id: &str, units: &[RdcUnit]) -> Option<Finding> {
     )
 }
 
+/// A finding for each program or shared library whose `-rdc` code was never device-linked.
 pub fn not_device_linked(binaries: &[Binary]) -> Vec<Finding> {
     let linked = binaries.iter().filter(|binary| binary.kind.is_linked());
     // A program may hold the device link for a library that it loads. One that also holds the unit
@@ -110,7 +113,8 @@ pub fn not_device_linked(binaries: &[Binary]) -> Vec<Finding> {
     linked.filter_map(finding).collect()
 }
 
-/// Without the units' targets, the link would be for the default one, and leave them all out.
+/// The commands that device-link the file's units. Without the units' targets, the link would be
+/// for the default one, and leave them all out.
 fn how_to_link(binary: &Binary) -> String {
     let units = || {
         binary

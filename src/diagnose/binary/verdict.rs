@@ -34,7 +34,7 @@ impl Deployment {
     }
 }
 
-/// Sorts best first.
+/// How a fatbin loads on a GPU, if it does. The best sorts first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum LoadVerdict {
@@ -56,6 +56,7 @@ impl fmt::Display for LoadVerdict {
     }
 }
 
+/// A driver that is too old, and the one that is needed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DriverGap {
     pub needed: DriverVersion,
@@ -78,7 +79,7 @@ pub enum LoadError {
     NoImage,
 }
 
-/// The best of several is the least.
+/// How code loads, or why it does not. The best of several is the least.
 pub type LoadResult = Result<LoadVerdict, LoadError>;
 
 impl Deployment {

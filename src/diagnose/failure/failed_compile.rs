@@ -5,14 +5,16 @@ use std::path::Path;
 use crate::args::Request;
 use crate::plan::StepKind;
 
+/// A compile that failed: what was asked, which step failed, and what its tool said.
 pub struct FailedCompile<'a> {
     pub request: &'a Request,
-    /// `None` where nvcc refused the command before any step.
+    /// The step that failed. `None` where nvcc refused the command before any step.
     pub step: Option<FailedStep<'a>>,
     /// What the tool wrote to standard error.
     pub text: &'a str,
 }
 
+/// The step that made a compile fail.
 pub struct FailedStep<'a> {
     pub kind: StepKind,
     pub source: Option<&'a Path>,

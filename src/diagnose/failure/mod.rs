@@ -12,6 +12,7 @@ use crate::args::Opt;
 use crate::error::Limit;
 use crate::text::either;
 
+/// Looks for one cause of a failed compile.
 type Rule = fn(&Checker, &FailedCompile) -> Option<Finding>;
 
 /// Each rule, after the words of which a tool must have said one. An ordinary error in the user's
@@ -89,7 +90,8 @@ fn out_of_memory(failure: &FailedCompile) -> Option<Finding> {
     Some(Finding::error(Code::OutOfMemory, message).fix(fix))
 }
 
-/// The clashes that have a quirk do not get here, so this one is new, or comes from a header of the user's.
+/// The finding for a function that the C library and the toolkit declare differently. The clashes
+/// that have a quirk do not get here, so this one is new, or comes from a header of the user's.
 fn libc_clash(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
     let toolkit = checker.toolkit();
     failure.says(&["math_functions.h", "mathcalls.h"]).then(|| {
@@ -140,7 +142,8 @@ fn module_twice(_: &Checker, _: &FailedCompile) -> Option<Finding> {
     ))
 }
 
-/// nvlink says `Input file 'k.o' newer than toolkit (129 vs 120)`.
+/// The finding for an object from a newer toolkit. nvlink says
+/// `Input file 'k.o' newer than toolkit (129 vs 120)`.
 fn newer_input(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
     let number: u32 = failure
         .between("newer than toolkit (", " vs")?
@@ -167,7 +170,8 @@ fn too_long(_: &Checker, _: &FailedCompile) -> Option<Finding> {
     )
 }
 
-/// cudrive's own steps name the file and the cure themselves.
+/// The finding for a tool that ran out of disk space. cudrive's own steps name the file and the
+/// cure themselves.
 fn disk_full(_: &Checker, failure: &FailedCompile) -> Option<Finding> {
     if failure.says(&["cudrive: error: "]) {
         return None;

@@ -41,6 +41,7 @@ pub fn sources(toolkit: &Toolkit) -> impl Iterator<Item = &Path> {
         .chain(toolkit.path(Part::Libdevice))
 }
 
+/// The entries of the view of `toolchain` that lies at `root`.
 pub fn of(root: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Tree> {
     let toolkit = &toolchain.toolkit;
     let mut view = ViewBuilder {
@@ -64,13 +65,14 @@ pub fn of(root: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Tree>
     Ok(view.tree)
 }
 
+/// Collects the entries of a view.
 struct ViewBuilder<'a> {
     machine: &'a Machine<'a>,
     tree: Tree,
 }
 
 impl ViewBuilder<'_> {
-    /// The first entry of a name wins, as on a search path.
+    /// Adds an entry. The first entry of a name wins, as on a search path.
     fn add(&mut self, path: impl Into<PathBuf>, entry: TreeEntry) {
         self.tree.entry(path.into()).or_insert(entry);
     }
@@ -153,8 +155,9 @@ fn pin(toolchain: &Toolchain) -> Result<String> {
     toml::to_string(&pin).map_err(Error::new)
 }
 
-/// The comment changes with the compiler, for the caches that identify one by this file. Where an
-/// upgrade has moved cudrive, the one on PATH takes over, and repairs the view.
+/// The script that is the view's `bin/nvcc`. Its comment changes with the compiler, for the caches
+/// that identify one by this file. Where an upgrade has moved cudrive, the one on PATH takes over,
+/// and repairs the view.
 fn launcher(view: &Path, machine: &Machine, toolchain: &Toolchain) -> Vec<u8> {
     let clang = toolchain
         .clang()

@@ -16,6 +16,8 @@ use crate::toolchain::{Machine, Toolchain};
 /// Where views live, inside the data directory.
 const VIEW_DIR: &str = "views";
 
+/// A directory that shows a toolkit in the shape that build systems expect, with cudrive as its
+/// nvcc.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct View {
     pub root: PathBuf,
@@ -68,7 +70,8 @@ impl View {
         })
     }
 
-    /// Builds keep this path, so it depends on neither cudrive's nor the toolkit's version.
+    /// The directory of the view of `toolchain`. Builds keep this path, so it depends on neither
+    /// cudrive's nor the toolkit's version.
     fn location(data_dir: &Path, toolchain: &Toolchain) -> PathBuf {
         let clang = toolchain
             .clang()

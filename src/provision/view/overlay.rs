@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::system::{Stamp, files, fingerprint};
 use crate::toolchain::{Part, Toolkit};
 
+/// The headers that the active quirks add at one end of the search path.
 #[derive(Debug, Default, Hash)]
 pub struct Overlay {
     /// Names and texts. Rows that name one header each add their text to it.

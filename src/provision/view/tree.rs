@@ -12,12 +12,15 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::system::{Stamp, files, fingerprint};
 
-/// Raised when the contents change for the same toolkit, so that existing views are brought up to date.
+/// The version of what views hold. It is raised when the contents change for the same toolkit, so
+/// that existing views are brought up to date.
 pub const FORMAT: u32 = 1;
 
-/// Written last. Its first line is a digest of the recipe and of the state of the paths on the other lines.
+/// The file that marks a tree as complete, and is written last. Its first line is a digest of the
+/// recipe and of the state of the paths on the other lines.
 const SEAL: &str = ".cudrive-seal";
 
+/// One file or link of a generated tree.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum TreeEntry {
     Link(PathBuf),
@@ -25,7 +28,7 @@ pub enum TreeEntry {
     Script(Vec<u8>),
 }
 
-/// Paths relative to the tree's root. Directories are implied.
+/// The entries of a generated tree, by their paths from its root. Directories are implied.
 pub type Tree = BTreeMap<PathBuf, TreeEntry>;
 
 /// Makes `root` hold `describe()`, unless it was made from the same `recipe` and is untouched since.

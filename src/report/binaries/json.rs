@@ -8,6 +8,7 @@ use crate::binary::{Binary, BinaryKind, Image, ImageTarget, ModuleRole, demangle
 use crate::cuda::Target;
 use crate::diagnose::binary::{LoadReport, LoadVerdict, VerdictCounts};
 
+/// What the JSON report of `inspect` holds beside its findings.
 #[derive(Serialize)]
 pub struct InspectFields<'a> {
     files: FilesJson<'a>,
@@ -23,6 +24,7 @@ impl<'a> InspectFields<'a> {
     }
 }
 
+/// The `files` array, from each binary and its verdicts.
 struct FilesJson<'a>(&'a [Binary], &'a [Vec<VerdictCounts>]);
 
 impl Serialize for FilesJson<'_> {
@@ -32,6 +34,7 @@ impl Serialize for FilesJson<'_> {
     }
 }
 
+/// One element of `files`.
 #[derive(Serialize)]
 struct FileJson<'a> {
     path: String,
@@ -73,6 +76,7 @@ impl<'a> FileJson<'a> {
     }
 }
 
+/// One of a file's `images`, with the fatbin that it is in.
 #[derive(Serialize)]
 struct ImageJson<'a> {
     #[serde(flatten)]
@@ -81,6 +85,7 @@ struct ImageJson<'a> {
     relocatable: bool,
 }
 
+/// One of a file's `kernels`.
 #[derive(Serialize)]
 struct KernelJson<'a> {
     name: String,
@@ -89,12 +94,14 @@ struct KernelJson<'a> {
     targets: BTreeSet<&'a ImageTarget>,
 }
 
+/// One of a file's `modules`.
 #[derive(Serialize)]
 struct ModuleJson<'a> {
     id: &'a str,
     role: ModuleRole,
 }
 
+/// The verdicts on one GPU.
 #[derive(Serialize)]
 struct GpuJson<'a> {
     gpu: Option<Target>,

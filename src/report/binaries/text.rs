@@ -9,13 +9,13 @@ use crate::diagnose::binary::VerdictCounts;
 use crate::report::text::{BOLD, printable, table};
 use crate::text::{counted, joined, shortened};
 
-/// More files than this are summed up together.
+/// The most files that are shown one by one. More are summed up together.
 const FILES_APART: usize = 3;
 /// The rows of a list in the summary.
 const ROWS: usize = 10;
 /// The width of a name in the summary.
 const NAME_WIDTH: usize = 40;
-/// A kernel that has all of more targets than this says so, in the summary, in one word.
+/// The most targets that the summary spells out for a kernel that has all of the file's.
 const TARGETS_SPELT: usize = 3;
 const LIST_HINT: &str = "--kernels lists them";
 
@@ -31,6 +31,7 @@ pub struct FullLists {
     pub kernels: bool,
 }
 
+/// The cells of a table, row by row.
 type Rows = Vec<Vec<String>>;
 
 pub fn render(binaries: &[Binary], tallies: &[VerdictCounts], lists: FullLists) -> String {
@@ -146,7 +147,8 @@ fn target_rows<'a>(images: impl Iterator<Item = &'a Image>) -> Rows {
     with_heading(&heading, rows)
 }
 
-/// A library can have many thousands, so the lines are written as they come, in fixed columns.
+/// A line for each image of the file. A library can have many thousands, so the lines are written
+/// as they come, in fixed columns.
 fn image_lines(binary: &Binary) -> String {
     let line = |[fatbin, kind, target, size, notes]: [&str; 5]| {
         let line = format!("  {fatbin:6}  {kind:6}  {target:7}  {size:>10}  {notes}");
@@ -242,7 +244,7 @@ fn verdict_row(tally: &VerdictCounts) -> Vec<String> {
     ]
 }
 
-/// No rows, no heading.
+/// The rows under their heading, or nothing if there are no rows.
 fn with_heading(heading: &[impl ToString], rows: impl Iterator<Item = Vec<String>>) -> Rows {
     let mut rows: Rows = rows.collect();
     if !rows.is_empty() {

@@ -13,12 +13,14 @@ use crate::toolchain::{
     Component, HostOptions, Layout, Machine, Platform, Rejected, Toolchain, Toolkit, VersionSource,
 };
 
+/// Every toolkit on the machine, and the places that were passed over.
 #[derive(Default, Serialize)]
 pub struct ToolkitList {
     toolkits: Vec<ListedToolkit>,
     skipped: Vec<SkippedToolkit>,
 }
 
+/// What `list` says of one usable toolkit.
 #[derive(Serialize)]
 struct ListedToolkit {
     #[serde(serialize_with = "lossy_path")]
@@ -42,17 +44,20 @@ struct ListedToolkit {
     mismatched: Vec<&'static str>,
 }
 
+/// What `list` says of one quirk of a toolkit.
 #[derive(Serialize)]
 struct ListedQuirk {
     id: &'static str,
     /// Whether its conditions hold on this machine.
     active: bool,
     summary: &'static str,
-    /// A row that holds for every release would only crowd the text.
+    /// Whether it holds for some releases only. A row that holds for every release would only crowd
+    /// the text.
     #[serde(skip)]
     depends_on_release: bool,
 }
 
+/// What `list` says of a toolkit that cannot be used.
 #[derive(Serialize)]
 struct SkippedToolkit {
     #[serde(serialize_with = "lossy_path")]

@@ -10,7 +10,8 @@ pub fn is_plain(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_./+-".contains(&byte)
 }
 
-/// Quotes only a word that needs it. Build tools look for flags such as `-arch=sm_80` unquoted.
+/// A word for `sh`, in quotes only if it needs them. Build tools look for flags such as
+/// `-arch=sm_80` unquoted.
 pub fn quoted(word: impl AsRef<OsStr>) -> OsString {
     let word = word.as_ref();
     let is_bare = |&byte: &u8| is_plain(byte) || b"=,:".contains(&byte);
@@ -30,7 +31,7 @@ pub fn single_quoted(word: &[u8]) -> Vec<u8> {
     [b"'", &word.replace("'", r"'\''")[..], b"'"].concat()
 }
 
-/// As nvcc's profile writes a word, which is the form that readers of `nvcc -v` expect.
+/// A word in double quotes. nvcc's profile writes words so, and readers of `nvcc -v` expect it.
 pub fn double_quoted(word: &[u8]) -> Vec<u8> {
     let escaped = ["\\", "\"", "$", "`"]
         .iter()

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+/// How a toolkit's files are arranged, which follows from who packaged it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layout {

@@ -34,7 +34,8 @@ pub(super) fn shapes(machine: &Machine, dir: &Path) -> Vec<Shape> {
     shapes
 }
 
-/// Those of which a tool in `dir/bin` can be a part. That leaves out the Python packages under `dir`.
+/// The installs that a tool in `dir/bin` can be a part of. That leaves out the Python packages
+/// under `dir`.
 pub(super) fn shapes_at(machine: &Machine, dir: &Path) -> Vec<Shape> {
     let pinned = pinned_by_view(machine, dir);
     let dir = enclosing_root(pinned.as_deref().unwrap_or(dir));
@@ -52,7 +53,8 @@ fn pinned_by_view(machine: &Machine, dir: &Path) -> Option<PathBuf> {
     Some(machine.root.dir(&pin.toolkit).unwrap_or(pin.toolkit))
 }
 
-/// People also name `bin`, or conda's `targets/x86_64-linux`.
+/// The root of the toolkit that `dir` is a well-known part of, else `dir` itself. People also name
+/// `bin`, or conda's `targets/x86_64-linux`.
 fn enclosing_root(dir: &Path) -> &Path {
     let dir = dir
         .parent()

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-/// Build tools disagree on the name for Arm: servers have the first, and Jetson the second.
+/// The two names of the Arm platform. Build tools disagree: servers have the first, and Jetson the
+/// second.
 const ARM: [&str; 2] = ["sbsa-linux", "aarch64-linux"];
 
 /// A name under `targets/`. Cross installs have names that are unknown here, such as `aarch64-qnx`.
@@ -12,7 +13,7 @@ const ARM: [&str; 2] = ["sbsa-linux", "aarch64-linux"];
 pub struct Platform(String);
 
 impl Platform {
-    /// Those that suit this processor, the usual one first.
+    /// The platforms that suit this processor, the usual one first.
     const NATIVE: &[&str] = if cfg!(target_arch = "aarch64") {
         &ARM
     } else {
@@ -23,7 +24,8 @@ impl Platform {
         Self(Self::NATIVE[0].to_owned())
     }
 
-    /// A cross install has several; an image of another machine has none that is native.
+    /// The native platform among `names`, else the first. A cross install has several; an image of
+    /// another machine has none that is native.
     pub(super) fn among(names: &[&str]) -> Option<Self> {
         let native = Self::NATIVE.iter().find(|name| names.contains(name));
         native

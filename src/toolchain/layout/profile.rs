@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Shape, ToolkitDir};
 use crate::toolchain::Machine;
 
+/// The text of an `nvcc.profile`, from which directories can be read.
 pub(in crate::toolchain) struct Profile<'a> {
     machine: &'a Machine<'a>,
     bin: &'a Path,

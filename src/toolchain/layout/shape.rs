@@ -6,7 +6,8 @@ use super::{Layout, Platform, ToolkitDir};
 use crate::toolchain::Machine;
 use crate::toolchain::versions::Packages;
 
-/// Where an install would have its components. Nothing says yet that they are there.
+/// The directories in which an install would have its components. Nothing says yet that they are
+/// there.
 #[derive(Debug, Clone)]
 pub(in crate::toolchain) struct Shape {
     /// A real path, which leads back to this shape and to no other.
@@ -48,7 +49,8 @@ impl Shape {
             .find_map(|dir| machine.root.file(&dir.join(name)))
     }
 
-    /// A program called nvcc with nothing of a toolkit around it is some wrapper.
+    /// Whether a real compiler is there. A program called nvcc with nothing of a toolkit around it
+    /// is some wrapper.
     pub fn has_compiler(&self, machine: &Machine) -> bool {
         let has = |name| self.find_in_bin(machine, name).is_some();
         has("ptxas") || (has("nvcc") && (has("nvcc.profile") || self.root.join("nvvm").exists()))

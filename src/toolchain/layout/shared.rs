@@ -34,10 +34,12 @@ const CUDA_NAMES: &[&str] = &[
 /// Other software whose names start in the same way.
 const OTHER_NAMES: &[&str] = &["cups", "curl", "curses", "nvme", "nvidia-"];
 
+/// A directory that holds some of a toolkit's headers or libraries.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ToolkitDir {
     pub dir: PathBuf,
-    /// Like `/usr/include`, which must never go on a search path as a whole.
+    /// Whether other software has files there too, as in `/usr/include`. Such a directory must
+    /// never go on a search path as a whole.
     shared: bool,
 }
 

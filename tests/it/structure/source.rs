@@ -378,10 +378,11 @@ impl Visit<'_> for SourceFile {
                 (Some(name), method) => self.calls.push(call_on(&name, &method)),
                 (None, _) => {}
             },
-            Expr::Binary(both) if matches!(both.op, BinOp::Eq(_) | BinOp::Ne(_)) => {
-                if is_kind_of_step(&both.left) || is_kind_of_step(&both.right) {
-                    self.tests_of_kind.push("compares a step's kind");
-                }
+            Expr::Binary(both)
+                if matches!(both.op, BinOp::Eq(_) | BinOp::Ne(_))
+                    && (is_kind_of_step(&both.left) || is_kind_of_step(&both.right)) =>
+            {
+                self.tests_of_kind.push("compares a step's kind");
             }
             Expr::Match(syn::ExprMatch { expr, .. }) | Expr::Let(syn::ExprLet { expr, .. })
                 if is_kind_of_step(expr) =>
