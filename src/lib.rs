@@ -18,10 +18,12 @@ pub mod fuzzing;
 #[cfg(test)]
 #[path = "../tests/it/support/generated.rs"]
 mod generated;
+mod inputs;
 mod plan;
 mod provision;
 mod report;
 mod run;
+mod store;
 mod system;
 mod text;
 mod toolchain;

@@ -1,48 +1,41 @@
-//! The scratch files of one run. After a hit a file is only a digest; it is unpacked when a step
+//! The scratch files of one compile. After a hit a file is only a digest. It is unpacked when a step
 //! that really runs needs it, so a full hit unpacks nothing but the result.
 
 use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Cursor, Read};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::ByteSlice;
 
-use super::digest::Digest;
-use super::store::Store;
-use super::subject::scratch_names;
-use super::verdict::Miss;
-use crate::plan::{Step, StepKind};
+use crate::plan::{File, FileType, Order, Step, StepId};
+use crate::store::{Digest, Lost, Store};
 use crate::system::lock;
 
-/// Stands for the scratch directory in what is stored. No source text holds a NUL.
-const PLACEHOLDER: &[u8] = b"\0scratch\0";
-
-/// cicc writes the stub's own path into it.
-fn names_the_directory(name: &OsStr) -> bool {
-    name.as_bytes().ends_with(b".stub.c")
-}
+/// What stands for the scratch directory in a stored stub, which holds its own path. No source text holds a NUL.
+const SCRATCH_MARK: &[u8] = b"\0scratch\0";
 
 /// The outputs of a step that was a hit. They come to the disk together, before any is read.
-pub struct Packed<'a> {
-    pub step: &'a Step,
+pub struct PackedOutputs {
+    pub id: StepId,
+    pub step: Arc<Step>,
     digests: Vec<Digest>,
     /// Set once the files are there, or cannot be had.
     pub arrival: OnceLock<()>,
 }
 
-#[derive(Clone)]
-struct Known<'a> {
+/// A scratch file whose digest is known.
+struct KnownFile {
     digest: Digest,
-    packed: Option<Arc<Packed<'a>>>,
+    packed: Option<Arc<PackedOutputs>>,
 }
 
+/// What is known of the files in a scratch directory.
 pub struct Intermediates<'a> {
     dir: &'a Path,
-    known: Mutex<HashMap<OsString, Known<'a>>>,
+    known: Mutex<HashMap<File, KnownFile>>,
 }
 
 impl<'a> Intermediates<'a> {
@@ -53,32 +46,24 @@ impl<'a> Intermediates<'a> {
         }
     }
 
-    pub fn dir(&self) -> &'a Path {
-        self.dir
-    }
-
-    pub fn path(&self, name: &OsStr) -> PathBuf {
-        self.dir.join(name)
-    }
-
-    /// A file on the disk, in the form in which it is hashed and stored.
-    pub fn open(&self, name: &OsStr) -> io::Result<Box<dyn Read + Send>> {
-        if names_the_directory(name) {
-            let text =
-                fs::read(self.path(name))?.replace(self.dir.as_os_str().as_bytes(), PLACEHOLDER);
+    /// Opens a file on the disk, in the form in which it is hashed and stored.
+    pub fn open(&self, file: &File) -> io::Result<Box<dyn Read>> {
+        let path = file.path(self.dir);
+        if file.file_type == FileType::Stub {
+            let text = fs::read(path)?.replace(self.dir.as_os_str().as_bytes(), SCRATCH_MARK);
             return Ok(Box::new(Cursor::new(text)));
         }
-        Ok(Box::new(File::open(self.path(name))?))
+        Ok(Box::new(fs::File::open(path)?))
     }
 
-    pub fn digest(&self, name: &OsStr) -> Option<Digest> {
-        if let Some(known) = lock(&self.known).get(name) {
+    pub fn digest(&self, file: &File) -> Option<Digest> {
+        if let Some(known) = lock(&self.known).get(file) {
             return Some(known.digest);
         }
-        let digest = Digest::of_reader(self.open(name).ok()?).ok()?;
+        let digest = Digest::of_reader(self.open(file).ok()?).ok()?;
         lock(&self.known).insert(
-            name.to_owned(),
-            Known {
+            file.clone(),
+            KnownFile {
                 digest,
                 packed: None,
             },
@@ -87,66 +72,69 @@ impl<'a> Intermediates<'a> {
     }
 
     /// Notes that the store holds a step's outputs.
-    pub fn promise(&self, step: &'a Step, digests: Vec<Digest>) {
-        let packed = Arc::new(Packed {
-            step,
+    pub fn note_packed(&self, id: StepId, step: &Arc<Step>, digests: Vec<Digest>) {
+        let packed = Arc::new(PackedOutputs {
+            id,
+            step: step.clone(),
             digests,
             arrival: OnceLock::new(),
         });
-        let outputs = scratch_names(&step.outputs).zip(&packed.digests);
-        let known = outputs.map(|(name, &digest)| {
-            (
-                name.to_owned(),
-                Known {
-                    digest,
-                    packed: Some(Arc::clone(&packed)),
-                },
-            )
-        });
-        lock(&self.known).extend(known);
+        let mut known = lock(&self.known);
+        for (file, &digest) in step.outputs.iter().zip(&packed.digests) {
+            let packed = Some(packed.clone());
+            known.insert(file.clone(), KnownFile { digest, packed });
+        }
     }
 
     /// Notes that a step has written its outputs anew.
     pub fn forget(&self, step: &Step) {
         let mut known = lock(&self.known);
-        scratch_names(&step.outputs).for_each(|name| drop(known.remove(name)));
-        // An unknown tool may have changed any file.
-        known.retain(|_, _| step.kind != StepKind::Unknown);
-    }
-
-    /// The hits whose files a step may read. An unknown tool may read any.
-    pub fn packed_inputs(&self, step: &Step) -> Vec<Arc<Packed<'a>>> {
-        let known = lock(&self.known);
-        let packed = |known: &Known<'a>| known.packed.clone();
-        if step.kind == StepKind::Unknown {
-            return known.values().filter_map(packed).collect();
+        match step.policy.order {
+            Order::Barrier => known.clear(),
+            _ => step
+                .outputs
+                .iter()
+                .for_each(|file| drop(known.remove(file))),
         }
-        scratch_names(&step.inputs)
-            .filter_map(|name| known.get(name))
-            .filter_map(packed)
-            .collect()
     }
 
-    /// Writes new files, so they have a fresh mtime and the caller's umask. After a failure, none is left.
-    pub fn unpack(&self, packed: &Packed, store: &Store) -> Result<(), Miss> {
-        let names = || scratch_names(&packed.step.outputs);
-        let unpacked = names()
-            .zip(&packed.digests)
-            .try_for_each(|(name, &digest)| self.unpack_file(name, digest, store));
-        unpacked.inspect_err(|_| names().for_each(|name| drop(fs::remove_file(self.path(name)))))
+    /// The hits whose files a step may read.
+    pub fn packed_inputs(&self, step: &Step) -> Vec<Arc<PackedOutputs>> {
+        let known = lock(&self.known);
+        let packed = |known: &KnownFile| known.packed.clone();
+        match step.policy.order {
+            Order::Barrier => known.values().filter_map(packed).collect(),
+            _ => step
+                .inputs
+                .iter()
+                .filter_map(|file| packed(known.get(file)?))
+                .collect(),
+        }
     }
 
-    fn unpack_file(&self, name: &OsStr, digest: Digest, store: &Store) -> Result<(), Miss> {
-        let no_room = |_| Miss::Evicted;
-        if names_the_directory(name) {
+    /// Writes a hit's outputs as new files, with a fresh mtime and the caller's umask. After a failure, none is left.
+    pub fn unpack(&self, packed: &PackedOutputs, store: &Store) -> Result<(), Lost> {
+        let files = &packed.step.outputs;
+        let unpacked = (files.iter().zip(&packed.digests))
+            .try_for_each(|(file, &digest)| self.unpack_file(file, digest, store));
+        unpacked.inspect_err(|_| {
+            files
+                .iter()
+                .for_each(|file| drop(fs::remove_file(file.path(self.dir))))
+        })
+    }
+
+    fn unpack_file(&self, file: &File, digest: Digest, store: &Store) -> Result<(), Lost> {
+        let (path, no_room) = (file.path(self.dir), |_| Lost::Absent);
+        if file.file_type == FileType::Stub {
             let mut text = Vec::new();
             store.get_content(digest, &mut text)?;
             return fs::write(
-                self.path(name),
-                text.replace(PLACEHOLDER, self.dir.as_os_str().as_bytes()),
+                path,
+                text.replace(SCRATCH_MARK, self.dir.as_os_str().as_bytes()),
             )
             .map_err(no_room);
         }
-        store.get_content(digest, File::create(self.path(name)).map_err(no_room)?)
+        store.get_content(digest, fs::File::create(path).map_err(no_room)?)
     }
 }

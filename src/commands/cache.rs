@@ -6,10 +6,11 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use crate::cache::{self, Counts, Ledger, MISSES, REFUSALS, Reason};
 use crate::config::{Environment, Options, Settings, Size};
 use crate::error::{Error, Result};
+use crate::inputs::{MISSES, REFUSALS, Reason};
 use crate::report::{Report, ReportOptions, text};
+use crate::store::{self, Counts, Ledger};
 
 /// Show the cache's statistics, or empty it
 #[derive(Debug, clap::Args)]
@@ -51,7 +52,7 @@ impl Args {
         match self.action {
             Action::Stats { zero, report } => stats(&root, settings.cache_size, zero, &report),
             Action::Clear => {
-                let gone = cache::clear(&root).map_err(cannot_change(&root))?;
+                let gone = store::clear(&root).map_err(cannot_change(&root))?;
                 super::output::print(format!(
                     "removed {} files, {}\n",
                     gone.files,
@@ -80,7 +81,7 @@ fn stats(root: &Path, limit: u64, zero: bool, options: &ReportOptions) -> Result
     } else {
         Ledger::read(root).counts
     };
-    let extent = cache::measure(root);
+    let extent = store::measure(root);
     let fields = Stats {
         directory: root.display().to_string(),
         size: extent.size,

@@ -12,6 +12,7 @@ mod env;
 mod inspect;
 mod install;
 mod list;
+mod log;
 #[cfg(test)]
 mod manual;
 mod output;
@@ -52,12 +53,14 @@ pub fn main() -> ExitCode {
             .first()
             .and_then(|word| word.to_str())
             .is_some_and(CliCommand::has_subcommand);
-    let outcome = Environment::of_process().and_then(|env| match is_subcommand {
-        true => Cli::parse_from(["cudrive".into()].into_iter().chain(args))
-            .command
-            .run(&env),
-        false => compile::main(args, &caller, &env),
-    });
+    let outcome = Environment::of_process()
+        .and_then(|env| log::start(&env).map(|()| env))
+        .and_then(|env| match is_subcommand {
+            true => Cli::parse_from(["cudrive".into()].into_iter().chain(args))
+                .command
+                .run(&env),
+            false => compile::main(args, &caller, &env),
+        });
     outcome.unwrap_or_else(|error| {
         warn(error.render());
         ExitCode::from(if is_subcommand {

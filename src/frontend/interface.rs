@@ -6,6 +6,7 @@ use super::reply::Answer;
 use crate::args::Request;
 use crate::error::Result;
 use crate::plan::Plan;
+use crate::run::RunnerLayer;
 use crate::toolchain::{Machine, Toolkit};
 
 /// One way to turn an nvcc command line into steps.
@@ -14,6 +15,9 @@ use crate::toolchain::{Machine, Toolkit};
 pub trait FrontEnd {
     /// All that planning needs to know of the machine, as plain data.
     type Facts<'a>;
+
+    /// The runner for the steps that [`Self::add_helpers`] plans, if it plans any.
+    const RUNNER: Option<RunnerLayer> = None;
 
     /// Answers a query such as `--version`. `None` if the request is no query, or if this front end
     /// cannot answer for `toolkit`. It takes no toolchain, so that a query needs no host compiler.
@@ -24,4 +28,7 @@ pub trait FrontEnd {
 
     /// Plans the steps, with no I/O.
     fn plan(request: &Request, facts: &Self::Facts<'_>) -> Result<Plan, NoPlan>;
+
+    /// Adds to a plan that uses the cache the front end's own steps for a miss, with no I/O.
+    fn add_helpers(_: &mut Plan) {}
 }

@@ -1,12 +1,13 @@
 //! A plan's edges, which follow from the files that its steps read and write.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::builtin::Builtin;
 use super::file::File;
 use super::policy::Order;
-use super::step::{Action, Step};
+use super::step::{Action, Step, StepId};
 
+/// Which steps of a plan wait for which.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Graph {
     /// For each step, the steps that it waits for. An ordered step waits for all earlier ones besides.
@@ -14,6 +15,7 @@ pub struct Graph {
     pub after: Vec<Vec<usize>>,
 }
 
+/// The steps so far that have touched one file.
 #[derive(Default)]
 struct Uses {
     writer: Option<usize>,
@@ -56,5 +58,14 @@ impl Graph {
             }
         }
         Self { after }
+    }
+
+    /// The edges between the steps' ids, which are `ids`.
+    pub fn by_id(&self, ids: &[StepId]) -> BTreeMap<StepId, Vec<StepId>> {
+        let edges = self
+            .after
+            .iter()
+            .map(|after| after.iter().map(|&at| ids[at]).collect());
+        ids.iter().copied().zip(edges).collect()
     }
 }

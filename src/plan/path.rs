@@ -24,6 +24,12 @@ pub enum Root {
     Scratch,
 }
 
+impl std::fmt::Display for Root {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// A path, divided into its root's directory and the rest.
 ///
 /// Two are equal if they name the same file in the same way, whichever root it was put under.

@@ -50,6 +50,7 @@ impl RootDirs<'_> {
             Action::Builtin(builtin) => self.files(builtin.files_mut().into_iter().flatten()),
             // Its text is script, in which a path cannot be told from the rest.
             Action::Shell(line) => self.files(line.files_mut()),
+            Action::Expand(_) => {}
             Action::Spawn(command) => {
                 self.path(&mut command.program);
                 self.files(command.args.iter_mut().flat_map(Arg::files_mut));

@@ -91,6 +91,7 @@ fn redirect(action: &mut Action, from: &File, to: &File) -> bool {
         Action::Spawn(command) => files_in(&mut command.args),
         Action::Shell(line) => files_in(std::slice::from_mut(line)),
         Action::Builtin(builtin) => builtin.files_mut().into_iter().flatten().collect(),
+        Action::Expand(_) => Vec::new(),
     };
     let mention = files.into_iter().rfind(|file| *file == from);
     mention.map(|file| *file = to.clone()).is_some()

@@ -1,6 +1,7 @@
 //! One step: the same value is printed by `--plan`, hashed by the cache and spawned by the runner.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -42,6 +43,53 @@ pub enum Action {
     /// shell as data.
     Shell(Arg),
     Builtin(Builtin),
+    /// Work whose steps are known only as it goes along. They join the compile as it runs.
+    Expand(Expansion),
+}
+
+/// What an expanding step is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Expansion {
+    IdentifyTool,
+    PrecompileHeaders,
+}
+
+/// The steps that it expands into, in words.
+impl fmt::Display for Expansion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::IdentifyTool => "probes of the tool, unless it is known",
+            Self::PrecompileHeaders => {
+                "trials and builds of precompiled headers, unless they are there"
+            }
+        })
+    }
+}
+
+/// What a step needs only when the cache lacks its result, and may store it. None of it changes the
+/// result, so none of it is in the key.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct OnMiss {
+    /// The steps that run on this one's behalf. A plan lists them just before it.
+    #[serde(skip)]
+    pub helpers: Vec<Step>,
+    /// The arguments that follow the command's own.
+    pub args: Vec<Arg>,
+    /// The Make rule in which a compiler lists the headers that it has read.
+    pub header_list: Option<File>,
+    /// Whether it is `args` that ask for that list, and not the command itself.
+    pub asks_for_header_list: bool,
+}
+
+/// A step's number in `--plan`, in the trace and in the log.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct StepId(pub usize);
+
+impl fmt::Display for StepId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }
 
 /// One piece of a compile's work, with all that is needed to run it.
@@ -62,6 +110,7 @@ pub struct Step {
     #[serde(serialize_with = "serialize_source")]
     pub source: Option<PathBuf>,
     pub target: Option<Target>,
+    pub on_miss: OnMiss,
     /// The lines that `-v` prints for this step, without their `#$ `.
     #[serde(skip)]
     pub echo: Vec<Arg>,
@@ -78,6 +127,7 @@ impl Step {
             outputs: Vec::new(),
             source: None,
             target: None,
+            on_miss: OnMiss::default(),
             echo: Vec::new(),
         }
     }
@@ -104,6 +154,34 @@ impl Step {
     /// failed compile leaves the files that nvcc would have left.
     pub fn is_ordered(&self) -> bool {
         self.policy.order != Order::Free || !self.outputs.iter().all(File::is_scratch)
+    }
+
+    /// Whether all that the step makes is scratch files that are the same in every run.
+    pub fn has_storable_outputs(&self) -> bool {
+        // Source text is printed if it has no file, and would spell out a scratch input's random path.
+        let is_unsteady_text = self.policy.writes_source_text
+            && (self.outputs.is_empty() || self.inputs.iter().any(File::is_scratch));
+        !is_unsteady_text && self.outputs.iter().all(File::is_scratch)
+    }
+
+    /// The step's helpers with their ids, where its own is `id`.
+    pub fn helpers(&self, id: StepId) -> impl Iterator<Item = (StepId, &Self)> {
+        let helpers = &self.on_miss.helpers;
+        (id.0 - helpers.len()..).map(StepId).zip(helpers)
+    }
+
+    /// The program and its own arguments, for a reader. Empty if the step starts no program itself.
+    pub fn words(&self, scratch: &Path) -> Vec<OsString> {
+        match &self.action {
+            Action::Spawn(command) => {
+                let args = command.args.iter().map(|arg| arg.show(scratch));
+                std::iter::once(command.program.resolve(scratch).into())
+                    .chain(args)
+                    .collect()
+            }
+            Action::Shell(line) => vec!["sh".into(), "-c".into(), line.show(scratch)],
+            Action::Builtin(_) | Action::Expand(_) => Vec::new(),
+        }
     }
 
     /// The step's name for a reader, such as `ptxas k.cu sm_80`.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::arg::Arg;
 use super::kind::StepKind;
-use super::step::{Action, Step};
+use super::step::{Action, Step, StepId};
 
-/// Steps in the order in which they are reported, which is nvcc's. Edges follow from their files.
+/// The steps of one compile, in the order in which they are reported, which is nvcc's. Edges follow from their files.
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     /// Warnings from planning, shown once before any step.
@@ -17,9 +17,21 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// With `--keep`, the directory that stands in for the private scratch directory.
     pub keep_dir: Option<PathBuf>,
+    /// Whether results are looked up and stored. See [`Self::use_cache`].
+    pub uses_cache: bool,
 }
 
 impl Plan {
+    /// The id of each step. The numbers between them belong to their helpers.
+    pub fn ids(&self) -> Vec<StepId> {
+        let mut next = 0;
+        let id = |step: &Step| {
+            next += step.on_miss.helpers.len() + 1;
+            StepId(next - 1)
+        };
+        self.steps.iter().map(id).collect()
+    }
+
     /// Makes links name `run_path` for the loader, if it holds `dir`. The linker itself heeds
     /// `LD_RUN_PATH` only where there is no `-rpath`, and lld never.
     pub fn keep_run_path(&mut self, run_path: Option<&OsStr>, dir: &Path) {

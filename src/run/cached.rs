@@ -1,160 +1,181 @@
-//! Puts the cache in front of the executor.
+//! The runner that asks the cache first, and stores what the next runner makes.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::Mutex;
-use std::time::SystemTime;
+use std::sync::Arc;
 
-use super::Context;
-use super::done::{Account, Done, Status};
-use super::executor::Executor;
-use super::schedule::{Execute, Priority};
-use crate::cache::{Cache, Executed, Lookup, Printed, Ran, ToRun, Verdict};
-use crate::plan::{Plan, Step, StepKind};
-use crate::system::lock;
+use super::events::{Event, Stopwatch};
+use super::identify::identify;
+use super::outcome::Outcome;
+use super::runner::{Runner, Task};
+use super::schedule::Defer;
+use crate::cache::{Cache, Lookup, PendingResult, StepResult, Verdict};
+use crate::inputs::{Inputs, Miss, Uncacheable, objects_to_listing};
+use crate::plan::OnMiss;
+use crate::store::Key;
+use crate::system::Moment;
 
-impl Executed for Done {
-    fn exit_code(&self) -> Option<u8> {
-        match self.status {
-            Status::Exited(code) => Some(code),
-            Status::Signalled(_) => None,
-        }
-    }
+/// The key that a step has missed under, and why. Or why its result cannot be stored.
+type Missed = Result<(Key, Miss), Uncacheable>;
 
-    fn stdout(&self) -> &[u8] {
-        &self.stdout
-    }
-
-    fn stderr(&self) -> &[u8] {
-        &self.stderr
-    }
+/// The first runner of a compile that uses the cache.
+pub struct CachedRunner<'a, 'worker> {
+    pub cache: &'a Cache<'a>,
+    pub inputs: &'a Inputs<'a>,
+    pub next: &'a dyn Runner,
+    /// Where to leave the work that no step waits for.
+    pub defer: Defer<'worker, 'a>,
 }
 
-/// Work that fills the cache, and that no step waits for.
-enum Chore<'a> {
-    Prepare,
-    File(Box<Ran<'a>>),
-}
-
-/// A long plan may never leave a worker idle. Past this, results are filed as they come.
-const MOST_CHORES: usize = 24;
-
-pub struct Cached<'a> {
-    executor: &'a Executor<'a>,
-    plan: &'a Plan,
-    cache: Option<Cache<'a>>,
-    explains: bool,
-    /// Steps that have been looked up in vain, and wait for a worker.
-    missed: Mutex<HashMap<usize, Box<ToRun<'a>>>>,
-    chores: Mutex<VecDeque<(Priority, Chore<'a>)>>,
-}
-
-impl<'a> Cached<'a> {
-    pub fn new(
-        executor: &'a Executor<'a>,
-        plan: &'a Plan,
-        context: &Context<'a>,
-        terminal: bool,
-    ) -> Self {
-        Self {
-            executor,
-            plan,
-            cache: Cache::open(
-                context.settings,
-                context.env,
-                plan,
-                executor.dir(),
-                terminal,
-            ),
-            explains: context.settings.explain,
-            missed: Mutex::default(),
-            chores: Mutex::default(),
-        }
-    }
-
-    pub fn close(self) {
-        self.cache.into_iter().for_each(Cache::close);
-    }
-
-    fn account(&self, step: usize, verdict: Verdict, mut details: Vec<String>) -> Option<Account> {
-        let is_miss = matches!(verdict, Verdict::Miss(_));
-        let cache = self.cache.as_ref().filter(|_| self.explains && is_miss);
-        let key = cache.and_then(|cache| cache.describe(&self.plan.steps[step]));
-        details.extend(key.iter().flat_map(|key| key.lines()).map(str::to_owned));
-        Some(Account { verdict, details })
-    }
-}
-
-impl Execute for Cached<'_> {
-    /// A hit takes no worker, no job slot and none of the memory budget.
-    fn at_once(&self, priority: Priority) -> Option<Done> {
-        let step = priority.step();
-        let start = SystemTime::now();
-        match self
-            .cache
-            .as_ref()
-            .map(|cache| cache.lookup(&self.plan.steps[step]))
-        {
-            Some(Lookup::Hit(Printed { stdout, stderr })) => {
-                let cache = self.account(step, Verdict::Hit, Vec::new());
-                return Some(Done {
-                    stdout,
-                    stderr,
-                    cache,
-                    ..Done::since(start)
+impl Runner for CachedRunner<'_, '_> {
+    fn run(&self, task: &Task) -> Outcome {
+        let stopwatch = Stopwatch::start();
+        let missed = match self.cache.lookup(task.id, &task.step) {
+            Ok(Lookup {
+                key,
+                found: Ok(messages),
+            }) => {
+                task.emit(Event::LookedUp {
+                    verdict: Verdict::Hit,
+                    key: Some(key),
+                    span: stopwatch.stop(),
                 });
+                return Outcome::success(messages);
             }
-            Some(Lookup::Run(to_run)) => {
-                lock(&self.chores)
-                    .extend(to_run.may_be_stored().then_some((priority, Chore::Prepare)));
-                lock(&self.missed).insert(step, to_run);
-            }
-            None => {}
-        }
-        // The caller starts the program of `-run`, once the scratch space is gone.
-        (self.plan.steps[step].kind == StepKind::Run).then(|| Done::since(start))
-    }
-
-    fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {
-        let step = priority.step();
-        let to_run = lock(&self.missed).remove(&step);
-        let Some((cache, to_run)) = self.cache.as_ref().zip(to_run) else {
-            return report(self.executor.perform(&self.plan.steps[step], priority));
+            Ok(Lookup {
+                key,
+                found: Err(miss),
+            }) => Ok((key, miss)),
+            Err(refusal) => Err(refusal),
         };
-        let perform = |step: &Step| self.executor.perform(step, priority);
-        let (done, mut ran) = cache.run(*to_run, &perform);
-        let notes = std::mem::take(&mut ran.notes);
-        let mut verdict = ran.verdict();
-        // `--explain` says whether the result could be stored, which only filing shows.
-        if self.explains
-            || !matches!(verdict, Verdict::Miss(_))
-            || lock(&self.chores).len() > MOST_CHORES
-        {
-            verdict = cache.file(ran, &perform);
-        } else {
-            lock(&self.chores).push_back((priority, Chore::File(Box::new(ran))));
-        }
-        report(Done {
-            cache: self.account(step, verdict, notes),
-            ..done
+        self.run_missed(task, missed, stopwatch)
+    }
+}
+
+impl CachedRunner<'_, '_> {
+    /// Runs a step whose result is not in the cache. `lookup` has run since it was looked for.
+    fn run_missed(&self, task: &Task, missed: Missed, lookup: Stopwatch) -> Outcome {
+        let (verdict, key) = match &missed {
+            Ok((key, miss)) => (Verdict::Miss(miss.clone()), Some(key.clone())),
+            Err(refusal) => (Verdict::Uncacheable(refusal.clone()), None),
+        };
+        task.emit(Event::LookedUp {
+            verdict,
+            key,
+            span: lookup.stop(),
         });
-    }
-
-    fn has_chores(&self) -> bool {
-        !lock(&self.chores).is_empty()
-    }
-
-    fn do_chores(&self) {
-        let next = || self.cache.as_ref().zip(lock(&self.chores).pop_front());
-        while let Some((cache, (priority, chore))) = next() {
-            let perform = |step: &Step| self.executor.perform(step, priority);
-            match chore {
-                Chore::Prepare => cache.prepare(&self.plan.steps[priority.step()], &perform),
-                Chore::File(ran) => drop(cache.file(*ran, &perform)),
+        if let Err(failure) = self.unpack_inputs(task) {
+            task.ran(Stopwatch::start(), failure.status);
+            refuse(task, Uncacheable::Failed);
+            return failure;
+        }
+        let Ok((key, miss)) = missed else {
+            return self.run_unstored(task);
+        };
+        match self.cache.before_run(&task.step, key, miss) {
+            Ok(pending) => self.run_and_store(task, pending),
+            Err(refusal) => {
+                refuse(task, refusal);
+                self.run_unstored(task)
             }
         }
     }
 
-    fn cancel(&self) {
-        self.executor.cancel();
+    /// Brings the outputs of earlier hits to the disk. Where they prove to be lost, their step runs
+    /// after all. Its messages have been shown already, so only its failure is passed on.
+    fn unpack_inputs(&self, task: &Task) -> Result<(), Outcome> {
+        for packed in self.cache.packed_inputs(&task.step) {
+            let mut failure = None;
+            packed.arrival.get_or_init(|| {
+                if let Err(miss) = self.cache.unpack(&packed) {
+                    let (writer, lookup) = (
+                        task.for_step(packed.id, packed.step.clone()),
+                        Stopwatch::start(),
+                    );
+                    let missed = self.cache.key(&writer.step).map(|key| (key, miss));
+                    failure = Some(self.run_missed(&writer, missed, lookup))
+                        .filter(|outcome| !outcome.is_success());
+                }
+            });
+            failure.map_or(Ok(()), Err)?;
+        }
+        Ok(())
     }
+
+    /// Runs a step as it would run with the cache off.
+    fn run_unstored(&self, task: &Task) -> Outcome {
+        let mut plain = task.clone();
+        if plain.step.on_miss != OnMiss::default() {
+            Arc::make_mut(&mut plain.step).on_miss = OnMiss::default();
+        }
+        let outcome = self.next.run(&plain);
+        self.cache.after_run(&task.step);
+        outcome
+    }
+
+    fn run_and_store(&self, task: &Task, pending: PendingResult) -> Outcome {
+        let Self {
+            cache,
+            inputs,
+            next,
+            ..
+        } = *self;
+        let has_tool = task.step.policy.tool.is_some();
+        if has_tool && inputs.store().is_writable() {
+            // The tool is hashed while it runs, so that storing its result need not wait for that.
+            let task = task.clone();
+            (self.defer)(Box::new(move || {
+                drop(identify(&task, inputs, next, Moment::now()))
+            }));
+        }
+        let mut outcome = next.run(task);
+        cache.after_run(&task.step);
+        // The user must not see a message about flags that only the cache has asked for.
+        if task.step.on_miss.asks_for_header_list
+            && objects_to_listing(&task.step, inputs, &outcome.messages.stderr)
+        {
+            refuse(task, Uncacheable::UnknownTool);
+            return self.run_unstored(task);
+        }
+        let Some(outputs) = outcome
+            .is_success()
+            .then(|| cache.output_digests(&task.step))
+            .flatten()
+        else {
+            refuse(task, Uncacheable::Failed);
+            return outcome;
+        };
+        if !inputs.store().is_writable() {
+            refuse(task, Uncacheable::Unwritable);
+            return outcome;
+        }
+        let precompiled = std::mem::take(&mut outcome.precompiled);
+        let result = StepResult {
+            outputs,
+            messages: outcome.messages.clone(),
+            precompiled,
+        };
+        let task = task.clone();
+        (self.defer)(Box::new(move || {
+            let identity = has_tool
+                .then(|| identify(&task, inputs, next, pending.started))
+                .transpose();
+            let stopwatch = Stopwatch::start();
+            let stored =
+                identity.and_then(|identity| cache.store(&task.step, &pending, result, identity));
+            let verdict =
+                stored.map_or_else(Verdict::Uncacheable, |()| Verdict::Miss(pending.miss));
+            task.emit(Event::Stored {
+                verdict,
+                span: stopwatch.stop(),
+            });
+        }));
+        outcome
+    }
+}
+
+/// Reports that a step's result will not be stored.
+fn refuse(task: &Task, refusal: Uncacheable) {
+    task.emit(Event::Stored {
+        verdict: Verdict::Uncacheable(refusal),
+        span: Stopwatch::start().stop(),
+    });
 }

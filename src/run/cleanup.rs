@@ -12,6 +12,7 @@ use signal_hook::low_level::emulate_default_handler;
 
 use crate::system::{Stamp, lock};
 
+/// All that a fatal signal has to undo.
 pub struct Registry {
     /// The process groups of running tools.
     pub groups: Vec<Pid>,
@@ -26,13 +27,19 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     refunds: Vec::new(),
 });
 
-/// After a fatal signal this never returns, so nothing new is started or reported.
+/// Waits for ever if a fatal signal is being handled, which ends the process.
+pub fn block_if_signalled() {
+    drop(registry());
+}
+
+/// Locks the registry. After a fatal signal this never returns, so nothing new is started or reported.
 pub fn registry() -> MutexGuard<'static, Registry> {
     static WATCH: Once = Once::new();
     WATCH.call_once(watch);
     lock(&REGISTRY)
 }
 
+/// A file or directory that is being written.
 #[derive(Clone, PartialEq)]
 struct Unfinished {
     path: PathBuf,
@@ -49,7 +56,7 @@ impl Unfinished {
     }
 }
 
-/// While this lives, a fatal signal removes its file or directory.
+/// A guard on a file or directory, which a fatal signal removes while the guard lives.
 pub struct Pending(Unfinished);
 
 impl Pending {
@@ -65,7 +72,7 @@ impl Pending {
         Ok((made, Self(unfinished)))
     }
 
-    /// For a file that a tool is about to write.
+    /// Guards a file that a tool is about to write.
     pub fn output(path: PathBuf) -> Self {
         let unfinished = Unfinished {
             old: Stamp::at(&path),
@@ -89,7 +96,7 @@ impl Drop for Pending {
     }
 }
 
-/// If signals cannot be watched, a later run clears what they leave, as after SIGKILL.
+/// Starts the thread that handles signals. If they cannot be watched, a later run clears what they leave, as after SIGKILL.
 fn watch() {
     let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP]
         .into_iter()
@@ -107,7 +114,7 @@ fn watch() {
     }
 }
 
-/// As under `nohup`.
+/// Whether the signal is ignored, as under `nohup`.
 fn is_ignored(signal: libc::c_int) -> bool {
     // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only fills it in.
     unsafe {

@@ -11,6 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::cleanup::{await_end, registry};
 use crate::system::lock;
 
+/// The process group of one compile's tools.
 #[derive(Default)]
 pub struct Group {
     /// The group's leader, started with the first tool. It reads a pipe that closes when cudrive

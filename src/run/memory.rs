@@ -1,6 +1,7 @@
 //! The memory budget that all of a user's running cudrives share.
 //!
-//! A step takes its place in line with an empty file whose name has the time, its process and the
+//! A step takes its place in line with a ticket:
+//! an empty file whose name has the time, its process and the
 //! memory that it expects to use. It runs when it fits beside those before it, so small steps cannot
 //! starve a large one. The file counts only while it is locked, and the kernel drops the lock when
 //! the process dies: a killed cudrive holds nothing back.
@@ -20,11 +21,13 @@ const POLL: Duration = Duration::from_millis(20);
 /// A claim that no other fits beside.
 pub const EVERYTHING: u64 = u64::MAX;
 
+/// The memory that all of one user's running tools may take together.
 pub struct Budget {
     dir: PathBuf,
     limit: OnceLock<u64>,
 }
 
+/// One step's share of the budget, which is held while its tool runs.
 pub struct Claim {
     _file: NamedTempFile,
     _pending: Pending,
@@ -40,7 +43,7 @@ impl Budget {
         }
     }
 
-    /// By default, four fifths of what the cgroup or the machine has.
+    /// The size of the budget. By default it is four fifths of what the cgroup or the machine has.
     pub fn limit(&self) -> u64 {
         *self.limit.get_or_init(|| {
             let info = rustix::system::sysinfo();
@@ -55,15 +58,15 @@ impl Budget {
 
     /// Waits until `bytes` fit, or no step is ahead, or `give_up` says so.
     pub fn claim(&self, bytes: u64, give_up: impl Fn() -> bool) -> io::Result<Claim> {
-        let (ticket, mut claim) = self.join_line(bytes)?;
+        let (number, mut claim) = self.join_line(bytes)?;
         loop {
             let mut ahead = self
                 .line()?
-                .filter(|place| place.ticket < ticket && place.is_active())
+                .filter(|ticket| ticket.number < number && ticket.is_active())
                 .peekable();
             claim.had_company = ahead.peek().is_some();
-            let add = |total: u64, place: Place| {
-                Some(total.saturating_add(place.bytes)).filter(|&total| total <= self.limit())
+            let add = |total: u64, ticket: Ticket| {
+                Some(total.saturating_add(ticket.bytes)).filter(|&total| total <= self.limit())
             };
             if ahead.try_fold(bytes, add).is_some() || give_up() {
                 return Ok(claim);
@@ -75,15 +78,15 @@ impl Budget {
     fn join_line(&self, bytes: u64) -> io::Result<(u128, Claim)> {
         // Whoever takes a later ticket must see this one. The wait is bounded, since the lock's
         // holder may have been suspended.
-        let door = File::open(&self.dir)?;
+        let dir_lock = File::open(&self.dir)?;
         for _ in 0..1000 {
-            match door.try_lock() {
+            match dir_lock.try_lock() {
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
                 _ => break,
             }
         }
-        let ticket = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let prefix = format!("{PREFIX}{ticket}-{}-{bytes}-", std::process::id());
+        let number = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let prefix = format!("{PREFIX}{number}-{}-{bytes}-", std::process::id());
         let (file, pending) = Pending::make(|| {
             tempfile::Builder::new()
                 .prefix(&prefix)
@@ -91,7 +94,7 @@ impl Budget {
         })?;
         file.as_file().lock()?;
         Ok((
-            ticket,
+            number,
             Claim {
                 _file: file,
                 _pending: pending,
@@ -103,37 +106,39 @@ impl Budget {
     /// Whether any step runs or waits beside the caller's own.
     pub fn is_shared_now(&self) -> bool {
         self.line()
-            .is_ok_and(|line| line.filter(Place::is_active).count() > 1)
+            .is_ok_and(|line| line.filter(Ticket::is_active).count() > 1)
     }
 
-    fn line(&self) -> io::Result<impl Iterator<Item = Place>> {
+    fn line(&self) -> io::Result<impl Iterator<Item = Ticket>> {
         Ok(self
             .dir
             .read_dir()?
             .flatten()
-            .filter_map(|entry| Place::of(entry.path())))
+            .filter_map(|entry| Ticket::of(entry.path())))
     }
 }
 
-struct Place {
+/// A step's place in the line for memory.
+struct Ticket {
     file: PathBuf,
-    ticket: u128,
+    number: u128,
     process: u32,
     bytes: u64,
 }
 
-impl Place {
+impl Ticket {
     fn of(file: PathBuf) -> Option<Self> {
         let mut fields = file.file_name()?.to_str()?.strip_prefix(PREFIX)?.split('-');
         Some(Self {
-            ticket: fields.next()?.parse().ok()?,
+            number: fields.next()?.parse().ok()?,
             process: fields.next()?.parse().ok()?,
             bytes: fields.next()?.parse().ok()?,
             file,
         })
     }
 
-    /// A dead process's place is removed. A suspended one's is passed over, or Ctrl-Z in one
+    /// Whether the ticket's process is running. A dead one's ticket is removed.
+    /// A suspended one's is passed over, or Ctrl-Z in one
     /// terminal would stop the builds in all others.
     fn is_active(&self) -> bool {
         let Ok(file) = File::open(&self.file) else {

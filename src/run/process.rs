@@ -5,29 +5,35 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, SystemTime};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use rustix::{pty, termios};
 
-use super::done::{Done, Status, Usage};
+use super::events::Usage;
 use super::group::Group;
+use super::outcome::{ExitStatus, Outcome};
+use crate::cache::Messages;
 use crate::config::Environment;
 use crate::error::{Error, Result};
-use crate::plan::{Action, Arg, Piece, Step, StepKind};
+use crate::plan::{Action, Arg, Order, Piece, Step};
 
 /// The step's command, with its scratch files in `dir`.
 pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
     let (program, args) = match &step.action {
         Action::Spawn(spawn) => (
             spawn.program.spelling(),
-            spawn.args.iter().map(|arg| arg.show(dir)).collect(),
+            (spawn.args.iter().chain(&step.on_miss.args))
+                .map(|arg| arg.show(dir))
+                .collect(),
         ),
         Action::Shell(line) => (Path::new("/bin/sh"), shell_args(line, dir)),
-        Action::Builtin(_) => return Err(Error::new(format!("{} is no program", step.title()))),
+        Action::Builtin(_) | Action::Expand(_) => {
+            return Err(Error::new(format!("{} is no program", step.title())));
+        }
     };
     let mut command = Command::new(program);
     command
@@ -36,13 +42,13 @@ pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
         .env_clear()
         .envs(&env.vars)
         .envs(step.env.iter().cloned());
-    if step.kind != StepKind::Run {
+    if step.policy.order != Order::Exec {
         command.stdin(standard_input(step, dir)?);
     }
     Ok(command)
 }
 
-/// Nothing, or the scratch directory for a tool that reaches it by its steady name.
+/// A tool's standard input. It is nothing, or the scratch directory for a tool that reaches it by its steady name.
 fn standard_input(step: &Step, dir: &Path) -> io::Result<Stdio> {
     let is_steady = |arg: &Arg| {
         arg.0
@@ -55,7 +61,7 @@ fn standard_input(step: &Step, dir: &Path) -> io::Result<Stdio> {
     }
 }
 
-/// Names reach the script as positional parameters, so nothing in them is ever run.
+/// The arguments of `sh` for a line. Names reach the script as positional parameters, so nothing in them is ever run.
 fn shell_args(line: &Arg, dir: &Path) -> Vec<OsString> {
     let (mut script, mut parameters) = (OsString::new(), Vec::new());
     for piece in &line.0 {
@@ -72,8 +78,8 @@ fn shell_args(line: &Arg, dir: &Path) -> Vec<OsString> {
         .collect()
 }
 
-/// Runs a command to its end, with its messages held back.
-pub fn run(command: Command, group: &Group, terminal: bool) -> Done {
+/// Runs a command to its end, with its messages held back. There is no usage if it could not be started.
+pub fn run(command: Command, group: &Group, terminal: bool) -> (Outcome, Option<Usage>) {
     let program = command.get_program().to_owned();
     capture(command, group, terminal).unwrap_or_else(|error| {
         // As the shell that nvcc starts tools with.
@@ -82,12 +88,18 @@ pub fn run(command: Command, group: &Group, terminal: bool) -> Done {
         } else {
             127
         };
-        Done::failed(&Error::cannot_run(program, &error), code)
+        (
+            Outcome::failure(&Error::cannot_run(program, &error), code),
+            None,
+        )
     })
 }
 
-fn capture(mut command: Command, group: &Group, terminal: bool) -> io::Result<Done> {
-    let start = SystemTime::now();
+fn capture(
+    mut command: Command,
+    group: &Group,
+    terminal: bool,
+) -> io::Result<(Outcome, Option<Usage>)> {
     // Files in memory need no reader thread, and a full disk cannot lose their text.
     let in_memory = || memfd_create("cudrive", MemfdFlags::CLOEXEC).map(File::from);
     let (stdout, stderr) = (in_memory()?, in_memory()?);
@@ -101,13 +113,11 @@ fn capture(mut command: Command, group: &Group, terminal: bool) -> io::Result<Do
         drain(&screen, &child, &stderr)?;
     }
     let (status, usage) = wait(&child)?;
-    Ok(Done {
-        status,
-        usage: Some(usage),
+    let messages = Messages {
         stdout: contents(stdout)?,
         stderr: contents(stderr)?,
-        ..Done::since(start)
-    })
+    };
+    Ok((Outcome::new(status, messages), Some(usage)))
 }
 
 /// Copies what the tool writes to its terminal until it exits. A server that it started may keep
@@ -132,7 +142,7 @@ fn drain(mut screen: &File, tool: &Child, mut text: &File) -> io::Result<()> {
     }
 }
 
-/// Our side and the tool's.
+/// Opens a pseudo-terminal, and returns cudrive's side and the tool's.
 fn pseudo_terminal() -> io::Result<(File, File)> {
     let flags = pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY | pty::OpenptFlags::CLOEXEC;
     let screen = pty::openpt(flags)?;
@@ -151,8 +161,8 @@ fn contents(mut file: File) -> io::Result<Vec<u8>> {
     Ok(text)
 }
 
-/// `Child::wait` does not report the peak of memory.
-fn wait(child: &Child) -> io::Result<(Status, Usage)> {
+/// Waits for a tool to end. `Child::wait` does not report the peak of memory.
+fn wait(child: &Child) -> io::Result<(ExitStatus, Usage)> {
     let mut raw = 0;
     // SAFETY: `rusage` is plain integers.
     let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
@@ -163,10 +173,10 @@ fn wait(child: &Child) -> io::Result<(Status, Usage)> {
             return Err(error);
         }
     }
-    let exit = ExitStatus::from_raw(raw);
+    let exit = std::process::ExitStatus::from_raw(raw);
     let status = exit.signal().map_or_else(
-        || Status::Exited(exit.code().unwrap_or(1) as u8),
-        Status::Signalled,
+        || ExitStatus::Exited(exit.code().unwrap_or(1) as u8),
+        ExitStatus::Signalled,
     );
     let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
     Ok((

@@ -1,26 +1,34 @@
 //! Which step runs when. The graph is all that this knows of them.
+//!
+//! There is no thread that only schedules. Each worker takes the best ready step, runs it, and
+//! takes the next, so a chain of cache hits never changes threads.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::sync::mpsc;
-use std::thread::{self, Builder};
+use std::collections::{BinaryHeap, VecDeque};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, Builder, Scope};
 
-use super::done::Done;
+use super::outcome::Outcome;
+use crate::system::lock;
 
-/// Steps are taken longest path first within runs of this many, so that a call with hundreds of
-/// sources reports the first one's errors before it has begun the last.
+/// The size of the runs of steps within which the longest path goes first. A call with hundreds of
+/// sources then reports the first one's errors before it has begun the last.
 const WINDOW: usize = 128;
 
+/// The most background tasks that wait. A long plan may never leave a worker idle, so further ones run at once.
+const MOST_DEFERRED: usize = 24;
+
+/// A step, as the scheduler sees it.
 pub struct Node<'a> {
-    /// Steps that must finish first. A later one among them need not succeed, since its failure
+    /// The steps that must finish first. A later one among them need not succeed, since its failure
     /// is only reported in its turn.
     pub after: &'a [usize],
-    /// All earlier steps must succeed first.
+    /// Whether all earlier steps must succeed first.
     pub ordered: bool,
     pub cost: u64,
 }
 
-/// The greater runs first.
+/// A step's claim to a worker. The greater runs first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(test, derive(Default))]
 pub struct Priority {
@@ -30,117 +38,193 @@ pub struct Priority {
 }
 
 impl Priority {
+    /// The step's place among the nodes.
     pub fn step(self) -> usize {
         self.step.0
     }
 }
 
-pub trait Execute: Sync {
-    /// Finishes a step on the scheduler's thread, if that takes no time worth a worker.
-    fn at_once(&self, priority: Priority) -> Option<Done>;
-    /// Runs a step on a worker's thread, and calls `report` once.
-    fn execute(&self, priority: Priority, report: &dyn Fn(Done));
-    /// Makes every running `execute` return soon.
-    fn cancel(&self);
-    /// Whether there is work that no step waits for. It gets idle workers, and the time at the end.
-    fn has_chores(&self) -> bool {
-        false
-    }
-    fn do_chores(&self) {}
-}
+/// Work that no step waits for. It gets idle workers, and the time at the end.
+pub type BackgroundTask<'a> = Box<dyn FnOnce() + Send + 'a>;
 
-/// These come in plan order, whatever order the steps ran in.
-pub enum Event<'a> {
+/// The way for a running step to leave a [`BackgroundTask`] with the scheduler.
+pub type Defer<'worker, 'a> = &'worker (dyn Fn(BackgroundTask<'a>) + Sync);
+
+/// How far a compile has come. This is told in plan order, whatever order the steps ran in.
+pub enum Progress<'a> {
     /// All before this step have succeeded.
     Reached(usize),
-    Finished(usize, &'a Done),
+    /// The step that was last reached has ended.
+    Finished(&'a Outcome),
 }
 
-/// Runs until all have succeeded, or one has failed and all before it have succeeded: the call
-/// then ends as it would have one step at a time. Steps after the failure have no result.
-pub fn run(
+/// Runs steps on up to `workers` threads until all have succeeded, or one has failed and all before it
+/// have succeeded. The compile then ends as it would have one step at a time, and that failure is
+/// returned. `cancel` must make every running step return soon.
+pub fn run<'a>(
     nodes: &[Node],
     workers: usize,
-    executor: &impl Execute,
-    tell: &mut dyn FnMut(Event),
-) -> Vec<Option<Done>> {
-    let mut state = State::new(nodes, tell);
-    let (sender, reports) = mpsc::channel();
-    thread::scope(|scope| {
-        let mut running = 0;
-        while !state.is_over() {
-            if let Some(priority) = state.unblocked.pop() {
-                match executor.at_once(priority) {
-                    Some(done) => state.finish(priority.step(), done),
-                    None => state.queue.push(priority),
-                }
-            } else if let Some(priority) = (running < workers).then(|| state.next()).flatten() {
-                running += 1;
-                let sender = sender.clone();
-                let work = move || {
-                    let _alarm = Alarm(sender.clone());
-                    executor.execute(priority, &|done| {
-                        drop(sender.send(Some((priority.step(), done))))
-                    });
-                };
-                // Where the system allows no more threads, the steps take turns on this one.
-                if Builder::new().spawn_scoped(scope, work.clone()).is_err() {
-                    work();
-                }
-            } else {
-                assert!(running > 0, "steps wait for each other");
-                if running < workers && executor.has_chores() {
-                    let _ = Builder::new().spawn_scoped(scope, || executor.do_chores());
-                }
-                let Ok(Some((step, done))) = reports.recv() else {
-                    break;
-                };
-                running -= 1;
-                state.finish(step, done);
-            }
-        }
-        if running > 0 {
-            executor.cancel();
-        }
-        executor.do_chores();
-    });
-    state
-        .done
-        .iter_mut()
-        .skip(state.frontier + 1)
-        .for_each(|done| *done = None);
-    state.done
+    run_step: &(dyn Fn(Priority, Defer<'_, 'a>) -> Outcome + Sync),
+    cancel: &(dyn Fn() + Sync),
+    tell: &mut (dyn FnMut(Progress) + Send),
+) -> Option<(usize, Outcome)> {
+    let scheduler = Scheduler {
+        workers,
+        run_step,
+        cancel,
+        state: Mutex::new(WorkerState {
+            steps: StepStates::new(nodes, tell),
+            deferred: VecDeque::new(),
+            running: 0,
+            in_background: 0,
+            idle: 0,
+            has_panicked: false,
+        }),
+        changed: Condvar::new(),
+    };
+    thread::scope(|scope| scheduler.work(scope));
+    let steps = &mut lock(&scheduler.state).steps;
+    Some((
+        steps.frontier,
+        steps.outcomes.get_mut(steps.frontier)?.take()?,
+    ))
 }
 
-/// Wakes the scheduler if a worker panics, which would otherwise leave it waiting for ever.
-struct Alarm(mpsc::Sender<Option<(usize, Done)>>);
+/// What the workers share.
+struct Scheduler<'s, 'a> {
+    workers: usize,
+    run_step: &'s (dyn Fn(Priority, Defer<'_, 'a>) -> Outcome + Sync),
+    cancel: &'s (dyn Fn() + Sync),
+    state: Mutex<WorkerState<'s, 'a>>,
+    changed: Condvar,
+}
 
-impl Drop for Alarm {
+/// What there is to do, and how many workers are doing what.
+struct WorkerState<'s, 'a> {
+    steps: StepStates<'s>,
+    deferred: VecDeque<BackgroundTask<'a>>,
+    running: usize,
+    /// How many run a background task. Those never keep a step from starting.
+    in_background: usize,
+    idle: usize,
+    has_panicked: bool,
+}
+
+impl<'s, 'a> Scheduler<'s, 'a> {
+    /// One worker's loop.
+    fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        let _alarm = PanicAlarm(self);
+        let mut state = lock(&self.state);
+        while !state.has_panicked {
+            if self.has_step(&mut state)
+                && let Some(priority) = state.steps.ready.pop()
+            {
+                state.running += 1;
+                self.call_for_help(state, scope);
+                let outcome = (self.run_step)(priority, &|task| self.defer(task, scope));
+                state = self.finish(priority.step(), outcome);
+            } else if self.has_background_task(&state)
+                && let Some(task) = state.deferred.pop_front()
+            {
+                state.in_background += 1;
+                self.call_for_help(state, scope);
+                task();
+                state = lock(&self.state);
+                state.in_background -= 1;
+            } else if state.steps.is_over() {
+                break;
+            } else {
+                assert!(state.running > 0, "steps wait for each other");
+                state.idle += 1;
+                state = self
+                    .changed
+                    .wait(state)
+                    .unwrap_or_else(PoisonError::into_inner);
+                state.idle -= 1;
+            }
+        }
+        self.changed.notify_all();
+    }
+
+    fn has_step(&self, state: &mut WorkerState) -> bool {
+        state.running < self.workers && state.steps.has_ready()
+    }
+
+    fn has_background_task(&self, state: &WorkerState) -> bool {
+        state.running + state.in_background < self.workers && !state.deferred.is_empty()
+    }
+
+    /// Wakes or starts one more worker, if there is work for it. That one calls for the next.
+    fn call_for_help<'scope>(
+        &'scope self,
+        mut state: MutexGuard<WorkerState>,
+        scope: &'scope Scope<'scope, '_>,
+    ) {
+        if !self.has_step(&mut state) && !self.has_background_task(&state) {
+            return;
+        }
+        if state.idle > 0 {
+            return self.changed.notify_one();
+        }
+        drop(state);
+        // Where the system allows no more threads, the work takes turns on those that there are.
+        let _ = Builder::new().spawn_scoped(scope, || self.work(scope));
+    }
+
+    fn defer<'scope>(&'scope self, task: BackgroundTask<'a>, scope: &'scope Scope<'scope, '_>) {
+        let mut state = lock(&self.state);
+        if state.deferred.len() >= MOST_DEFERRED {
+            drop(state);
+            return task();
+        }
+        state.deferred.push_back(task);
+        self.call_for_help(state, scope);
+    }
+
+    /// Enters a step's outcome, and ends the other steps if it decides the compile.
+    fn finish(&self, step: usize, outcome: Outcome) -> MutexGuard<'_, WorkerState<'s, 'a>> {
+        let mut state = lock(&self.state);
+        state.running -= 1;
+        if !state.steps.is_over() {
+            state.steps.finish(step, outcome);
+            if state.steps.is_over() && state.running > 0 {
+                (self.cancel)();
+            }
+        }
+        state
+    }
+}
+
+/// Stops the other workers if its own panics, since they would wait for its step for ever.
+struct PanicAlarm<'r, 's, 'a>(&'r Scheduler<'s, 'a>);
+
+impl Drop for PanicAlarm<'_, '_, '_> {
     fn drop(&mut self) {
         if thread::panicking() {
-            let _ = self.0.send(None);
+            lock(&self.0.state).has_panicked = true;
+            self.0.changed.notify_all();
+            (self.0.cancel)();
         }
     }
 }
 
-struct State<'a> {
+/// Which steps wait, are ready or have finished.
+struct StepStates<'a> {
     nodes: &'a [Node<'a>],
-    tell: &'a mut dyn FnMut(Event),
+    tell: &'a mut (dyn FnMut(Progress) + Send),
     priorities: Vec<Priority>,
     dependents: Vec<Vec<usize>>,
     waits_for: Vec<usize>,
-    /// Free to run, and not yet offered to `at_once`.
-    unblocked: BinaryHeap<Priority>,
-    /// Waiting for a worker.
-    queue: BinaryHeap<Priority>,
-    done: Vec<Option<Done>>,
+    ready: BinaryHeap<Priority>,
+    /// The outcomes that have yet to be told, and that of the failure.
+    outcomes: Vec<Option<Outcome>>,
     /// The first step that has not succeeded.
     frontier: usize,
     first_failure: usize,
 }
 
-impl<'a> State<'a> {
-    fn new(nodes: &'a [Node], tell: &'a mut dyn FnMut(Event)) -> Self {
+impl<'a> StepStates<'a> {
+    fn new(nodes: &'a [Node], tell: &'a mut (dyn FnMut(Progress) + Send)) -> Self {
         let mut dependents = vec![Vec::new(); nodes.len()];
         let mut paths: Vec<u64> = nodes.iter().map(|node| node.cost).collect();
         for (step, node) in nodes.iter().enumerate().rev() {
@@ -162,16 +246,16 @@ impl<'a> State<'a> {
         let mut state = Self {
             nodes,
             tell,
-            unblocked: priorities
+            ready: priorities
                 .iter()
                 .copied()
                 .filter(|priority| waits_for[priority.step()] == 0)
                 .collect(),
-            queue: BinaryHeap::new(),
+
             priorities,
             dependents,
             waits_for,
-            done: vec![None; nodes.len()],
+            outcomes: vec![None; nodes.len()],
             frontier: 0,
             first_failure: nodes.len(),
         };
@@ -183,45 +267,51 @@ impl<'a> State<'a> {
         self.frontier == self.first_failure
     }
 
-    fn next(&mut self) -> Option<Priority> {
+    /// Whether a step is ready that can still decide the compile. It is then first in `ready`.
+    fn has_ready(&mut self) -> bool {
         let is_needed = |step: &usize| *step < self.first_failure;
-        std::iter::from_fn(|| self.queue.pop()).find(|priority| {
-            is_needed(&priority.step()) || self.dependents[priority.step()].iter().any(is_needed)
-        })
+        while let Some(priority) = self.ready.peek().filter(|_| !self.is_over()) {
+            if is_needed(&priority.step()) || self.dependents[priority.step()].iter().any(is_needed)
+            {
+                return true;
+            }
+            self.ready.pop();
+        }
+        false
     }
 
     fn release(&mut self, step: usize) {
         self.waits_for[step] -= 1;
         if self.waits_for[step] == 0 {
-            self.unblocked.push(self.priorities[step]);
+            self.ready.push(self.priorities[step]);
         }
     }
 
     fn reach_frontier(&mut self) {
         if let Some(node) = self.nodes.get(self.frontier) {
-            (self.tell)(Event::Reached(self.frontier));
+            (self.tell)(Progress::Reached(self.frontier));
             if node.ordered {
                 self.release(self.frontier);
             }
         }
     }
 
-    fn finish(&mut self, step: usize, done: Done) {
+    fn finish(&mut self, step: usize, outcome: Outcome) {
         for dependent in std::mem::take(&mut self.dependents[step]) {
-            if done.status.is_success() || dependent < step {
+            if outcome.is_success() || dependent < step {
                 self.release(dependent);
             }
         }
-        if !done.status.is_success() {
+        if !outcome.is_success() {
             self.first_failure = self.first_failure.min(step);
         }
-        self.done[step] = Some(done);
-        while let Some(Some(done)) = self.done.get_mut(self.frontier) {
-            (self.tell)(Event::Finished(self.frontier, done));
-            done.stdout = Vec::new();
-            if !done.status.is_success() {
+        self.outcomes[step] = Some(outcome);
+        while let Some(Some(outcome)) = self.outcomes.get(self.frontier) {
+            (self.tell)(Progress::Finished(outcome));
+            if !outcome.is_success() {
                 break;
             }
+            self.outcomes[self.frontier] = None;
             self.frontier += 1;
             self.reach_frontier();
         }
@@ -230,40 +320,50 @@ impl<'a> State<'a> {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Mutex;
-    use std::time::SystemTime;
+    use std::sync::{Arc, Barrier};
 
     use super::*;
+    use crate::cache::Messages;
     use crate::error::Error;
 
-    struct Fake {
-        failing: &'static [usize],
-        started: Mutex<Vec<usize>>,
+    fn node(after: &[usize], cost: u64) -> Node<'_> {
+        Node {
+            after,
+            ordered: false,
+            cost,
+        }
     }
 
-    impl Execute for Fake {
-        fn at_once(&self, _: Priority) -> Option<Done> {
-            None
+    fn outcome(succeeds: bool) -> Outcome {
+        match succeeds {
+            true => Outcome::success(Messages::default()),
+            false => Outcome::failure(&Error::new("no"), 1),
         }
+    }
 
-        fn execute(&self, priority: Priority, report: &dyn Fn(Done)) {
-            self.started.lock().unwrap().push(priority.step());
-            report(match self.failing.contains(&priority.step()) {
-                true => Done::failed(&Error::new("no"), 1),
-                false => Done::since(SystemTime::now()),
-            });
-        }
-
-        fn cancel(&self) {}
+    /// The steps in the order in which one worker starts them, and those that are told to have finished.
+    fn run_alone(nodes: &[Node], failing: &[usize]) -> (Vec<usize>, Vec<usize>) {
+        let (started, mut told, mut reached) = (Mutex::new(Vec::new()), Vec::new(), 0);
+        let run_step = |priority: Priority, _: Defer| {
+            lock(&started).push(priority.step());
+            outcome(!failing.contains(&priority.step()))
+        };
+        let failure = run(
+            nodes,
+            1,
+            &run_step,
+            &|| (),
+            &mut |progress| match progress {
+                Progress::Reached(step) => reached = step,
+                Progress::Finished(_) => told.push(reached),
+            },
+        );
+        assert_eq!(failure.map(|(step, _)| step), failing.first().copied());
+        (started.into_inner().unwrap(), told)
     }
 
     /// Two chains, 0-1 and the longer 2-3, then an ordered step that reads only from the second.
     fn started_and_told(failing: &'static [usize]) -> (Vec<usize>, Vec<usize>) {
-        let node = |after, cost| Node {
-            after,
-            ordered: false,
-            cost,
-        };
         let nodes = [
             node(&[], 1),
             node(&[0], 5),
@@ -274,17 +374,7 @@ mod tests {
                 ..node(&[3], 1)
             },
         ];
-        let fake = Fake {
-            failing,
-            started: Mutex::default(),
-        };
-        let mut told = Vec::new();
-        run(&nodes, 1, &fake, &mut |event| {
-            if let Event::Finished(step, _) = event {
-                told.push(step);
-            }
-        });
-        (fake.started.into_inner().unwrap(), told)
+        run_alone(&nodes, failing)
     }
 
     #[test]
@@ -303,24 +393,58 @@ mod tests {
 
     #[test]
     fn a_later_step_that_is_awaited_runs_and_fails_in_its_turn() {
-        let node = |after, cost| Node {
-            after,
-            ordered: false,
-            cost,
-        };
         let nodes = [node(&[3], 1), node(&[0], 1), node(&[], 9), node(&[], 1)];
         for (failing, expected) in [(&[3][..], 4), (&[2], 3), (&[1, 3], 2)] {
-            let fake = Fake {
-                failing,
-                started: Mutex::default(),
-            };
-            let done = run(&nodes, 1, &fake, &mut |_| {});
-            assert_eq!(done.iter().flatten().count(), expected, "{failing:?}");
+            assert_eq!(run_alone(&nodes, failing).1.len(), expected, "{failing:?}");
         }
     }
 
     #[test]
     fn an_ordered_step_never_runs_after_a_failure() {
         assert_eq!(started_and_told(&[1]).0, [2, 3, 0, 1]);
+    }
+
+    #[test]
+    fn ready_steps_run_side_by_side_and_a_failure_cancels_the_later_ones() {
+        let (all_started, cancelled) = (Barrier::new(3), Barrier::new(3));
+        let run_step = |priority: Priority, _: Defer| {
+            all_started.wait();
+            if priority.step() > 0 {
+                cancelled.wait();
+            }
+            outcome(false)
+        };
+        let nodes = [node(&[], 1), node(&[], 2), node(&[], 3)];
+        let failure = run(&nodes, 3, &run_step, &|| _ = cancelled.wait(), &mut |_| {});
+        assert_eq!(failure.map(|(step, _)| step), Some(0));
+    }
+
+    #[test]
+    fn background_tasks_wait_for_an_idle_worker_and_all_run() {
+        let order = Arc::new(Mutex::new(Vec::new()));
+        let run_step = |priority: Priority, defer: Defer<'_, '_>| {
+            lock(&order).push(("step", priority.step()));
+            let order = order.clone();
+            defer(Box::new(move || {
+                lock(&order).push(("background", priority.step()))
+            }));
+            outcome(true)
+        };
+        run(
+            &[node(&[], 1), node(&[0], 1)],
+            1,
+            &run_step,
+            &|| (),
+            &mut |_| {},
+        );
+        assert_eq!(
+            *lock(&order),
+            [
+                ("step", 0),
+                ("step", 1),
+                ("background", 0),
+                ("background", 1)
+            ]
+        );
     }
 }

@@ -13,18 +13,19 @@ use crate::error::{Error, Result};
 
 const PREFIX: &str = "run-";
 
-/// It is locked while its owner lives, which is how a later run knows what a SIGKILL left.
+/// A private directory that is removed with this value. It is locked while its owner lives,
+/// which is how a later run knows what a SIGKILL left.
 pub struct Scratch {
     dir: TempDir,
     _lock: File,
     _pending: Pending,
-    parent: Parent,
+    parent: SharedParent,
 }
 
-/// Shared by all of this user's cudrives. The last one out removes it.
-struct Parent(PathBuf);
+/// The directory that holds the scratch directories of all of this user's compiles. The last one out removes it.
+struct SharedParent(PathBuf);
 
-impl Drop for Parent {
+impl Drop for SharedParent {
     fn drop(&mut self) {
         let _ = std::fs::remove_dir(&self.0);
     }
@@ -34,7 +35,7 @@ impl Scratch {
     pub fn new(env: &Environment) -> Result<Self> {
         loop {
             let parent = env.private_temp_dir()?;
-            match Self::within(Parent(parent.clone())) {
+            match Self::within(SharedParent(parent.clone())) {
                 // Another cudrive has just tidied away the parent, or the directory before it was locked.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 made => {
@@ -51,7 +52,7 @@ impl Scratch {
         }
     }
 
-    fn within(parent: Parent) -> io::Result<Self> {
+    fn within(parent: SharedParent) -> io::Result<Self> {
         clear_abandoned(&parent.0)?;
         let (dir, pending) = Pending::make(|| {
             tempfile::Builder::new()
@@ -75,8 +76,8 @@ impl Scratch {
         self.dir.path()
     }
 
-    /// The directory in which this user's running cudrives meet.
-    pub(super) fn meeting_place(&self) -> &Path {
+    /// The directory that all of this user's running compiles share.
+    pub(super) fn shared_parent(&self) -> &Path {
         &self.parent.0
     }
 }

@@ -13,6 +13,7 @@ use crate::system::lock;
 /// The most steps that wait for a jobserver's slots at once.
 const MAX_WORKERS: usize = 256;
 
+/// The build tool's pool of job slots, as this process has inherited it.
 #[derive(Debug, Clone, Default)]
 pub enum Jobserver {
     #[default]
@@ -46,43 +47,46 @@ impl Jobserver {
     }
 }
 
-pub struct Slots {
+/// The limit on the tools that one compile runs at once.
+pub struct JobSlots {
     /// How many steps may be under way, running or waiting for a slot.
     pub workers: usize,
     jobserver: Jobserver,
     pool: Arc<Pool>,
     /// Started when a second slot is first wanted.
-    helper: OnceLock<Arc<Helper>>,
+    helper: OnceLock<Arc<TokenThread>>,
 }
 
 /// The thread that waits for tokens. `None` if it could not start, or was stopped.
-type Helper = Mutex<Option<HelperThread>>;
+type TokenThread = Mutex<Option<HelperThread>>;
 
+/// The jobserver's slots that this process holds.
 #[derive(Default)]
 struct Pool {
-    state: Mutex<State>,
+    state: Mutex<PoolState>,
     changed: Condvar,
 }
 
+/// Who has a slot, and who wants one.
 #[derive(Default)]
-struct State {
-    /// Beyond these there is one slot that the parent took for this process.
+struct PoolState {
+    /// The jobserver's tokens. Beyond these there is one slot that the parent took for this process.
     tokens: Vec<Acquired>,
     requested: usize,
     in_use: usize,
-    /// A step and the cache's chores for it share a priority, so each has its number of arrival too.
+    /// The steps that want a slot. A step and its helpers share a priority, so each has its number of arrival too.
     waiting: BTreeSet<(Priority, Reverse<u64>)>,
     arrivals: u64,
     is_closed: bool,
 }
 
 impl Pool {
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, PoolState> {
         lock(&self.state)
     }
 
     /// Applies a change, and gives back at once the tokens that no step wants.
-    fn update(&self, change: impl FnOnce(&mut State)) {
+    fn update(&self, change: impl FnOnce(&mut PoolState)) {
         let mut state = self.lock();
         change(&mut state);
         let wanted = (state.in_use + state.waiting.len()).saturating_sub(1);
@@ -96,16 +100,16 @@ impl Pool {
     }
 }
 
-/// Held while a tool runs.
-pub struct Slot<'a>(&'a Pool);
+/// The right to run one tool, which is held while it runs.
+pub struct JobSlot<'a>(&'a Pool);
 
-impl Drop for Slot<'_> {
+impl Drop for JobSlot<'_> {
     fn drop(&mut self) {
         self.0.update(|state| state.in_use -= 1);
     }
 }
 
-impl Slots {
+impl JobSlots {
     pub fn new(jobserver: &Jobserver, cap: Option<usize>) -> Self {
         let workers = match jobserver {
             Jobserver::Absent => std::thread::available_parallelism().map_or(1, usize::from),
@@ -132,8 +136,8 @@ impl Slots {
         }
     }
 
-    /// `None` where there is no jobserver, and the number of workers is the only limit.
-    pub fn take(&self, priority: Priority) -> Option<Slot<'_>> {
+    /// Waits for a slot. `None` where there is no jobserver, and the number of workers is the only limit.
+    pub fn take(&self, priority: Priority) -> Option<JobSlot<'_>> {
         let Jobserver::Open(client) = &self.jobserver else {
             return None;
         };
@@ -150,7 +154,7 @@ impl Slots {
                 .for_each(HelperThread::request_token);
             state = self.pool.lock();
         }
-        let must_wait = |state: &mut State| {
+        let must_wait = |state: &mut PoolState| {
             state.in_use > state.tokens.len() || state.waiting.last() != Some(&place)
         };
         let mut state = self
@@ -161,11 +165,11 @@ impl Slots {
         state.waiting.remove(&place);
         state.in_use += 1;
         self.pool.changed.notify_all();
-        Some(Slot(&self.pool))
+        Some(JobSlot(&self.pool))
     }
 
-    /// Without it, or if the jobserver breaks, the steps share the one slot already held.
-    fn helper(&self, client: &Client) -> &Helper {
+    /// The thread that fetches tokens. Without it, or if the jobserver breaks, the steps share the one slot already held.
+    fn helper(&self, client: &Client) -> &TokenThread {
         let pool = self.pool.clone();
         let receive = move |token: std::io::Result<Acquired>| {
             pool.update(|state| {
@@ -200,7 +204,7 @@ mod tests {
     #[test]
     fn waiters_of_equal_priority_each_get_the_one_slot() {
         let no_tokens = Jobserver::Open(Client::new(0).unwrap());
-        let slots = Arc::new(Slots::new(&no_tokens, None));
+        let slots = Arc::new(JobSlots::new(&no_tokens, None));
         let held = slots.take(Priority::default());
         let (sender, served) = mpsc::channel();
         for _ in 0..2 {

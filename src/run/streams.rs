@@ -7,8 +7,8 @@ use crate::system::write_output;
 
 /// Where the tools' messages go.
 pub struct Streams<'a> {
-    pub out: &'a mut dyn Write,
-    pub err: &'a mut dyn Write,
+    pub out: &'a mut (dyn Write + Send),
+    pub err: &'a mut (dyn Write + Send),
     /// `err` is a terminal, so tools get one too and colour their messages.
     pub terminal: bool,
 }
@@ -18,7 +18,7 @@ impl Streams<'_> {
         write_output(self.out, text)
     }
 
-    /// A failure to write a message has nowhere left to be reported.
+    /// Writes to standard error. A failure to do so has nowhere left to be reported.
     pub fn tell(&mut self, text: impl AsRef<[u8]>) {
         let _ = self.err.write_all(text.as_ref());
     }

@@ -1,5 +1,6 @@
 //! `--trace`: a Chrome trace that all the compiles of a build add to.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -7,50 +8,68 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::json;
 
-use super::done::Done;
+use super::timeline::Timeline;
 use crate::error::{Error, Result};
-use crate::plan::{Graph, Plan};
-use crate::text::joined;
+use crate::plan::StepId;
+use crate::text::{OsText, joined};
 
-/// Each writer replaces this with its events and writes it again, so the file is always JSON.
+/// The end of a trace. Each writer replaces it with its events and writes it again, so the file is always JSON.
 const END: &str = "\n]\n";
 
-pub fn append(path: &Path, plan: &Plan, graph: &Graph, done: &[Option<Done>]) -> Result<()> {
-    let mut finished: Vec<_> = done
+/// Adds one event for each step. `after` holds the plan's edges.
+pub fn append(
+    path: &Path,
+    timeline: &Timeline,
+    after: &BTreeMap<StepId, Vec<StepId>>,
+) -> Result<()> {
+    let timed = timeline
+        .0
         .iter()
-        .enumerate()
-        .filter_map(|(index, done)| Some((index, done.as_ref()?)))
-        .collect();
-    finished.sort_by_key(|(_, done)| done.start);
+        .filter_map(|(id, report)| Some((report.time.as_ref()?.start, id, report)));
+    let mut finished: Vec<_> = timed.collect();
+    finished.sort_by_key(|(start, ..)| *start);
+    // Steps that overlap get rows of their own in a viewer.
     let mut lanes: Vec<Duration> = Vec::new();
-    let events = finished.into_iter().map(|(index, done)| {
-        let start = done.start.duration_since(UNIX_EPOCH).unwrap_or_default();
+    let events = finished.into_iter().map(|(start, id, report)| {
+        let (start, step) = (
+            start.duration_since(UNIX_EPOCH).unwrap_or_default(),
+            &report.step,
+        );
         let lane = lanes
             .iter()
             .position(|&free| free <= start)
             .unwrap_or(lanes.len());
         lanes.resize(lanes.len().max(lane + 1), Duration::ZERO);
-        lanes[lane] = start + done.wall;
-        let step = &plan.steps[index];
+        lanes[lane] = start + report.wall();
+        // `--plan` shows the commands of the steps that it knows beforehand.
+        let command = report
+            .parent
+            .map(|_| Vec::from_iter(step.words("SCRATCH".as_ref()).into_iter().map(OsText)));
         let event = json!({
             "name": step.title(),
             "cat": step.kind,
             "ph": "X",
             "ts": start.as_micros(),
-            "dur": done.wall.as_micros(),
+            "dur": report.wall().as_micros(),
             "pid": std::process::id(),
             "tid": lane,
             "args": {
-                "step": index,
-                "after": graph.after[index],
-                "status": done.status.code(),
-                "cache": done.cache.as_ref().map(|account| account.verdict.to_string()),
-                "cpu_us": done.usage.map(|usage| usage.cpu.as_micros()),
-                "peak_bytes": done.usage.map(|usage| usage.peak_memory),
+                "step": id,
+                "after": after.get(id).map_or(&[][..], Vec::as_slice),
+                "parent": report.parent,
+                "command": command.filter(|words| !words.is_empty()),
+                "status": report.status.code(),
+                "cache": report.verdict.as_ref().map(ToString::to_string),
+                "cpu_us": report.usage.map(|usage| usage.cpu.as_micros()),
+                "own_cpu_us": report.own_cpu.as_micros(),
+                "peak_bytes": report.usage.map(|usage| usage.peak_memory),
             },
         });
-        event.to_string()
+        (report.parent.is_some(), event.to_string())
     });
+    let mut events: Vec<_> = events.collect();
+    events.sort_by_key(|(is_helper, _)| *is_helper);
+    let events = events.into_iter().map(|(_, event)| event);
     write(path, &joined(events, ",\n")).map_err(|error| match error.kind() {
         io::ErrorKind::InvalidData => Error::new(format!(
             "cannot add to the trace {}: {error}",

@@ -12,5 +12,5 @@ pub use fingerprint::fingerprint;
 pub use lock::lock;
 pub use output::write_output;
 pub use private::{make_private_dir, open_private};
-pub use stamp::{Moment, Stamp};
+pub use stamp::{Moment, Stamp, thread_cpu};
 pub use wrapper::{is_launcher, is_wrapper, leads_to_launcher};

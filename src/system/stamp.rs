@@ -56,6 +56,11 @@ impl Moment {
     }
 }
 
+/// The CPU time that the calling thread has used so far.
+pub fn thread_cpu() -> Duration {
+    Duration::from_nanos(Moment::on(libc::CLOCK_THREAD_CPUTIME_ID).0.cast_unsigned())
+}
+
 /// What `stat` says of a file. It stands in for the content only if it was settled when the
 /// content was read; a different stamp proves nothing, and sends the reader to the content.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -95,11 +100,6 @@ impl Stamp {
         let whole_seconds = self.changed.0 % SECOND == 0;
         let margin = if whole_seconds { COARSEST } else { 0 };
         time.0.saturating_add(margin) < moment.0
-    }
-
-    /// Whether the file was made or changed at or after `moment`, whatever date it was given.
-    pub fn changed_since(&self, moment: Moment) -> bool {
-        self.changed >= moment
     }
 
     pub fn if_settled_by(self, moment: Moment) -> Option<Self> {

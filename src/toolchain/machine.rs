@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::search_root::SearchRoot;
-use super::{Clang, Memo, Part, probe};
+use super::{Clang, Part, probe};
 use crate::config::{Environment, Settings};
 use crate::error::{Error, Limit, Result};
+use crate::store::{CacheDir, Memo};
 use crate::system::{files, lock};
 
 /// How long a tool may take to describe itself.
@@ -22,10 +23,11 @@ pub(super) const PROBING_VARIABLE: &str = "CUDRIVE_PROBING";
 
 /// The machine as cudrive sees it: its environment and settings, and the means to find and ask its
 /// tools.
-#[derive(Debug)]
 pub struct Machine<'a> {
     pub env: &'a Environment,
     pub settings: &'a Settings,
+    /// `None` if the cache is off.
+    pub cache_dir: Option<Arc<CacheDir>>,
     pub memo: Memo,
     pub root: SearchRoot,
     /// Tools that ran out of time, and are not asked again.
@@ -39,10 +41,12 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     pub fn new(env: &'a Environment, settings: &'a Settings) -> Self {
+        let cache_dir = CacheDir::of(settings);
         Self {
             env,
             settings,
-            memo: Memo::new(settings),
+            memo: Memo::new(cache_dir.as_ref()),
+            cache_dir,
             root: SearchRoot::new(settings.search_root.as_ref().map(|dir| env.cwd.join(dir))),
             hung: Mutex::default(),
             limited: OnceLock::new(),

@@ -14,13 +14,13 @@ pub fn checker<'a>(compilation: &Compilation<'a>) -> Checker<'a> {
 }
 
 /// The text to print under a failed step's messages. It is empty if no cause is known.
-pub fn for_failed_step(compilation: &Compilation, failure: &run::Failure) -> String {
+pub fn for_failed_step(compilation: &Compilation, failure: &run::StepFailure) -> String {
     let step = FailedStep {
         kind: failure.step.kind,
         source: failure.step.source.as_deref(),
-        was_killed: failure.done.was_killed(),
+        was_killed: failure.outcome.was_killed(),
     };
-    diagnose(compilation, Some(step), &failure.done.stderr)
+    diagnose(compilation, Some(step), &failure.outcome.messages.stderr)
 }
 
 /// The text to print under the messages with which nvcc refused a command.

@@ -79,10 +79,14 @@ fn compile_with<F: FrontEnd>(
     };
     plan.keep_run_path(machine.env.var("LD_RUN_PATH"), &compilation.view.lib());
     plan.root_paths(&compilation.toolchain.toolkit.root, &compilation.view.root);
+    if machine.cache_dir.is_some() {
+        plan.use_cache();
+        F::add_helpers(&mut plan);
+    }
     match print_plan {
         Some(PlanFormat::Text) => print_and_exit(&plan.to_text(), streams),
         Some(PlanFormat::Json) => print_and_exit(&plan.to_json(), streams),
-        None => steps::run(compilation, &plan, scratch, jobserver, streams),
+        None => steps::run(compilation, plan, F::RUNNER, scratch, jobserver, streams),
     }
 }
 

@@ -9,31 +9,34 @@ use crate::args::Opt;
 use crate::error::{Error, Result};
 use crate::frontend::Compilation;
 use crate::plan::Plan;
-use crate::run::{self, Jobserver, Outcome, Scratch, Streams};
+use crate::run::{self, Conclusion, Jobserver, RunnerLayer, Scratch, Streams};
 
 /// Runs `plan`, and explains a step that fails.
 pub fn run(
     compilation: &Compilation,
-    plan: &Plan,
+    plan: Plan,
+    front_end_runner: Option<RunnerLayer>,
     scratch: &Scratch,
     jobserver: &Jobserver,
     streams: &mut Streams,
 ) -> Result<Ending> {
-    protect_sources(compilation, plan)?;
+    protect_sources(compilation, &plan)?;
     let context = run::Context {
         env: compilation.machine.env,
         settings: compilation.machine.settings,
+        cache_dir: compilation.machine.cache_dir.as_ref(),
         scratch,
         jobserver,
+        front_end_runner,
         thread_cap: compilation.request.thread_cap(),
         verbose: compilation.request.has(Opt::Verbose),
     };
     Ok(match run::run(plan, &context, streams)? {
-        Outcome::Finished => Ending::Exit(0),
-        Outcome::Start(program) => Ending::Exec(program),
-        Outcome::Failed(failure) => {
+        Conclusion::Finished => Ending::Exit(0),
+        Conclusion::Exec(program) => Ending::Exec(program),
+        Conclusion::Failed(failure) => {
             streams.tell(cure::for_failed_step(compilation, &failure));
-            Ending::Exit(failure.done.status.code())
+            Ending::Exit(failure.outcome.status.code())
         }
     })
 }

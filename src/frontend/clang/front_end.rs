@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use super::pch::{self, PrecompilingRunner};
 use super::{ClangFacts, Refusal, dry_run, plan, preamble};
 use crate::args::{Opt, Request};
 use crate::cuda::{Target, Variant};
 use crate::error::Result;
 use crate::frontend::{Answer, Compilation, FrontEnd, NoPlan, RefusalCause, Reply};
 use crate::plan::Plan;
+use crate::run::RunnerLayer;
 use crate::toolchain::{Machine, Part, Toolkit};
 
 /// The front end that compiles CUDA with clang, and uses only ptxas and nvlink of NVIDIA's compiler.
@@ -22,6 +24,12 @@ pub struct ProbedClang<'a> {
 
 impl FrontEnd for ClangFrontEnd {
     type Facts<'a> = ProbedClang<'a>;
+
+    const RUNNER: Option<RunnerLayer> = Some(PrecompilingRunner::before);
+
+    fn add_helpers(plan: &mut Plan) {
+        pch::add_steps(plan);
+    }
 
     fn answer(machine: &Machine, toolkit: &Toolkit, request: &Request) -> Result<Option<Answer>> {
         let text = if request.has(Opt::Version) {

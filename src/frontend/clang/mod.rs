@@ -10,6 +10,7 @@ mod fatbin;
 mod flags;
 mod front_end;
 mod link;
+mod pch;
 mod source;
 mod targets;
 mod tool;
@@ -84,6 +85,7 @@ pub fn plan(request: &Request, facts: &ClangFacts) -> Result<Plan, Refusal> {
         preamble: preamble(facts),
         steps: planner.steps,
         keep_dir: request.keep_dir().map(Path::to_owned),
+        uses_cache: false,
     })
 }
 

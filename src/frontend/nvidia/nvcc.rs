@@ -15,9 +15,10 @@ use crate::config::Environment;
 use crate::error::{Error, Result};
 use crate::flags::nvcc_reads_variable;
 use crate::frontend::Compilation;
+use crate::store::Memo;
 use crate::system::{Stamp, is_wrapper};
 use crate::text::shell::double_quoted;
-use crate::toolchain::{HostOrigin, Memo, Part, probe};
+use crate::toolchain::{HostOrigin, Part, probe};
 
 /// How long a dry run may take. It needs a tenth of a second, so this leaves
 /// room for a machine that is far overloaded.

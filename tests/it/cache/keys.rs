@@ -320,14 +320,15 @@ fn native_stands_for_what_it_resolves_to() {
     let mut sandbox = project();
     let explained = sandbox
         .cudrive(HOST)
-        .args(["--explain", "-Xcompiler=-march=native"])
+        .arg("-Xcompiler=-march=native")
+        .env("CUDRIVE_LOG", "debug")
         .ok();
     let cpu = fs_err::read_to_string("/proc/cpuinfo").unwrap();
     let features = cpu
         .lines()
         .find(|line| line.starts_with("flags") || line.starts_with("Features"));
     explained.says(&[
-        "    processor: ",
+        "\nprocessor: ",
         features.unwrap().split_once(": ").unwrap().1,
     ]);
 

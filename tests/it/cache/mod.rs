@@ -2,6 +2,7 @@
 //!
 //! Whatever does not depend on CUDA is shown with a C++ source, which is a single step of gcc's.
 
+mod events;
 mod headers;
 mod keys;
 mod midway;
@@ -37,7 +38,7 @@ struct Effect {
 /// A compile through the cache.
 struct Compiled {
     effect: Effect,
-    /// The kinds of the steps that were not hits.
+    /// The kinds of the steps that were not hits, without those that ran on their behalf.
     ran: Vec<String>,
     /// The reasons for that, as `cache stats` names them.
     reasons: String,
@@ -76,7 +77,8 @@ fn cached_in(sandbox: &Sandbox, directory: &str, line: &str) -> Compiled {
     let did_run = |event: &&serde_json::Value| {
         let verdict = &event["args"]["cache"];
         let is_never_stored = event["cat"] == "module-id" && verdict == "uncached (final)";
-        verdict != "hit" && event["cat"] != "publish" && !is_never_stored
+        let is_helper = event["args"]["parent"].is_number();
+        verdict != "hit" && !is_helper && event["cat"] != "publish" && !is_never_stored
     };
     let mut ran: Vec<_> = events
         .iter()

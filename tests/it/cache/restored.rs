@@ -128,15 +128,19 @@ fn a_restored_cache_hits() {
 }
 
 #[test]
-fn explain_gives_the_verdict_and_the_key() {
+fn explain_gives_the_verdict_and_the_log_the_key() {
     let sandbox = project();
     sandbox.write("a.cpp", "#include \"h.h\"\n");
     sandbox.write("h.h", "");
     let explain = || sandbox.cudrive(HOST).arg("--explain").ok();
-    explain().says(&[
+    let logged = sandbox
+        .cudrive(HOST)
+        .arg("--explain")
+        .env("CUDRIVE_LOG", "debug");
+    logged.ok().says(&[
         ", miss (new)\n",
-        "    kind: host-compile\n",
-        "    input: a.cpp=",
+        "\nkind: host-compile\n",
+        "\ninput: a.cpp=",
     ]);
     explain().says(&[", hit\n"]);
     sandbox.write("h.h", "\n");

@@ -1,0 +1,227 @@
+//! Looking up the results of steps, and storing them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::intermediates::{Intermediates, PackedOutputs};
+use super::key::CacheableStep;
+use crate::config::Environment;
+use crate::inputs::{
+    FinishedRun, Inputs, Manifest, Miss, PrecompiledHeaders, Record, Recorder, ToolIdentity,
+    Uncacheable,
+};
+use crate::plan::{Step, StepId};
+use crate::store::{Digest, Key, Lost};
+use crate::system::Moment;
+
+/// What a step printed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Messages {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// A step's result, as the store has it.
+#[derive(Serialize, Deserialize)]
+struct StoredResult {
+    outputs: Vec<Digest>,
+    messages: Messages,
+    /// The [`terminal_key`] under which the messages were written. If there are none, any will do.
+    terminal: Digest,
+}
+
+/// What the cache holds under a step's key.
+pub struct Lookup {
+    pub key: Key,
+    pub found: Result<Messages, Miss>,
+}
+
+/// The place for the result of a step that is about to run.
+pub struct PendingResult {
+    key: Key,
+    pub miss: Miss,
+    /// The start of the run. Whatever it reads must not change from here on.
+    pub started: Moment,
+}
+
+/// All that a step's successful run has left.
+pub struct StepResult {
+    pub outputs: Vec<Digest>,
+    pub messages: Messages,
+    pub precompiled: PrecompiledHeaders,
+}
+
+/// One compile's access to the stored results.
+pub struct Cache<'a> {
+    inputs: &'a Inputs<'a>,
+    scratch: Intermediates<'a>,
+    terminal: Digest,
+    opened: Moment,
+}
+
+impl<'a> Cache<'a> {
+    /// `terminal` says whether the tools' messages go to one.
+    pub fn open(inputs: &'a Inputs<'a>, terminal: bool) -> Self {
+        Self {
+            inputs,
+            scratch: Intermediates::new(inputs.scratch),
+            terminal: terminal_key(inputs.env, terminal),
+            opened: Moment::exact(),
+        }
+    }
+
+    /// The key of a step whose inputs are ready.
+    pub fn key(&self, step: &Step) -> Result<Key, Uncacheable> {
+        CacheableStep::of(step, self.inputs)?.key(&self.inputs.files, &self.scratch)
+    }
+
+    /// Looks for a step's result. A hit writes no file until [`Self::unpack`] is called.
+    pub fn lookup(&self, id: StepId, step: &Arc<Step>) -> Result<Lookup, Uncacheable> {
+        let key = self.key(step)?;
+        let found = self.find(&key).map(|result| {
+            self.scratch.note_packed(id, step, result.outputs);
+            result.messages
+        });
+        Ok(Lookup { key, found })
+    }
+
+    fn find(&self, key: &Key) -> Result<StoredResult, Miss> {
+        let fits = |stored: &StoredResult| {
+            stored.messages.stderr.is_empty() || stored.terminal == self.terminal
+        };
+        let (record, slot) = Record::find(&self.inputs.files, key.digest(), fits)?;
+        let store = self.inputs.store();
+        if !record
+            .value
+            .outputs
+            .iter()
+            .all(|&digest| store.has_content(digest))
+        {
+            store.remove(slot);
+            return Err(Miss::Evicted);
+        }
+        Ok(record.value)
+    }
+
+    /// The hits whose outputs must be unpacked before `step` can run.
+    pub fn packed_inputs(&self, step: &Step) -> Vec<Arc<PackedOutputs>> {
+        self.scratch.packed_inputs(step)
+    }
+
+    /// Writes a hit's outputs into the scratch directory, or says why it is no hit after all.
+    pub fn unpack(&self, packed: &PackedOutputs) -> Result<(), Miss> {
+        (self.scratch.unpack(packed, self.inputs.store())).map_err(|lost| match lost {
+            Lost::Absent => Miss::Evicted,
+            Lost::Damaged => Miss::Damaged,
+        })
+    }
+
+    /// Notes how things stand just before a step runs, so that a change meanwhile can be seen.
+    pub fn before_run(
+        &self,
+        step: &Step,
+        key: Key,
+        miss: Miss,
+    ) -> Result<PendingResult, Uncacheable> {
+        let (files, cacheable) = (&self.inputs.files, CacheableStep::of(step, self.inputs)?);
+        if let Some(call) = &cacheable.call {
+            call.tool.refuse_wrapper(files)?;
+        }
+        cacheable
+            .searched_dirs()
+            .for_each(|dir| files.note_before(dir));
+        self.opened.let_settle();
+        Ok(PendingResult {
+            key,
+            miss,
+            started: Moment::now(),
+        })
+    }
+
+    /// Notes that a step has run, whether or not its result will be stored.
+    pub fn after_run(&self, step: &Step) {
+        self.scratch.forget(step);
+    }
+
+    /// The digests of a step's outputs. `None` if it has not written them all.
+    pub fn output_digests(&self, step: &Step) -> Option<Vec<Digest>> {
+        step.outputs
+            .iter()
+            .map(|file| self.scratch.digest(file))
+            .collect()
+    }
+
+    /// Stores a step's result, if it is sure what the step has read. A step that ran a tool needs its `identity`.
+    pub fn store(
+        &self,
+        step: &Step,
+        pending: &PendingResult,
+        result: StepResult,
+        identity: Option<ToolIdentity>,
+    ) -> Result<(), Uncacheable> {
+        let (files, store) = (&self.inputs.files, self.inputs.store());
+        let cacheable = CacheableStep::of(step, self.inputs)?;
+        let manifest = match &cacheable.call {
+            None => Manifest::default(),
+            Some(call) => FinishedRun {
+                call,
+                identity: identity.ok_or(Uncacheable::UnknownTool)?,
+                started: pending.started,
+                stderr: &result.messages.stderr,
+                precompiled: &result.precompiled,
+            }
+            .manifest(self.inputs)?,
+        };
+        // The key must describe what the step read, though it was made before the step started.
+        let mut recorder = Recorder::of_sources(files, pending.started);
+        cacheable
+            .outside_files()
+            .try_for_each(|path| recorder.require(path))?;
+        if cacheable.key(files, &self.scratch)? != pending.key {
+            return Err(Uncacheable::TooNew(step.source.clone().unwrap_or_default()));
+        }
+        for (file, &digest) in step.outputs.iter().zip(&result.outputs) {
+            if !store.put_content(digest, || self.scratch.open(file)) {
+                return Err(Uncacheable::Unwritable);
+            }
+        }
+        let key = pending.key.digest();
+        // After damage to a content, its record is still there.
+        if pending.miss == Miss::Damaged
+            && let Ok((_, slot)) = Record::<StoredResult>::find(files, key, |_| true)
+        {
+            store.remove(slot);
+        }
+        let value = StoredResult {
+            outputs: result.outputs,
+            messages: result.messages,
+            terminal: self.terminal,
+        };
+        store
+            .add(key, &Record { manifest, value })
+            .map(drop)
+            .ok_or(Uncacheable::Unwritable)
+    }
+}
+
+/// The digest of all that decides whether, and how, tools colour their messages.
+fn terminal_key(env: &Environment, terminal: bool) -> Digest {
+    const VARIABLES: [&str; 6] = [
+        "TERM",
+        "COLORTERM",
+        "COLUMNS",
+        "NO_COLOR",
+        "CLICOLOR_FORCE",
+        "TERM_PROGRAM",
+    ];
+    let mut key = Key::new("terminal");
+    for name in VARIABLES.iter().filter(|_| terminal) {
+        key.add_named(
+            "variable",
+            name,
+            env.var(name).unwrap_or_default().as_encoded_bytes(),
+        );
+    }
+    key.digest()
+}

@@ -1,0 +1,110 @@
+//! The program that a step's command leads to, and the variables that it reads.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::files::Files;
+use super::reason::Uncacheable;
+use crate::config::Environment;
+use crate::flags::{Tool, VariableUse, tool_reads_variable};
+use crate::plan::{Caching, Step};
+use crate::store::Key;
+use crate::system::is_wrapper;
+
+/// A step's program, with the variables that it runs under.
+pub struct ResolvedTool<'a> {
+    called: &'a Path,
+    pub path: PathBuf,
+    /// For a step that assembles, the `as` on its `PATH`.
+    assembler: Option<PathBuf>,
+    family: Tool,
+    /// Whether it is gcc or clang, which finds headers as it goes.
+    pub is_compiler: bool,
+    step: &'a Step,
+    env: &'a Environment,
+}
+
+impl<'a> ResolvedTool<'a> {
+    pub fn find(
+        called: &'a Path,
+        family: Tool,
+        step: &'a Step,
+        env: &'a Environment,
+    ) -> Result<Self, Uncacheable> {
+        let is_compiler = step.policy.caching == Caching::Headers;
+        let mut tool = Self {
+            called,
+            path: PathBuf::new(),
+            assembler: None,
+            family,
+            is_compiler,
+            step,
+            env,
+        };
+        tool.path = tool.look_up(called).ok_or(Uncacheable::UnknownTool)?;
+        if step.policy.assembles {
+            tool.assembler = tool.look_up(Path::new("as"));
+        }
+        match VariableUse::CompilerWritesFile
+            .names()
+            .find(|name| is_compiler && tool.var(name).is_some())
+        {
+            Some(name) => Err(Uncacheable::Flag(name.to_owned())),
+            None => Ok(tool),
+        }
+    }
+
+    pub fn var(&self, name: &str) -> Option<&'a OsStr> {
+        let own = self
+            .step
+            .env
+            .iter()
+            .rfind(|(set, _)| set == name)
+            .map(|(_, value)| value);
+        own.or_else(|| self.env.vars.get(OsStr::new(name)))
+            .map(OsString::as_os_str)
+    }
+
+    pub(super) fn look_up(&self, program: &Path) -> Option<PathBuf> {
+        if program.as_os_str().as_bytes().contains(&b'/') {
+            return Some(program.to_owned());
+        }
+        which::which_in(program, self.var("PATH"), &self.env.cwd).ok()
+    }
+
+    /// Adds the tool and its variables to `key`. `PATH` differs between shells
+    /// that run the same tools, so what it leads to stands for it.
+    pub fn describe(&self, key: &mut Key) {
+        key.add("tool", self.called.as_os_str().as_bytes());
+        for path in [&self.path].into_iter().chain(&self.assembler) {
+            key.add("file", path.as_os_str().as_bytes());
+        }
+
+        let inherited = self
+            .env
+            .vars
+            .iter()
+            .filter(|(name, _)| tool_reads_variable(self.family, name));
+        let own = self.step.env.iter().map(|(name, value)| (name, value));
+        let vars: BTreeMap<_, _> = inherited
+            .chain(own.filter(|(name, _)| *name != "PATH"))
+            .collect();
+        for (name, value) in vars {
+            key.add_named("variable", name.as_bytes(), value.as_bytes());
+        }
+    }
+
+    pub fn refuse_wrapper(&self, files: &Files) -> Result<(), Uncacheable> {
+        refuse_wrapper(&self.path, files)
+    }
+}
+
+/// Refuses a program whose file does not say what it does.
+pub fn refuse_wrapper(path: &Path, files: &Files) -> Result<(), Uncacheable> {
+    if is_wrapper(&files.absolute(path)) {
+        return Err(Uncacheable::Wrapper(path.to_owned()));
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Equal headers with `#pragma once`. Whether the second is read depends on more than its content:
+//! gcc skips it if both have the same mtime, and clang if both are one file.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+
+use super::files::Files;
+
+/// Headers with the same content, and how their files are related.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Twins {
+    pub paths: Vec<OsString>,
+    likeness: Option<Likeness>,
+}
+
+/// For each file, the first with its inode and the first with its mtime.
+type Likeness = Vec<(usize, usize)>;
+
+impl Twins {
+    pub fn new(paths: Vec<OsString>, files: &Files) -> Self {
+        let likeness = likeness(&paths, files);
+        Self { paths, likeness }
+    }
+
+    pub fn are_as_they_were(&self, files: &Files) -> bool {
+        self.likeness == likeness(&self.paths, files)
+    }
+}
+
+fn likeness(paths: &[OsString], files: &Files) -> Option<Likeness> {
+    let (mut inodes, mut seconds) = (HashMap::new(), HashMap::new());
+    let firsts = |(at, path): (usize, &OsString)| {
+        let stamp = files.status(path.as_ref())?.stamp;
+        Some((
+            *inodes.entry(stamp.inode).or_insert(at),
+            *seconds.entry(stamp.modified.second()).or_insert(at),
+        ))
+    };
+    paths.iter().enumerate().map(firsts).collect()
+}

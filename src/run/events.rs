@@ -1,0 +1,178 @@
+//! The one stream of events from which `--explain`, the trace, the statistics and the log are made.
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use tracing::{debug, trace};
+
+use super::outcome::ExitStatus;
+use crate::cache::Verdict;
+use crate::plan::{Step, StepId};
+use crate::store::Key;
+use crate::system::{lock, thread_cpu};
+
+/// Something that has happened to one step.
+#[derive(Debug)]
+pub enum Event {
+    /// It joins the compile, on behalf of the step `parent`.
+    Added {
+        step: Arc<Step>,
+        parent: StepId,
+    },
+    /// The cache has been asked. `key` is `None` for a step that has none.
+    LookedUp {
+        verdict: Verdict,
+        key: Option<Key>,
+        span: Span,
+    },
+    /// Its work has been done once. `usage` is `None` if it started no tool itself.
+    Ran {
+        status: ExitStatus,
+        span: Span,
+        usage: Option<Usage>,
+    },
+    /// Its result has been stored after a miss, or could not be. This verdict is the last.
+    Stored {
+        verdict: Verdict,
+        span: Span,
+    },
+    Noted(Note),
+}
+
+/// A remark on a step, for `--explain`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Note {
+    /// The precompiled headers that a step has chosen, and how many of their layers are new.
+    Precompiled {
+        headers: usize,
+        layers: usize,
+        built: usize,
+    },
+    /// Why a step had to run a second time, without precompiled headers.
+    CompiledAgain(&'static str),
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Precompiled {
+                headers,
+                layers,
+                built,
+            } => {
+                write!(
+                    f,
+                    "{headers} headers in {layers} layers, {built} of them built now"
+                )
+            }
+            Self::CompiledAgain(why) => {
+                write!(f, "compiled again without precompiled headers: {why}")
+            }
+        }
+    }
+}
+
+/// What a tool's process, with its children, has used.
+#[derive(Debug, Clone, Copy)]
+pub struct Usage {
+    pub cpu: Duration,
+    pub peak_memory: u64,
+}
+
+/// A stretch of work on one thread.
+#[derive(Debug, Clone, Copy)]
+pub struct Span {
+    pub start: SystemTime,
+    pub wall: Duration,
+    /// The CPU time of cudrive's own thread, without that of any tool.
+    pub own_cpu: Duration,
+}
+
+/// The beginning of a [`Span`]. It must be stopped on the thread that started it.
+pub struct Stopwatch {
+    start: SystemTime,
+    own_cpu: Duration,
+}
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self {
+            start: SystemTime::now(),
+            own_cpu: thread_cpu(),
+        }
+    }
+
+    pub fn stop(self) -> Span {
+        Span {
+            start: self.start,
+            wall: self.start.elapsed().unwrap_or_default(),
+            own_cpu: thread_cpu().saturating_sub(self.own_cpu),
+        }
+    }
+}
+
+/// The events of one compile, in the order in which they happen.
+pub struct Events {
+    stream: Mutex<Vec<(StepId, Event)>>,
+    next_id: AtomicUsize,
+}
+
+impl Events {
+    /// `planned` is the number of steps in the plan. Those that are added later count on from there.
+    pub fn new(planned: usize) -> Self {
+        Self {
+            stream: Mutex::default(),
+            next_id: planned.into(),
+        }
+    }
+
+    pub fn new_id(&self) -> StepId {
+        StepId(self.next_id.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub fn emit(&self, id: StepId, event: Event) {
+        log(id, &event);
+        lock(&self.stream).push((id, event));
+    }
+
+    pub fn take(&self) -> Vec<(StepId, Event)> {
+        std::mem::take(&mut lock(&self.stream))
+    }
+}
+
+fn log(id: StepId, event: &Event) {
+    match event {
+        Event::Added { step, parent } => debug!("step {id}: {}, for step {parent}", step.title()),
+        Event::LookedUp {
+            verdict,
+            key: Some(key),
+            ..
+        } => {
+            debug!(
+                "step {id}: {verdict}, under the key\n{}",
+                key.to_string().trim_end()
+            );
+        }
+        Event::LookedUp { verdict, .. } => debug!("step {id}: {verdict}"),
+        Event::Ran {
+            status,
+            span,
+            usage,
+        } => {
+            debug!(
+                "step {id}: ended with status {} after {:?}",
+                status.code(),
+                span.wall
+            );
+            trace!("step {id}: {span:?}, {usage:?}");
+        }
+        Event::Stored {
+            verdict: Verdict::Miss(_),
+            ..
+        } => debug!("step {id}: stored"),
+        Event::Stored { verdict, .. } => debug!("step {id}: {verdict}"),
+        Event::Noted(note) => debug!("step {id}: {note}"),
+    }
+}

@@ -1,0 +1,29 @@
+//! A compile's share of `cudrive cache stats`.
+
+use super::timeline::Timeline;
+use crate::cache::Verdict;
+use crate::inputs::Uncacheable;
+use crate::store::Counts;
+
+/// The steps by their verdicts. Those that are never stored do not count.
+pub fn count(timeline: &Timeline) -> Counts {
+    let mut counts = Counts::default();
+    for verdict in timeline
+        .0
+        .values()
+        .filter_map(|report| report.verdict.as_ref())
+    {
+        match verdict {
+            Verdict::Hit => counts.hits += 1,
+            Verdict::Miss(miss) => *counts.misses.entry(miss.reason().0.into()).or_default() += 1,
+            Verdict::Uncacheable(Uncacheable::Final) => {}
+            Verdict::Uncacheable(refusal) => {
+                *counts
+                    .uncacheable
+                    .entry(refusal.reason().0.into())
+                    .or_default() += 1
+            }
+        }
+    }
+    counts
+}
