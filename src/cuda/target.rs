@@ -56,6 +56,11 @@ impl Target {
         };
         format!("{}{suffix}", self.number)
     }
+
+    /// The error for a name that stands where a target's should.
+    pub fn bad_name(name: impl fmt::Display) -> Error {
+        Error::new(format!("`{name}` is not a GPU target")).fix("write it like sm_80 or sm_90a")
+    }
 }
 
 impl FromStr for Target {
@@ -66,10 +71,7 @@ impl FromStr for Target {
         text.strip_prefix("sm_")
             .or_else(|| text.strip_prefix("compute_"))
             .and_then(Self::from_bare)
-            .ok_or_else(|| {
-                Error::new(format!("`{text}` is not a GPU target"))
-                    .fix("write it like sm_80 or sm_90a")
-            })
+            .ok_or_else(|| Self::bad_name(text))
     }
 }
 

@@ -1,15 +1,14 @@
 //! Sends what a step writes for the user through the scratch directory, so that it appears whole or not at all.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::arg::{Arg, Piece};
 use super::builtin::Builtin;
 use super::file::File;
 use super::policy::{InPlace, Policy};
-use super::side_files::{needs_real_output, speaks_to_the_linker};
 use super::step::{Action, Step};
+use crate::flags::{FlagEffect, FlagList, Tool};
 
 /// Decides, for the steps of one plan, whether each writes the user's file or a scratch file.
 pub struct Staging {
@@ -31,24 +30,30 @@ impl Staging {
     }
 
     /// Whether a tool with this policy must write the user's file itself, when it is given `flags`.
-    pub fn writes_in_place(&self, policy: &Policy, flags: &[Arg]) -> bool {
-        let has = |is_such: fn(&OsStr) -> bool| flags.iter().filter_map(Arg::as_text).any(is_such);
+    pub fn writes_in_place(&self, policy: &Policy, flags: &FlagList) -> bool {
         let by_policy = match policy.in_place {
             InPlace::ForFlags => false,
             InPlace::AsHostCompiler => self.wrapped_host,
-            InPlace::AsLinker => self.wrapped_host || has(speaks_to_the_linker),
+            InPlace::AsLinker => self.wrapped_host || flags.has(FlagEffect::ForLinker),
             InPlace::Always => true,
         };
-        self.all_in_place || by_policy || has(needs_real_output)
+        self.all_in_place || by_policy || flags.needs_real_output()
     }
 
     /// Redirects a step that names the user's files to scratch files, unless it writes in place.
     /// Gives the step, and after it a `Publish` step for each such file. `words` are its
     /// command's, and `taken` are the files that earlier steps write.
     pub fn stage(&mut self, mut step: Step, words: &[Arg], taken: &HashSet<File>) -> Vec<Step> {
-        let in_place = self.writes_in_place(&step.policy, words);
+        if step.outputs.iter().all(File::is_scratch) {
+            return vec![step];
+        }
+        let args = words.iter().skip(1).map(|word| word.show(Path::new("")));
+        let flags = FlagList::parse(step.policy.tool.unwrap_or(Tool::Compiler), args);
+        if self.writes_in_place(&step.policy, &flags) {
+            return vec![step];
+        }
         let mut publishes = Vec::new();
-        for at in (0..step.outputs.len()).filter(|_| !in_place) {
+        for at in 0..step.outputs.len() {
             let Some(destination) = step.outputs[at].outside_scratch().map(Path::to_owned) else {
                 continue;
             };

@@ -1,17 +1,18 @@
-//! Judges a call as nvcc would, and refuses what clang cannot do.
+//! Checks a request as nvcc would, and refuses what clang cannot do.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-use super::ClangFacts;
-use super::words::shell_words;
+use super::facts::ClangFacts;
+use super::flags::WERROR_KINDS;
 use crate::args::{Input, InputKind, Item, Mode, OnClang, Opt, Request, SPECS, Takes};
 use crate::cuda::ClangRelease;
 use crate::error::{Error, Result};
 use crate::text::nearest;
 use crate::text::shell::pasteable;
 
-const NUMERIC: &[Opt] = &[
+/// The options whose value is a number.
+const NUMERIC_OPTIONS: &[Opt] = &[
     Opt::Optimize,
     Opt::MaxRegCount,
     Opt::TemplateDepth,
@@ -20,32 +21,18 @@ const NUMERIC: &[Opt] = &[
     Opt::Threads,
 ];
 
-/// The kinds of `-Werror`, each with clang's flag where clang has such a warning.
-pub const WARNING_KINDS: &[(&str, Option<&str>)] = &[
-    ("all-warnings", Some("-Werror")),
-    ("reorder", Some("-Werror=reorder")),
-    ("conversion", Some("-Werror=conversion")),
-    (
-        "deprecated-declarations",
-        Some("-Werror=deprecated-declarations"),
-    ),
-    ("cross-execution-space-call", None),
-    ("default-stream-launch", None),
-    ("ext-lambda-captures-this", None),
-    ("missing-launch-bounds", None),
-];
-
+/// Fails with the first fault of the request, in nvcc's words where nvcc has some.
 pub fn check(request: &Request, facts: &ClangFacts) -> Result<()> {
     for item in request.items() {
         match item {
             Item::Option { opt, value, .. } => check_value(*opt, value)?,
-            Item::Unknown(word) if !forwards(request) => return Err(unknown(word)),
+            Item::Unknown(word) if !forwards_unknown(request) => return Err(unknown_option(word)),
             Item::Unknown(_) | Item::Input(_) => {}
         }
     }
     for spec in SPECS.iter().filter(|spec| request.has(spec.opt)) {
         if let OnClang::Refused(reason) = spec.on_clang
-            && !asks_for_nothing(request, spec.opt)
+            && !has_no_effect(request, spec.opt)
         {
             let cause = format!("the clang front end cannot do {}: {reason}", spec.opt);
             return Err(
@@ -57,7 +44,8 @@ pub fn check(request: &Request, facts: &ClangFacts) -> Result<()> {
     check_device_link(request, facts)
 }
 
-fn forwards(request: &Request) -> bool {
+/// Whether unknown options are sent on to a host tool.
+fn forwards_unknown(request: &Request) -> bool {
     [
         Opt::ForwardToCompiler,
         Opt::ForwardToLinker,
@@ -67,7 +55,7 @@ fn forwards(request: &Request) -> bool {
     .any(|opt| request.has(opt))
 }
 
-fn unknown(word: &OsStr) -> Error {
+fn unknown_option(word: &OsStr) -> Error {
     let word = word.to_string_lossy();
     let names = SPECS.iter().map(|spec| spec.opt.to_string());
     let guess = nearest(word.split('=').next().unwrap_or_default(), names);
@@ -83,9 +71,11 @@ fn check_value(opt: Opt, value: &OsStr) -> Result<()> {
     let allowed = match (opt, opt.spec().takes.choices()) {
         (_, Some(choices)) if !choices.contains(&&*text) => choices.join(", "),
         (Opt::Machine, _) if text != "64" => "64".to_owned(),
-        _ if NUMERIC.contains(&opt) && text.parse::<u32>().is_err() => "a number".to_owned(),
+        _ if NUMERIC_OPTIONS.contains(&opt) && text.parse::<u32>().is_err() => {
+            "a number".to_owned()
+        }
         (Opt::Werror, _) if !text.split(',').all(is_warning_kind) => {
-            let kinds: Vec<_> = WARNING_KINDS.iter().map(|(kind, _)| *kind).collect();
+            let kinds: Vec<_> = WERROR_KINDS.iter().map(|(kind, _)| *kind).collect();
             kinds.join(", ")
         }
         _ => return Ok(()),
@@ -98,17 +88,17 @@ fn check_value(opt: Opt, value: &OsStr) -> Result<()> {
 }
 
 fn is_warning_kind(word: &str) -> bool {
-    word.is_empty() || WARNING_KINDS.iter().any(|(kind, _)| *kind == word)
+    word.is_empty() || WERROR_KINDS.iter().any(|(kind, _)| *kind == word)
 }
 
-/// Build scripts pass some options that clang lacks with values that leave the code alone.
-fn asks_for_nothing(request: &Request, opt: Opt) -> bool {
+/// Whether an option that clang lacks has a value that leaves the code alone. Build scripts pass such.
+fn has_no_effect(request: &Request, opt: Opt) -> bool {
     let is_about_messages = |word: &OsString| {
         let word = word.as_bytes();
         !word.starts_with(b"-") || word.starts_with(b"--diag_") || word == b"--display_error_number"
     };
     match opt {
-        Opt::Xcudafe => shell_words(request, opt).iter().all(is_about_messages),
+        Opt::Xcudafe => request.shell_words(opt).iter().all(is_about_messages),
         _ => opt.spec().takes == Takes::Boolean && request.boolean(opt) == Some(false),
     }
 }
@@ -175,12 +165,11 @@ fn check_device_link(request: &Request, facts: &ClangFacts) -> Result<()> {
     Ok(())
 }
 
-/// What nvcc would warn of before it starts.
+/// The warnings that nvcc would print before it starts.
 pub fn warnings(request: &Request) -> &'static str {
-    match request.value(Opt::Arch) {
-        Some(arch) if arch == "native" => {
-            "nvcc warning : Cannot find valid GPU for '-arch=native', default arch is used\n"
-        }
-        _ => "",
+    if request.targets().is_native() {
+        "nvcc warning : Cannot find valid GPU for '-arch=native', default arch is used\n"
+    } else {
+        ""
     }
 }

@@ -4,20 +4,16 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::ClangFacts;
-use super::tool::Tool;
+use super::command::CommandBuilder;
+use super::facts::ClangFacts;
+use super::libraries::toolkit_library_dirs;
 use super::words::glued;
 use crate::args::{CommandLine, Item, Opt, Request};
-use crate::plan::{Arg, Command, Piece, Plan, Step, StepKind};
+use crate::plan::{Plan, Step, StepKind};
 use crate::text::shell::quoted;
 
-/// The toolkit's part of a link line. CMake finds that line by this text.
-pub fn library_dirs(facts: &ClangFacts) -> [OsString; 2] {
-    let lib = &facts.view.lib;
-    [glued("-L", lib.join("stubs")), glued("-L", lib)]
-}
-
-/// The variables of nvcc's profile that build tools read. They name the view.
+/// The `#$ NAME=value` lines that come first. They are the variables of nvcc's profile that build
+/// tools read, and they name the view.
 pub fn preamble(facts: &ClangFacts) -> Vec<u8> {
     let view = &facts.view;
     let line = |words: &[OsString]| Vec::from_iter(words.iter().map(quoted)).join(OsStr::new(" "));
@@ -36,7 +32,7 @@ pub fn preamble(facts: &ClangFacts) -> Vec<u8> {
         ("PATH", path),
         ("INCLUDES", line(&[glued("-I", &view.include)])),
         ("SYSTEM_INCLUDES", line(&Vec::from_iter(cccl))),
-        ("LIBRARIES", line(&library_dirs(facts))),
+        ("LIBRARIES", line(&toolkit_library_dirs(facts))),
     ];
     // Their words are in the lines that follow, and whoever runs those must not add them again.
     variables.extend(CommandLine::FLAG_VARIABLES.map(|name| (name, OsString::new())));
@@ -44,22 +40,6 @@ pub fn preamble(facts: &ClangFacts) -> Vec<u8> {
         [b"#$ ", name.as_bytes(), b"=", value.as_bytes(), b"\n"].concat()
     };
     variables.into_iter().flat_map(show).collect()
-}
-
-/// A command as a line for the shell.
-pub fn line(command: &Command) -> Arg {
-    let mut line = vec![Piece::Text(quoted(command.program.spelling()))];
-    for arg in &command.args {
-        line.push(Piece::Text(" ".into()));
-        line.extend(arg.0.iter().map(|piece| match piece {
-            Piece::Text(text) => Piece::Text(quoted(text)),
-            Piece::File(file) if let Some(path) = file.outside_scratch() => {
-                Piece::Text(quoted(path))
-            }
-            other => other.clone(),
-        }));
-    }
-    Arg(line)
 }
 
 /// The text of `--dryrun`.
@@ -74,18 +54,18 @@ pub fn dry_run(plan: &Plan, scratch: &Path) -> Vec<u8> {
     .concat()
 }
 
-/// The one step of `--dryrun --keep`, which is how sccache asks for lines to run. Steps done in
-/// process cannot be such lines, so the line makes the same call again, through the view.
-pub fn call_back(request: &Request, facts: &ClangFacts) -> Step {
+/// A step that runs the same request again, through the view's nvcc. It is the whole plan under
+/// `--dryrun --keep`, by which sccache asks for lines to run: a step done in process has no such line.
+pub fn rerun_step(request: &Request, facts: &ClangFacts) -> Step {
     let is_for_the_dry_run = |item: &&Item| {
         let own = [Opt::Dryrun, Opt::Keep, Opt::SaveTemps, Opt::KeepDir];
         matches!(item, Item::Option { opt, .. } if own.contains(opt))
     };
     let items = request.items().iter().filter(|it| !is_for_the_dry_run(it));
-    let mut again = Tool::new(StepKind::Unknown, &facts.view.bin.join(Path::new("nvcc")));
+    let mut again = CommandBuilder::new(StepKind::Unknown, &facts.view.bin.join("nvcc"));
     again.words(items.flat_map(Item::words));
     // sccache drops a line without the second value, and runs one with the first as it stands.
     // Without --keep, the directories mean nothing.
     again.words(["--keep-dir", "-E", "--keep-dir", "-D__NVCC__"]);
-    again.finish(None)
+    again.into_step(None)
 }

@@ -5,11 +5,12 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::targets::Images;
-use crate::args::{Opt, Request};
+use super::targets::PlannedImages;
+use crate::args::Request;
 use crate::cuda::{NVCC_ABI, Quirk, Release, Target, Version};
 use crate::error::{Error, Result};
 use crate::provision::View;
+use crate::system::is_wrapper;
 use crate::toolchain::{Clang, HostCompiler, Machine, Part, Toolchain};
 
 /// The toolchain and its surroundings, as plain data from which one request is planned.
@@ -72,6 +73,8 @@ pub struct HostCompilerFacts {
     pub program: PathBuf,
     /// The program that links C++.
     pub linker: PathBuf,
+    /// Whether it is a script or a launcher, which may add any flag.
+    pub is_wrapper: bool,
     /// What it compiles for, if that is another processor than this machine's.
     pub cross_target: Option<String>,
     /// Its built-in search path for C++, in order.
@@ -103,12 +106,10 @@ impl ClangFacts {
             .cloned()
             .ok_or_else(|| Error::new("the toolchain has no clang").fix("add --frontend=clang"))?;
         let toolkit = ToolkitFacts::probe(machine, toolchain, view, request)?;
-        let omits_system_headers =
-            request.has(Opt::UserDeps) || request.has(Opt::UserDepsWithCompile);
         Ok(Self {
             cwd: machine.env.cwd.clone(),
             search_path: machine.env.var("PATH").unwrap_or_default().to_owned(),
-            resource_dir: omits_system_headers
+            resource_dir: (!request.dependencies().system_headers)
                 .then(|| resource_dir(machine, &clang))
                 .flatten(),
             has_nvcc_abi: clang.release.is_newer_than_the_table() && has_nvcc_abi(machine, &clang),
@@ -151,7 +152,8 @@ impl ToolkitFacts {
             None => toolkit.targets(machine),
         };
         // The planner reports a request whose targets are wrong.
-        let archs = Images::asked(request, &targets, default_target).map(|images| images.archs());
+        let archs =
+            PlannedImages::of(request, &targets, default_target).map(|images| images.archs());
         let libdevice = |arch| Some((arch, toolkit.libdevice(arch)?));
         let part = |part| Some((part, toolkit.path(part)?.to_owned()));
         let processor = toolchain.host.cross_target().map(|it| it.processor());
@@ -220,6 +222,7 @@ impl HostCompilerFacts {
         Self {
             program: host.program.clone(),
             linker: host.linker(),
+            is_wrapper: is_wrapper(&host.program),
             cross_target: host.cross_target().map(ToString::to_string),
             include_dirs: identity.flat_map(|it| it.include_dirs.clone()).collect(),
             cxx_library_dirs: host.cxx_library_dirs().map(Path::to_owned).collect(),

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use super::echo::{dry_run, preamble};
+use super::facts::ClangFacts;
 use super::pch::{self, PrecompilingRunner};
-use super::{ClangFacts, Refusal, dry_run, plan, preamble};
+use super::planner::{Refusal, plan};
 use crate::args::{Opt, Request};
 use crate::cuda::{Target, Variant};
 use crate::error::Result;

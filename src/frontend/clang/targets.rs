@@ -2,20 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use crate::args::{Mode, Opt, Request};
+use crate::args::{Gencode, Mode, Opt, Request, TargetName};
 use crate::binary::ImageKind;
 use crate::cuda::{Target, Variant};
 use crate::error::{Error, Result};
 
+/// One cubin or PTX that a fatbin is to hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Image {
+pub struct PlannedImage {
     pub kind: ImageKind,
     pub target: Target,
     /// The target of the PTX that it is, or is assembled from.
     pub arch: Target,
 }
 
-impl Image {
+impl PlannedImage {
     fn cubin(target: Target) -> Self {
         Self {
             kind: ImageKind::Cubin,
@@ -32,31 +33,31 @@ impl Image {
     }
 }
 
-/// In command-line order, each once. Never empty.
+/// All the images of a fatbin, in command-line order and each once. There is at least one.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Images(Vec<Image>);
+pub struct PlannedImages(Vec<PlannedImage>);
 
-impl Images {
-    pub fn asked(request: &Request, known: &[Target], default: Target) -> Result<Self> {
+impl PlannedImages {
+    /// The images that a request asks for, on a toolkit whose targets are `known`.
+    pub fn of(request: &Request, known: &[Target], default: Target) -> Result<Self> {
+        let asked = request.targets();
         let mut all = Vec::new();
-        for spec in request.values(Opt::Gencode) {
-            all.extend(gencode(&spec.to_string_lossy())?);
+        for gencode in &asked.gencodes {
+            all.extend(gencode_images(gencode)?);
         }
-        let codes = request.list(Opt::Code).join(",".as_ref());
-        let codes = codes.to_string_lossy();
-        let arch = request.value(Opt::Arch).map(|arch| arch.to_string_lossy());
         let one_file = matches!(request.mode(), Mode::Ptx | Mode::Cubin | Mode::Preprocess);
-        match arch.as_deref() {
-            Some(arch) if !codes.is_empty() => all.extend(coded(arch, &codes)?),
-            None if !codes.is_empty() => {
+        match &asked.arch {
+            Some(arch) if !asked.codes.is_empty() => all.extend(code_images(arch, &asked.codes)?),
+            None if !asked.codes.is_empty() => {
                 return Err(Error::new("-code needs a virtual -arch").fix("add -arch=compute_NN"));
             }
             None if !all.is_empty() => {}
-            None | Some("native") => all.extend(real(default, one_file)),
-            Some("all") => all.extend(every(known, |_| true)),
-            Some("all-major") => all.extend(every(known, |target| target.number % 10 == 0)),
-            Some(arch) if arch.starts_with("compute_") => all.push(Image::ptx(arch.parse()?)),
-            Some(arch) => all.extend(real(arch.parse()?, one_file)),
+            None | Some(TargetName::Native) => all.extend(real(default, one_file)),
+            Some(TargetName::All) => all.extend(every(known, |_| true)),
+            Some(TargetName::AllMajor) => all.extend(every(known, |it| it.number % 10 == 0)),
+            Some(TargetName::Virtual(arch)) => all.push(PlannedImage::ptx(*arch)),
+            Some(TargetName::Real(target)) => all.extend(real(*target, one_file)),
+            Some(name) => return Err(Target::bad_name(name)),
         }
         let mut images = Vec::new();
         for image in all {
@@ -67,7 +68,7 @@ impl Images {
         Ok(Self(images))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Image> {
+    pub fn iter(&self) -> impl Iterator<Item = PlannedImage> {
         self.0.iter().copied()
     }
 
@@ -76,14 +77,14 @@ impl Images {
         self.iter().flat_map(|it| [it.target, it.arch]).collect()
     }
 
-    pub fn cubins(&self) -> impl Iterator<Item = Image> {
+    pub fn cubins(&self) -> impl Iterator<Item = PlannedImage> {
         self.iter().filter(|image| image.kind == ImageKind::Cubin)
     }
 
     /// The targets that clang compiles for, in command-line order.
     pub fn archs(&self) -> Vec<Target> {
         let mut archs: Vec<_> = Vec::new();
-        for Image { arch, .. } in self.iter() {
+        for PlannedImage { arch, .. } in self.iter() {
             if !archs.contains(&arch) {
                 archs.push(arch);
             }
@@ -103,16 +104,25 @@ impl Images {
     }
 }
 
-/// `-arch=sm_NN`: a cubin and its PTX. For `a` and `f`, also PTX that later GPUs can load.
-fn real(target: Target, one_file: bool) -> Vec<Image> {
+/// The error for an option that writes one file, where the request has no one target for it.
+pub fn one_target_only(opt: Opt) -> Error {
+    Error::new(format!(
+        "{opt} needs exactly one target, and a cubin needs a real one"
+    ))
+    .fix("name one, such as -arch=sm_80")
+}
+
+/// The images of `-arch=sm_NN`: a cubin and its PTX. For `a` and `f`, also PTX that later GPUs can load.
+fn real(target: Target, one_file: bool) -> Vec<PlannedImage> {
     let portable = (target.variant != Variant::Plain && !one_file)
-        .then(|| Image::ptx(Target::plain(target.number)));
-    let own = [Image::cubin(target), Image::ptx(target)];
+        .then(|| PlannedImage::ptx(Target::plain(target.number)));
+    let own = [PlannedImage::cubin(target), PlannedImage::ptx(target)];
     portable.into_iter().chain(own).collect()
 }
 
-/// A cubin for the oldest target and each `wanted` one, and PTX for the newest major's first.
-fn every(known: &[Target], wanted: impl Fn(Target) -> bool) -> Vec<Image> {
+/// The images of `-arch=all` and `all-major`: a cubin for the oldest target and each `wanted` one,
+/// and PTX for the first target of the newest major version.
+fn every(known: &[Target], wanted: impl Fn(Target) -> bool) -> Vec<PlannedImage> {
     let plain = || {
         known
             .iter()
@@ -121,57 +131,52 @@ fn every(known: &[Target], wanted: impl Fn(Target) -> bool) -> Vec<Image> {
     };
     let cubins = plain().filter(|&target| wanted(target) || plain().next() == Some(target));
     let newest = plain().rfind(|target| target.number % 10 == 0);
-    let ptx = newest.map(Image::ptx);
-    cubins.map(Image::cubin).chain(ptx).collect()
+    let ptx = newest.map(PlannedImage::ptx);
+    cubins.map(PlannedImage::cubin).chain(ptx).collect()
 }
 
-/// `arch=compute_80,code=[sm_80,compute_80]`, with its keys in either order.
-fn gencode(spec: &str) -> Result<Vec<Image>> {
-    let arch_first = || {
-        let (arch, codes) = spec.strip_prefix("arch=")?.split_once(",code=")?;
-        Some((arch, codes))
-    };
-    let code_first = || {
-        let (codes, arch) = spec.strip_prefix("code=")?.split_once(",arch=")?;
-        Some((arch, codes))
-    };
-    let (arch, codes) = arch_first().or_else(code_first).ok_or_else(|| {
-        Error::new(format!("-gencode {spec} names no arch and code"))
-            .fix("write it like -gencode arch=compute_80,code=sm_80")
-    })?;
-    coded(arch, codes)
-}
-
-fn coded(arch: &str, codes: &str) -> Result<Vec<Image>> {
-    let bare = |text: &'_ str| text.trim_matches(['[', ']', '"', '\\', ' ']).to_owned();
-    let arch = bare(arch);
-    if !arch.starts_with("compute_") {
-        return Err(Error::new(format!("the arch '{arch}' must be virtual"))
-            .fix("write it like compute_80, and put sm_80 under code"));
+fn gencode_images(gencode: &Gencode) -> Result<Vec<PlannedImage>> {
+    match gencode {
+        Gencode::Codes { arch, codes } => code_images(arch, codes),
+        Gencode::Invalid(text) => Err(Error::new(format!(
+            "-gencode {text} names no arch and code"
+        ))
+        .fix("write it like -gencode arch=compute_80,code=sm_80")),
     }
-    let arch: Target = arch.parse()?;
-    let image = |code: String| {
-        if code.starts_with("lto_") {
-            return Err(Error::new(format!(
-                "the clang front end cannot make {code}: only cicc writes LTO IR"
-            ))
-            .fix("ask for sm_NN in its place, or use --frontend=nvidia on a toolkit with nvcc"));
-        }
-        let target: Target = code.parse()?;
-        match code.starts_with("sm_") {
-            true if arch.ptx_loads_on(target) => Ok(Image {
-                arch,
-                ..Image::cubin(target)
-            }),
-            false if target == arch => Ok(Image::ptx(arch)),
-            _ => Err(Error::new(format!(
-                "Incompatible code generation requested: arch='compute_{}', code='{code}'",
-                arch.bare()
-            ))
-            .fix(format!("use arch=compute_{}", target.bare()))),
-        }
+}
+
+/// An image for each of `codes`, all made from the PTX for `arch`.
+fn code_images(arch: &TargetName, codes: &[TargetName]) -> Result<Vec<PlannedImage>> {
+    match arch {
+        TargetName::Virtual(arch) => codes.iter().map(|code| code_image(*arch, code)).collect(),
+        TargetName::Invalid(text) if text.starts_with("compute_") => Err(Target::bad_name(arch)),
+        _ => Err(Error::new(format!("the arch '{arch}' must be virtual"))
+            .fix("write it like compute_80, and put sm_80 under code")),
+    }
+}
+
+fn code_image(arch: Target, code: &TargetName) -> Result<PlannedImage> {
+    let no_lto = || {
+        Error::new(format!(
+            "the clang front end cannot make {code}: only cicc writes LTO IR"
+        ))
+        .fix("ask for sm_NN in its place, or use --frontend=nvidia on a toolkit with nvcc")
     };
-    codes.split(',').map(bare).map(image).collect()
+    match *code {
+        TargetName::Real(target) if arch.ptx_loads_on(target) => Ok(PlannedImage {
+            arch,
+            ..PlannedImage::cubin(target)
+        }),
+        TargetName::Virtual(target) if target == arch => Ok(PlannedImage::ptx(arch)),
+        TargetName::Real(target) | TargetName::Virtual(target) => Err(Error::new(format!(
+            "Incompatible code generation requested: arch='compute_{}', code='{code}'",
+            arch.bare()
+        ))
+        .fix(format!("use arch=compute_{}", target.bare()))),
+        TargetName::Lto(_) => Err(no_lto()),
+        TargetName::Invalid(ref text) if text.starts_with("lto_") => Err(no_lto()),
+        _ => Err(Target::bad_name(code)),
+    }
 }
 
 #[cfg(test)]
@@ -185,8 +190,8 @@ mod tests {
         let words = line.split(' ').map(Into::into);
         let request = CommandLine::parse(words, &Environment::default())?.request;
         let row = ReleaseInfo::of(Release::new(13, 0)).unwrap();
-        let images = Images::asked(&request, &row.targets(), row.default_target)?;
-        let name = |image: Image| match image.kind {
+        let images = PlannedImages::of(&request, &row.targets(), row.default_target)?;
+        let name = |image: PlannedImage| match image.kind {
             ImageKind::Cubin => format!("{}>{}", image.arch.bare(), image.target),
             _ => image.target.bare(),
         };

@@ -1,4 +1,4 @@
-//! From the values of a call's options to the words of a tool's command line.
+//! From the values of a request's options to the words of a tool's command line.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -6,13 +6,6 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use bstr::ByteSlice;
 
 use crate::args::{Opt, Request};
-use crate::text::shell;
-
-/// The words of an option such as `-Xcompiler`. Quotes group as in a shell; nothing is expanded.
-pub fn shell_words(request: &Request, opt: Opt) -> Vec<OsString> {
-    let line = request.list(opt).join(OsStr::new(" "));
-    shell::split(line.as_bytes(), &[]).words
-}
 
 /// The items of a list of paths or names, in which quotes only protect commas.
 pub fn unquoted(request: &Request, opt: Opt) -> Vec<OsString> {
@@ -20,19 +13,7 @@ pub fn unquoted(request: &Request, opt: Opt) -> Vec<OsString> {
     request.list(opt).into_iter().map(unquote).collect()
 }
 
-/// The unknown options, if `opt` or `-forward-unknown-opts` sends them on.
-pub fn forwarded(request: &Request, opt: Opt) -> impl Iterator<Item = OsString> {
-    let sent = request.has(opt) || request.has(Opt::ForwardUnknown);
-    request.unknown().filter(move |_| sent).map(OsStr::to_owned)
-}
-
-/// What the user has for the host compiler.
-pub fn host_words(request: &Request) -> Vec<OsString> {
-    let mut words = shell_words(request, Opt::Xcompiler);
-    words.extend(forwarded(request, Opt::ForwardToCompiler));
-    words
-}
-
+/// Whether `-Werror all-warnings` is given, which NVIDIA's tools heed too.
 pub fn warnings_are_errors(request: &Request) -> bool {
     request
         .list(Opt::Werror)
@@ -43,6 +24,11 @@ pub fn warnings_are_errors(request: &Request) -> bool {
 /// `prefix` and `value` as one word.
 pub fn glued(prefix: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([prefix.as_ref(), value.as_ref()])
+}
+
+/// `stem` and `suffix` as one name.
+pub fn suffixed(stem: &OsStr, suffix: &str) -> OsString {
+    OsString::from_iter([stem, suffix.as_ref()])
 }
 
 /// The flag of each row whose condition holds.

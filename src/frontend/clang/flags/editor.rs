@@ -1,50 +1,49 @@
 //! The flags for clangd.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 
-use super::{Flags, Side, gcc_only};
+use super::cuda_source::cuda_source;
+use super::host::host_source;
+use super::side::Side;
+use super::warnings::warnings;
 use crate::args::{InputKind, Request};
 use crate::error::Result;
-use crate::frontend::clang::{ClangFacts, Images};
-use crate::text::starts_with_any;
+use crate::flags::{FlagEffect, FlagList, Tool};
+use crate::frontend::clang::context::PlanContext;
+use crate::frontend::clang::facts::ClangFacts;
+use crate::frontend::clang::targets::PlannedImages;
 
-/// The flags with which an editor's clang reads a source: CUDA as the host's pass does, which sees
-/// the device's code too. What a compile would refuse is no obstacle to reading.
+/// The flags with which an editor's clang reads a source. It reads CUDA as the host pass does, which
+/// sees the device's code too. A request that a compile would refuse still gets flags.
 pub fn editor_flags(
     request: &Request,
     facts: &ClangFacts,
     kind: InputKind,
 ) -> Result<Vec<OsString>> {
-    let asked = Images::asked(
-        request,
-        &facts.toolkit.targets,
-        facts.toolkit.default_target,
-    );
-    let images = asked.or_else(|_| {
-        Images::asked(
-            &Request::default(),
-            &facts.toolkit.targets,
-            facts.toolkit.default_target,
-        )
-    })?;
+    let toolkit = &facts.toolkit;
+    let images_of = |request| PlannedImages::of(request, &toolkit.targets, toolkit.default_target);
+    let default = Request::default();
+    let images = images_of(request).or_else(|_| images_of(&default))?;
     let (clang, wanted) = (facts.clang.release, images.first_arch());
     let arch = Some(wanted).filter(|&arch| clang.has(arch));
     let arch = arch.or(clang.stand_in(wanted)).unwrap_or(wanted);
-    let flags = Flags {
+    let context = PlanContext {
         request,
         facts,
         images: &images,
     };
-    let mut words = match kind {
+    let words = match kind {
         InputKind::Cuda => [
-            flags.language(Side::Host, arch),
+            cuda_source(context, Side::Host, arch),
             vec!["-D__CUDRIVE_EDITOR__".into()],
         ]
         .concat(),
-        _ => [flags.plain(kind == InputKind::Cxx), flags.warnings()].concat(),
+        _ => [host_source(context, kind), warnings(request)].concat(),
     };
-    // Warnings are made errors with another compiler's warnings in mind.
-    let is_strict = |word: &OsStr| starts_with_any(word, &["-Werror", "-pedantic-errors"]);
-    words.retain(|word| !gcc_only::is_unknown_to_clang(word) && !is_strict(word));
-    Ok(words)
+    let flags = FlagList::parse(Tool::CudaClang, words);
+    Ok(flags.words_where(|flag| {
+        let is_gccs = flag.has(FlagEffect::GccTuning) || flag.has(FlagEffect::GccOnly);
+        // Warnings are made errors with another compiler's warnings in mind.
+        !is_gccs && !flag.has(FlagEffect::WarningsAsErrors)
+    }))
 }
