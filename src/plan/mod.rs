@@ -15,7 +15,6 @@ mod policy;
 mod print;
 mod repeatable;
 mod rooting;
-pub mod side_files;
 mod staging;
 mod step;
 mod steps;
