@@ -32,10 +32,6 @@ impl FlagList {
         Self(FlagParser::for_linker().all(words))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn iter(&self) -> std::slice::Iter<'_, Flag> {
         self.0.iter()
     }
