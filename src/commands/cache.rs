@@ -16,11 +16,11 @@ use crate::store::{self, Counts, Ledger};
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: CacheCommand,
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Action {
+enum CacheCommand {
     /// Show the cache's size, its hits, and why steps missed
     Stats {
         /// Set the counts back to zero after showing them
@@ -50,8 +50,8 @@ impl Args {
             Error::new("there is no cache directory").fix("set CUDRIVE_CACHE_DIR or HOME")
         })?;
         match self.action {
-            Action::Stats { zero, report } => stats(&root, settings.cache_size, zero, &report),
-            Action::Clear => {
+            CacheCommand::Stats { zero, report } => stats(&root, settings.cache_size, zero, &report),
+            CacheCommand::Clear => {
                 let gone = store::clear(&root).map_err(cannot_change(&root))?;
                 super::output::print(format!(
                     "removed {} files, {}\n",

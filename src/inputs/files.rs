@@ -28,9 +28,10 @@ pub struct FileStatus {
 }
 
 /// Answers about contents, which hold while the stamp does. Threads that ask together share one.
-struct ByStamp<T>(Mutex<HashMap<OsString, (Stamp, Answer<T>)>>);
+struct ByStamp<T>(Mutex<HashMap<OsString, (Stamp, SharedValue<T>)>>);
 
-type Answer<T> = Arc<OnceLock<Option<T>>>;
+/// A value that the first thread to want it computes.
+type SharedValue<T> = Arc<OnceLock<Option<T>>>;
 
 impl<T: Clone> ByStamp<T> {
     fn new() -> Self {
