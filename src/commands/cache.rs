@@ -50,7 +50,9 @@ impl Args {
             Error::new("there is no cache directory").fix("set CUDRIVE_CACHE_DIR or HOME")
         })?;
         match self.action {
-            CacheCommand::Stats { zero, report } => stats(&root, settings.cache_size, zero, &report),
+            CacheCommand::Stats { zero, report } => {
+                stats(&root, settings.cache_size, zero, &report)
+            }
             CacheCommand::Clear => {
                 let gone = store::clear(&root).map_err(cannot_change(&root))?;
                 super::output::print(format!(

@@ -43,7 +43,10 @@ const VARIABLES: &[(&str, &str)] = &[
     ),
     ("CUDRIVE_EXPLAIN", "1: as --explain."),
     ("CUDRIVE_TRACE", "As --trace."),
-("CUDRIVE_LOG", "A debug log on standard error: a level such as debug, or modules with theirs, such as cudrive::store=warn."),
+    (
+        "CUDRIVE_LOG",
+        "A debug log on standard error: a level such as debug, or modules with theirs, such as cudrive::store=warn.",
+    ),
     (
         "CUDA_HOME, CUDA_PATH, CUDA_ROOT, CUDAToolkit_ROOT",
         "A toolkit to use, tried in this order and before PATH.",

@@ -8,7 +8,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::facts::NvidiaFacts;
-use super::tools::ToolCall;
+use super::tools::DryRunCommand;
 use crate::flags::{Flag, FlagEffect, ValueKind};
 use crate::plan::{Arg, File, Piece, Step, StepKind};
 
@@ -32,7 +32,12 @@ impl<'a> FileTracker<'a> {
 
     /// Fills in the step's files from its arguments, which `call` describes. `None` if it reads a
     /// scratch file that no line wrote.
-    pub fn connect(&mut self, step: &mut Step, call: &ToolCall, args: &mut [Arg]) -> Option<()> {
+    pub fn connect(
+        &mut self,
+        step: &mut Step,
+        call: &DryRunCommand,
+        args: &mut [Arg],
+    ) -> Option<()> {
         let generates_id = call.flags.has(FlagEffect::GeneratesModuleId);
         let is_compile = matches!(call.kind, StepKind::Preprocess | StepKind::HostCompile);
         let mut included = Vec::new();

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::tools::ToolCall;
+use super::tools::DryRunCommand;
 use crate::args::{Opt, Request};
 use crate::flags::{FlagEffect, ValueKind};
 use crate::plan::{
@@ -81,9 +81,9 @@ fn takes_id(step: &Step) -> bool {
 }
 
 /// The step's flags, unless it goes through a shell or is cudrive's own.
-fn call_of(step: &Step) -> Option<ToolCall> {
+fn call_of(step: &Step) -> Option<DryRunCommand> {
     match &step.action {
-        Action::Spawn(command) => Some(ToolCall::new(step.kind, &command.args)),
+        Action::Spawn(command) => Some(DryRunCommand::new(step.kind, &command.args)),
         _ => None,
     }
 }
@@ -93,7 +93,7 @@ fn id_file(step: &Step) -> Option<&File> {
     let (Action::Spawn(command), true) = (&step.action, takes_id(step)) else {
         return None;
     };
-    let flags = ToolCall::new(step.kind, &command.args).flags;
+    let flags = DryRunCommand::new(step.kind, &command.args).flags;
     let flag = flags
         .iter()
         .find(|flag| flag.value_kind() == ValueKind::ModuleId)?;

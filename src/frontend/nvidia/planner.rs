@@ -10,7 +10,7 @@ use super::dry_run_text::{self, DryRunLine, LINE_PREFIX};
 use super::facts::NvidiaFacts;
 use super::file_tracker::FileTracker;
 use super::not_understood::NotUnderstood;
-use super::tools::ToolCall;
+use super::tools::DryRunCommand;
 use super::{completeness, module_id, overlap};
 use crate::args::{Mode, Opt, Request};
 use crate::cuda::Release;
@@ -161,8 +161,8 @@ impl DryRunPlanner<'_> {
         let host = self.facts.host_compiler.file_name().unwrap_or_default();
         let (program, args) = words.split_first_mut().ok_or_else(|| unreadable(line))?;
         let call = match runs_the_program {
-            true => ToolCall::new(StepKind::Run, args),
-            false => ToolCall::recognise(program, args, host),
+            true => DryRunCommand::new(StepKind::Run, args),
+            false => DryRunCommand::recognise(program, args, host),
         };
         let kind = call.kind;
         let mut step = Step {
@@ -221,7 +221,7 @@ impl DryRunPlanner<'_> {
     }
 
     /// Points nvlink at the view's libnvvm, where the toolkit's own is not in the usual place.
-    fn supply_nvvm_dir(&self, call: &ToolCall, args: &mut [Arg]) {
+    fn supply_nvvm_dir(&self, call: &DryRunCommand, args: &mut [Arg]) {
         let flag = call.flags.with(FlagEffect::NvvmDirectory).next_back();
         if let (Some(dir), Some(flag)) = (&self.facts.nvvm_dir, flag) {
             let name = format!("{}=", flag.name());
@@ -230,7 +230,7 @@ impl DryRunPlanner<'_> {
     }
 
     /// The flag that keeps the scratch directory's random name out of debug information.
-    fn hide_scratch_dir(&self, step: &Step, call: &ToolCall) -> Option<Arg> {
+    fn hide_scratch_dir(&self, step: &Step, call: &DryRunCommand) -> Option<Arg> {
         let reads_scratch =
             self.plan.keep_dir.is_none() && step.inputs.iter().any(|file| file.is_scratch());
         (step.kind == StepKind::HostCompile

@@ -22,13 +22,13 @@ const NVIDIA_PROGRAMS: [(&str, StepKind, Option<usize>); 5] = [
 ];
 
 /// What a command is: the kind of step that it makes, and its flags.
-pub struct ToolCall {
+pub struct DryRunCommand {
     pub kind: StepKind,
     /// Their spans count from the first word after the program.
     pub flags: FlagList,
 }
 
-impl ToolCall {
+impl DryRunCommand {
     /// Reads `args` as the arguments of a step of this kind. Those of an unknown tool are read as a
     /// compiler's, which finds its `-o`.
     pub fn new(kind: StepKind, args: &[Arg]) -> Self {
