@@ -38,6 +38,10 @@ pub enum FlagEffect {
     Debug,
     /// It puts the working directory, or a source's date, into the output.
     RecordsDirectory,
+    /// It copies lines of the sources into the PTX, so the tool reads those files again.
+    QuotesSources,
+    /// It makes a compiler print its own command.
+    EchoesCommand,
     /// It records the source's path where no prefix map reaches it.
     RecordsSourcePath,
     /// It records the command line. clang includes the scratch names, and gcc leaves paths out.

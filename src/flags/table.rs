@@ -56,7 +56,7 @@ pub(super) const COMPILER: &[Row] = &[
     row("-cuid=", &[UnitId, KeepsSearchPaths]).value(Text),
     row("-stdlib*", &[CxxLibrary]),
     row("-stdlib++-isystem:", &[CxxLibrary]).value(Path),
-    row("-v", &[HostOnly, NoPrecompiledHeader]),
+    row("-v", &[EchoesCommand, HostOnly, NoPrecompiledHeader]),
     row("-v*", &[Untracked, HostOnly]),
 
     // The preprocessor
@@ -228,7 +228,8 @@ pub(super) const EDG: &[Row] = &[
     row("--apply-controls* --apply-controls: -nvvmir-library:", &[ReadsFile]),
     row("--emit-optix-ir -lto", &[WritesIr]),
     row("-gen-opt-lto", &[Untracked, WritesIr]),
-    row("--debug_mode -g -generate-line-info -show-src", &[RecordsDirectory]),
+    row("--debug_mode -g -generate-line-info", &[RecordsDirectory]),
+    row("-show-src", &[RecordsDirectory, QuotesSources]),
     row("-O* -Ofast-compile= -allow_managed -arm_cross_compiler -brief_diagnostics -c -c++*
          -clang -clang_version= -context_limit* -device-c -device-hidden-visibility
          -device-syntax-only -diag_* -display_error_number -enable-tile -error_limit*

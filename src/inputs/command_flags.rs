@@ -113,11 +113,6 @@ impl CommandFlags {
             .try_for_each(|flag| self.add(flag, files, depth + 1))
     }
 
-    /// Whether a flag is exactly this word.
-    pub fn has(&self, word: &str) -> bool {
-        self.flags.iter().any(|flag| flag.words()[0] == word)
-    }
-
     pub fn has_effect(&self, effect: FlagEffect) -> bool {
         self.flags.iter().any(|flag| flag.has(effect))
     }

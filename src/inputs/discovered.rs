@@ -17,6 +17,7 @@ use super::mentions;
 use super::reason::Uncacheable;
 use super::recorder::Recorder;
 use super::scan::Scan;
+use crate::flags::FlagEffect;
 use crate::plan::{File, PtxRole, STEADY_DIR, Step, prerequisites, scratch_names};
 use crate::system::Moment;
 
@@ -112,7 +113,7 @@ impl FinishedRun<'_> {
                 if step.policy.ptx == PtxRole::Assembles || source.is_dated {
                     recorder.watch(&source.path, DependencyKind::Date)?;
                 }
-                if flags.has("-show-src") {
+                if flags.has_effect(FlagEffect::QuotesSources) {
                     recorder.watch(&source.path, DependencyKind::Content)?;
                 }
             }
@@ -142,7 +143,8 @@ pub fn objects_to_listing(step: &Step, inputs: &Inputs, stderr: &[u8]) -> bool {
     quotes
         .iter()
         .any(|mark| stderr.contains_str(format!("{mark}-MD")))
-        && !ToolCall::of(step, inputs).is_ok_and(|call| call.flags.has("-v"))
+        && !ToolCall::of(step, inputs)
+            .is_ok_and(|call| call.flags.has_effect(FlagEffect::EchoesCommand))
 }
 
 /// Records the headers among `listed`, but for the `precompiled` ones, which have a record of their own.

@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 use super::command_flags::CommandFlags;
 use super::files::{Files, to_path};
 use super::manifest::DependencyKind;
+use crate::flags::FlagEffect;
 
 /// The paths that are to be recorded, each with what matters about it.
 pub type Watches = BTreeSet<(PathBuf, DependencyKind)>;
@@ -80,7 +81,7 @@ impl VerboseReport {
             .program_dirs
             .iter()
             .map(|dir| dir.as_os_str())
-            .chain(flags.values("-B"));
+            .chain(flags.values_with(FlagEffect::SearchesPrograms));
         let names = || {
             self.programs
                 .iter()

@@ -1,11 +1,11 @@
-//! The last pass over a plan: it says which directory each path counts from.
+//! The pass over a finished plan that says which directory each path counts from.
 //!
 //! Planners spell paths as the tools get them. Sorting them here, by that spelling, serves both
 //! front ends and changes no word of any command.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::arg::{Arg, Piece, parse_flags};
 use super::file::File;
@@ -16,22 +16,28 @@ use crate::flags::{Flag, Tool, ValueKind};
 
 impl Plan {
     /// Puts the programs, files and flag values that lie in `toolkit` or `view` under that root.
-    /// Any other value that the table of flags knows as a path becomes one of the workspace.
-    pub fn root_paths(&mut self, toolkit: &Path, view: &Path) {
+    /// Any other value that the table of flags knows as a path becomes one of the system if it is
+    /// among `system_dirs`, and else one of the workspace.
+    pub fn root_paths(&mut self, toolkit: &Path, view: &Path, system_dirs: &[PathBuf]) {
         let mut dirs = [(Root::Toolkit, toolkit), (Root::View, view)];
         // Where one lies within the other, the inner one has the path.
         dirs.sort_by_key(|(_, dir)| std::cmp::Reverse(dir.as_os_str().len()));
-        let roots = RootDirs(dirs);
+        let roots = RootDirs { dirs, system_dirs };
         self.steps.iter_mut().for_each(|step| roots.step(step));
     }
 }
 
-/// The roots that have a directory, in the order in which they are tried.
-struct RootDirs<'a>([(Root, &'a Path); 2]);
+/// The directories by which a path's root is told.
+struct RootDirs<'a> {
+    /// The roots that have one directory, in the order in which they are tried.
+    dirs: [(Root, &'a Path); 2],
+    /// Where the host compiler looks for headers by itself.
+    system_dirs: &'a [PathBuf],
+}
 
 impl RootDirs<'_> {
     fn find(&self, path: &Path) -> Option<RootedPath> {
-        (self.0.iter()).find_map(|(root, dir)| RootedPath::under(*root, dir, path))
+        (self.dirs.iter()).find_map(|(root, dir)| RootedPath::under(*root, dir, path))
     }
 
     fn path(&self, path: &mut RootedPath) {
@@ -84,6 +90,9 @@ impl RootDirs<'_> {
         let path = Path::new(flag.value().filter(|value| !value.is_empty())?);
         match flag.value_kind() {
             ValueKind::Text => None,
+            ValueKind::Path if self.system_dirs.iter().any(|dir| dir == path) => {
+                Some(RootedPath::system(path))
+            }
             ValueKind::Path => self
                 .find(path)
                 .or_else(|| Some(RootedPath::workspace(path))),
@@ -110,7 +119,11 @@ mod tests {
             ..step
         });
         let before = plan.to_text();
-        plan.root_paths("/cuda".as_ref(), "/cuda/view".as_ref());
+        plan.root_paths(
+            "/cuda".as_ref(),
+            "/cuda/view".as_ref(),
+            &["/usr/include".into()],
+        );
         assert_eq!(plan.to_text(), before);
         plan.steps.remove(0)
     }
@@ -142,7 +155,7 @@ mod tests {
 
     #[test]
     fn a_value_becomes_a_path_by_its_flag_or_by_its_directory() {
-        let line = "-I/cuda/view/include -isystem inc -I/cuda2 -DA=/cuda/a -D /cuda -O2 \
+        let line = "-I/cuda/view/include -isystem inc -I/cuda2 -I/usr/include -DA=/cuda/a -D /cuda -O2 \
             -Xlinker /cuda/lib -Wp,-DB,-I/cuda";
         let step = rooted(StepKind::HostCompile, "/usr/bin/gcc", line);
         let pieces = command(&step).args.iter().flat_map(|arg| &arg.0);
@@ -151,6 +164,7 @@ mod tests {
             ("view", "include"),
             ("workspace", "inc"),
             ("workspace", "/cuda2"),
+            ("system", "/usr/include"),
             ("toolkit", "lib"),
             ("toolkit", ""),
         ];

@@ -25,18 +25,18 @@ pub enum Event {
     LookedUp {
         verdict: Verdict,
         key: Option<Key>,
-        span: Span,
+        span: TimeSpan,
     },
     /// Its work has been done once. `usage` is `None` if it started no tool itself.
     Ran {
         status: ExitStatus,
-        span: Span,
+        span: TimeSpan,
         usage: Option<Usage>,
     },
     /// Its result has been stored after a miss, or could not be. This verdict is the last.
     Stored {
         verdict: Verdict,
-        span: Span,
+        span: TimeSpan,
     },
     Noted(Note),
 }
@@ -83,14 +83,14 @@ pub struct Usage {
 
 /// A stretch of work on one thread.
 #[derive(Debug, Clone, Copy)]
-pub struct Span {
+pub struct TimeSpan {
     pub start: SystemTime,
     pub wall: Duration,
     /// The CPU time of cudrive's own thread, without that of any tool.
     pub own_cpu: Duration,
 }
 
-/// The beginning of a [`Span`]. It must be stopped on the thread that started it.
+/// The beginning of a [`TimeSpan`]. It must be stopped on the thread that started it.
 pub struct Stopwatch {
     start: SystemTime,
     own_cpu: Duration,
@@ -104,8 +104,8 @@ impl Stopwatch {
         }
     }
 
-    pub fn stop(self) -> Span {
-        Span {
+    pub fn stop(self) -> TimeSpan {
+        TimeSpan {
             start: self.start,
             wall: self.start.elapsed().unwrap_or_default(),
             own_cpu: thread_cpu().saturating_sub(self.own_cpu),

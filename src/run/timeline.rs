@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::events::{Event, Note, Span, Usage};
+use super::events::{Event, Note, TimeSpan, Usage};
 use super::outcome::ExitStatus;
 use crate::cache::Verdict;
 use crate::plan::{Step, StepId};
@@ -51,7 +51,7 @@ impl StepReport {
     }
 
     fn apply(&mut self, event: Event) {
-        let range = |span: Span| span.start..span.start + span.wall;
+        let range = |span: TimeSpan| span.start..span.start + span.wall;
         match event {
             Event::Added { .. } => {}
             // A hit whose outputs prove to be lost is looked up again, as a miss.

@@ -78,7 +78,12 @@ fn compile_with<F: FrontEnd>(
         Err(instead) => return machine.unless_limited(no_plan::end(compilation, instead, streams)),
     };
     plan.keep_run_path(machine.env.var("LD_RUN_PATH"), &compilation.view.lib());
-    plan.root_paths(&compilation.toolchain.toolkit.root, &compilation.view.root);
+    let (toolkit, host) = (&compilation.toolchain.toolkit, &compilation.toolchain.host);
+    let system_dirs = host
+        .identity
+        .as_ref()
+        .map_or(&[][..], |host| &host.include_dirs);
+    plan.root_paths(&toolkit.root, &compilation.view.root, system_dirs);
     if machine.cache_dir.is_some() {
         plan.use_cache();
         F::add_helpers(&mut plan);

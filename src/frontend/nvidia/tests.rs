@@ -168,7 +168,7 @@ fn every_recording_is_understood_and_leaves_its_files() {
             assert!(places(&plan, StepKind::Unknown).is_empty(), "{context}");
             let outputs = plan.steps.iter().flat_map(|step| &step.outputs);
             let left: HashSet<_> = outputs.filter(|file| !file.is_scratch()).cloned().collect();
-            let wanted = files.split_whitespace().map(|name| File::workspace(name));
+            let wanted = files.split_whitespace().map(File::workspace);
             assert_eq!(left, wanted.collect(), "{context}");
         }
     }

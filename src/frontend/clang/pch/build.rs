@@ -12,6 +12,7 @@ use super::layer::{Layer, Layers, StoredLayer};
 use super::macros::{Macro, MacroUse};
 use super::precompiler::{Precompiler, include_lines};
 use super::trial::Leftovers;
+use crate::flags::FlagEffect;
 use crate::inputs::scan::Scan;
 use crate::inputs::{
     Manifest, Record, Recorder, Uncacheable, definitions, listed_files, record_headers,
@@ -89,12 +90,15 @@ impl Precompiler<'_> {
 
     /// Whether the layer's templates may be instantiated as it is built.
     ///
-    /// That halves a small compile, but reorders the functions of
-    /// a source that calls one of them directly. The prelude only uses the inner workings of
+    /// That halves a small compile, but reorders the functions of a source that calls one of them
+    /// directly. The prelude only uses the inner workings of
     /// libstdc++'s special functions, which no source calls; of other headers that is not known.
     fn may_instantiate(&self, names: &[PathBuf]) -> bool {
         let flags = &self.call.flags;
-        names.is_empty() && flags.forced_includes().is_empty() && !flags.has("-stdlib=libc++")
+        let uses_libcxx = flags
+            .values_with(FlagEffect::CxxLibrary)
+            .any(|name| name == "libc++");
+        names.is_empty() && flags.forced_includes().is_empty() && !uses_libcxx
     }
 
     fn compile_layer(
