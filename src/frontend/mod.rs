@@ -5,9 +5,11 @@ mod compilation;
 mod interface;
 mod no_plan;
 pub mod nvidia;
+mod refusal;
 mod reply;
 
 pub use compilation::Compilation;
 pub use interface::FrontEnd;
-pub use no_plan::{NoPlan, RefusalCause};
+pub use no_plan::NoPlan;
+pub use refusal::Refusal;
 pub use reply::{Answer, Reply};

@@ -3,8 +3,8 @@
 use std::io;
 use std::process::Command;
 
+use super::refusal::Refusal;
 use super::reply::Reply;
-use crate::cuda::Target;
 use crate::error::Error;
 
 /// What a front end returns in place of a plan.
@@ -20,30 +20,14 @@ pub enum NoPlan {
     /// nvcc rejected the command with these messages.
     NvccRefused(Reply),
     /// cudrive rejects the command. `stderr` is shown first: build tools read it as nvcc's text.
-    Refused {
-        stderr: Vec<u8>,
-        cause: RefusalCause,
-    },
-}
-
-/// Why cudrive rejects a command. Finding the cure for a target takes a look at the machine, so
-/// that is left to the caller.
-pub enum RefusalCause {
-    /// The toolkit cannot compile for `target`, one of the `wanted` ones.
-    ToolkitLacks {
-        target: Target,
-        wanted: Vec<Target>,
-    },
-    /// clang is too old for the target.
-    ClangLacks(Target),
-    Other(Error),
+    Refused { stderr: Vec<u8>, refusal: Refusal },
 }
 
 impl From<Error> for NoPlan {
     fn from(error: Error) -> Self {
         Self::Refused {
             stderr: Vec::new(),
-            cause: RefusalCause::Other(error),
+            refusal: Refusal::Other(error),
         }
     }
 }

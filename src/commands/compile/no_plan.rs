@@ -5,7 +5,7 @@ use super::ending::Ending;
 use crate::commands::output::NVCC_ERROR;
 use crate::config::Handoff;
 use crate::error::{Error, Result};
-use crate::frontend::{Compilation, NoPlan, RefusalCause, Reply};
+use crate::frontend::{Compilation, NoPlan, Refusal, Reply};
 use crate::run::Streams;
 
 /// Shows what the front end returned in place of a plan, with a diagnosis if it is a refusal.
@@ -23,13 +23,13 @@ pub fn end(compilation: &Compilation, instead: NoPlan, streams: &mut Streams) ->
             streams.tell(cure::for_nvcc_refusal(compilation, &reply.stderr));
             ending
         }
-        NoPlan::Refused { stderr, cause } => {
+        NoPlan::Refused { stderr, refusal } => {
             streams.tell(stderr);
             let checker = cure::checker(compilation);
-            let finding = match cause {
-                RefusalCause::Other(error) => return Err(error),
-                RefusalCause::ClangLacks(target) => checker.clang_lacks(target),
-                RefusalCause::ToolkitLacks { target, wanted } => {
+            let finding = match refusal {
+                Refusal::Other(error) => return Err(error),
+                Refusal::ClangLacks(target) => checker.clang_lacks(target),
+                Refusal::ToolkitLacks { target, wanted } => {
                     Some(checker.toolkit_lacks(target, &wanted))
                 }
             };

@@ -5,11 +5,11 @@ use std::path::Path;
 use super::echo::{dry_run, preamble};
 use super::facts::ClangFacts;
 use super::pch::{self, PrecompilingRunner};
-use super::planner::{Refusal, plan};
+use super::planner::plan;
 use crate::args::{Opt, Request};
 use crate::cuda::{Target, Variant};
 use crate::error::Result;
-use crate::frontend::{Answer, Compilation, FrontEnd, NoPlan, RefusalCause, Reply};
+use crate::frontend::{Answer, Compilation, FrontEnd, NoPlan, Refusal, Reply};
 use crate::plan::Plan;
 use crate::run::RunnerLayer;
 use crate::toolchain::{Machine, Part, Toolkit};
@@ -109,15 +109,10 @@ fn refused(request: &Request, facts: &ClangFacts, refusal: Refusal) -> NoPlan {
     if request.has(Opt::Verbose) || request.has(Opt::Dryrun) {
         stderr = preamble(facts);
     }
-    let cause = match refusal {
-        Refusal::Other(error) => RefusalCause::Other(error),
-        Refusal::ClangLacks(target) => RefusalCause::ClangLacks(target),
-        Refusal::ToolkitLacks { target, wanted } => {
-            // Build scripts that try targets out look for these words of nvcc's.
-            let message = format!("nvcc fatal   : Unsupported gpu architecture '{target}'\n");
-            stderr.extend(message.bytes());
-            RefusalCause::ToolkitLacks { target, wanted }
-        }
-    };
-    NoPlan::Refused { stderr, cause }
+    // Build scripts that try targets out look for these words of nvcc's.
+    if let Refusal::ToolkitLacks { target, .. } = &refusal {
+        let message = format!("nvcc fatal   : Unsupported gpu architecture '{target}'\n");
+        stderr.extend(message.bytes());
+    }
+    NoPlan::Refused { stderr, refusal }
 }

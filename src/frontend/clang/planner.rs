@@ -8,29 +8,9 @@ use super::facts::ClangFacts;
 use super::targets::PlannedImages;
 use super::{check, device_link, echo, link, source};
 use crate::args::{Mode, Opt, Request};
-use crate::cuda::Target;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::frontend::Refusal;
 use crate::plan::{Plan, Step, StepKind};
-
-/// Why a request has no plan. A missing target is left for the caller to explain, since the cure
-/// takes a look at the machine.
-#[derive(Debug)]
-pub enum Refusal {
-    /// The toolkit cannot compile for `target`, which is one of `wanted`.
-    ToolkitLacks {
-        target: Target,
-        wanted: Vec<Target>,
-    },
-    /// clang cannot compile for this target.
-    ClangLacks(Target),
-    Other(Error),
-}
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
-    }
-}
 
 /// Plans a request. It reads no file and starts no process.
 pub fn plan(request: &Request, facts: &ClangFacts) -> Result<Plan, Refusal> {

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::facts::{ClangFacts, HostCompilerFacts, ToolkitFacts, ViewDirs};
-use super::planner::{Refusal, plan};
+use super::planner::plan;
 use crate::args::CommandLine;
 use crate::config::Environment;
 use crate::cuda::{ClangRelease, Release, ReleaseInfo, Target};
+use crate::frontend::Refusal;
 use crate::plan::{Action, Plan, StepKind};
 use crate::text::joined;
 use crate::toolchain::{Clang, Part};
