@@ -1,4 +1,4 @@
-//! An nvcc command as one that clangd reads.
+//! Translates an nvcc command into one that clangd reads.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::OsString;
@@ -15,15 +15,16 @@ use crate::system::files;
 use crate::toolchain::{HostOptions, Machine, Toolchain, Toolkit};
 
 /// What decides an entry's toolchain: its compiler, its own `--toolkit`, and its host compiler.
-type Choice = (PathBuf, Option<OsString>, Option<OsString>);
+type ToolchainChoice = (PathBuf, Option<OsString>, Option<OsString>);
 
-/// The new words, or why this one command cannot be read. Other entries may still be sound.
+/// An entry's command for clangd, or why this one cannot be translated. Other entries may still be sound.
 pub type Translated = Result<Vec<OsString>>;
 
+/// Translates the entries of one compilation database.
 pub struct Translator<'a> {
     machine: Machine<'a>,
-    /// A database has thousands of entries, and seldom more than one toolchain.
-    resolved: HashMap<Choice, (Toolchain, View)>,
+    /// The toolchains found so far. A database has thousands of entries, and seldom more than one.
+    resolved: HashMap<ToolchainChoice, (Toolchain, View)>,
 }
 
 impl<'a> Translator<'a> {
@@ -58,13 +59,14 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// An error holds for the whole database. `directory` is the entry's, as an absolute path.
+    /// Translates one entry, whose absolute `directory` is given. The outer error holds for the
+    /// whole database.
     pub fn translate(&mut self, nvcc: NvccCall, directory: &Path) -> Result<Translated> {
         let env = Environment {
             cwd: directory.to_owned(),
             ..self.machine.env.clone()
         };
-        let CommandLine { own, request: call } = match CommandLine::parse(nvcc.args, &env) {
+        let CommandLine { own, request } = match CommandLine::parse(nvcc.args, &env) {
             Ok(line) => line,
             Err(error) => return Ok(Err(error)),
         };
@@ -72,7 +74,7 @@ impl<'a> Translator<'a> {
         let choice = (
             files::program_from(directory, &nvcc.compiler),
             own.options.toolkit,
-            HostOptions::of(&call).ccbin,
+            HostOptions::of(&request).ccbin,
         );
         let (toolchain, view) = match self.resolved.entry(choice) {
             Entry::Occupied(known) => known.into_mut(),
@@ -81,10 +83,10 @@ impl<'a> Translator<'a> {
                 new.insert(resolved)
             }
         };
-        let kind = kind_of(&call);
+        let kind = kind_of(&request);
         let flags = editor_flags(
-            &call,
-            &ClangFacts::probe(machine, toolchain, view, &call)?,
+            &request,
+            &ClangFacts::probe(machine, toolchain, view, &request)?,
             kind,
         )?;
         let driver = if kind == InputKind::C {
@@ -101,10 +103,11 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// A database may come from a container, so what it names and this machine lacks gives way to the default.
+/// The toolchain and the view for an entry. A database may come from a container, so the default
+/// replaces whatever it names that this machine lacks.
 fn resolve(
     machine: &Machine,
-    (compiler, toolkit, ccbin): &Choice,
+    (compiler, toolkit, ccbin): &ToolchainChoice,
     directory: &Path,
 ) -> Result<(Toolchain, View)> {
     let toolkit = match (&machine.settings.toolkit, toolkit) {
@@ -134,6 +137,7 @@ fn resolve(
     Ok((toolchain, view))
 }
 
+/// The toolkit that an entry's own `--toolkit` names.
 fn select_named(machine: &Machine, named: &OsString, directory: &Path) -> Result<Toolkit> {
     let env = Environment {
         cwd: directory.to_owned(),
@@ -153,6 +157,7 @@ fn select_named(machine: &Machine, named: &OsString, directory: &Path) -> Result
     .select()
 }
 
+/// The toolkit that an entry's compiler belongs to.
 fn toolkit_of(machine: &Machine, compiler: &Path) -> Option<Toolkit> {
     machine
         .on_path(machine.which(compiler)?)
@@ -161,11 +166,11 @@ fn toolkit_of(machine: &Machine, compiler: &Path) -> Option<Toolkit> {
         .next()
 }
 
-/// An entry for a header has no input that nvcc knows, and reads best as CUDA.
-fn kind_of(call: &Request) -> InputKind {
-    match call.inputs().map(|input| input.kind).next() {
+/// The language to read an entry in. One for a header has no input that nvcc knows, and reads best as CUDA.
+fn kind_of(request: &Request) -> InputKind {
+    match request.inputs().map(|input| input.kind).next() {
         Some(kind @ (InputKind::C | InputKind::Cxx))
-            if call.inputs().all(|input| input.kind != InputKind::Cuda) =>
+            if request.inputs().all(|input| input.kind != InputKind::Cuda) =>
         {
             kind
         }
