@@ -20,6 +20,8 @@ pub enum Miss {
 pub enum Uncacheable {
     /// Publishing, linking, archiving and running, which are never stored.
     Final,
+    /// A helper, or a step that one expands into. What those find out has records of its own.
+    Helper,
     Shell,
     UnknownTool,
     Wrapper(PathBuf),
@@ -65,6 +67,7 @@ reasons! { MISSES, Miss:
 
 reasons! { REFUSALS, Uncacheable:
     Self::Final => "final", "links and runs are never stored";
+    Self::Helper => "helper", "the step only serves another";
     Self::Shell => "shell", "a flag needs the shell";
     Self::UnknownTool => "unknown-tool", "what the tool reads is not known";
     Self::Wrapper(_) => "wrapper", "the tool is a script or a launcher";

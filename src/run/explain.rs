@@ -74,7 +74,7 @@ fn remarks(report: &StepReport, last: &LastCompiles) -> String {
         ))
     };
     let mut text = String::new();
-    if let Some(verdict) = &report.verdict {
+    if let Some(verdict) = report.verdict.as_ref().filter(|_| report.parent.is_none()) {
         let _ = write!(text, ", {verdict}");
         text.extend(
             (*verdict == Verdict::Miss(Miss::New))

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use super::events::{Event, Note, TimeSpan, Usage};
 use super::outcome::ExitStatus;
 use crate::cache::Verdict;
+use crate::inputs::Uncacheable;
 use crate::plan::{Step, StepId};
 use crate::store::Key;
 
@@ -34,7 +35,7 @@ impl StepReport {
         Self {
             step,
             parent,
-            verdict: None,
+            verdict: parent.map(|_| Verdict::Uncacheable(Uncacheable::Helper)),
             key: None,
             status: ExitStatus::SUCCESS,
             time: None,
