@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::intermediates::Intermediates;
 use crate::flags::FlagEffect;
-use crate::inputs::{Files, Inputs, ToolCall, Uncacheable};
+use crate::inputs::{Files, InputContext, ToolCall, Uncacheable};
 use crate::plan::{Action, Caching, File, Step, scratch_names};
 use crate::store::{Digest, Key};
 
@@ -17,9 +17,9 @@ pub struct CacheableStep<'a> {
 }
 
 impl<'a> CacheableStep<'a> {
-    pub fn of(step: &'a Step, inputs: &Inputs<'a>) -> Result<Self, Uncacheable> {
+    pub fn of(step: &'a Step, inputs: &InputContext<'a>) -> Result<Self, Uncacheable> {
         let call = match (step.policy.caching, &step.action) {
-            (Caching::Never, _) => return Err(Uncacheable::Final),
+            (Caching::Never, _) => return Err(Uncacheable::NeverStored),
             (Caching::UnknownTool, _) => return Err(Uncacheable::UnknownTool),
             (_, Action::Builtin(_)) => None,
             _ => Some(ToolCall::of(step, inputs)?),
@@ -49,7 +49,8 @@ impl<'a> CacheableStep<'a> {
         key.add("kind", self.step.kind.to_string());
         if let Action::Builtin(builtin) = &self.step.action {
             let parameters = postcard::to_stdvec(builtin).map_err(|_| Uncacheable::UnknownTool)?;
-            key.add_named("builtin", "parameters", Digest::of(&parameters).to_string());
+            let digest = Digest::of(&parameters).to_string();
+            key.add_named("settings", "from the command line", digest);
             let source = self.step.source.as_deref().unwrap_or("".as_ref());
             key.add("source", source.as_os_str().as_bytes());
         }

@@ -8,7 +8,7 @@ use super::intermediates::{Intermediates, PackedOutputs};
 use super::key::CacheableStep;
 use crate::config::Environment;
 use crate::inputs::{
-    FinishedRun, Inputs, Manifest, Miss, PrecompiledHeaders, Record, Recorder, ToolIdentity,
+    FinishedRun, InputContext, Manifest, Miss, PrecompiledHeaders, Record, Recorder, ToolIdentity,
     Uncacheable,
 };
 use crate::plan::{Step, StepId};
@@ -54,7 +54,7 @@ pub struct StepResult {
 
 /// One compile's access to the stored results.
 pub struct Cache<'a> {
-    inputs: &'a Inputs<'a>,
+    inputs: &'a InputContext<'a>,
     scratch: Intermediates<'a>,
     terminal: Digest,
     opened: Moment,
@@ -62,7 +62,7 @@ pub struct Cache<'a> {
 
 impl<'a> Cache<'a> {
     /// `terminal` says whether the tools' messages go to one.
-    pub fn open(inputs: &'a Inputs<'a>, terminal: bool) -> Self {
+    pub fn open(inputs: &'a InputContext<'a>, terminal: bool) -> Self {
         Self {
             inputs,
             scratch: Intermediates::new(inputs.scratch),

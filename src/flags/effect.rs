@@ -66,9 +66,12 @@ pub enum FlagEffect {
     /// clang's device passes do not get it, as nvcc gives it only to the preprocessor there. Every
     /// other flag reaches both sides, since one such as `-fshort-enums` changes shared layouts.
     HostOnly,
+    /// It says itself which pass or tool gets the flag that it carries, so no pass leaves it out.
+    NamesItsPass,
     /// clang rejects it and can go without: it tunes gcc's passes, or turns off what clang never does.
     GccTuning,
-    /// clang rejects it, and it changes the language, the ABI or the files written.
+    /// clang rejects it, and it changes the language, the ABI or the files written. So a compile
+    /// passes it on and fails; only the flags for clangd leave it out.
     GccOnly,
     /// It rules out a precompiled header: it brings headers of its own, or their text shows in the result.
     NoPrecompiledHeader,

@@ -40,29 +40,29 @@ pub(super) struct FlagIndex {
     ignores_second_dash: bool,
 }
 
+/// The index of some sections of the table. It is built when it is first asked for.
+macro_rules! index {
+    (ignores_second_dash: $ignores:literal, $($section:ident),+) => {{
+        static INDEX: OnceLock<FlagIndex> = OnceLock::new();
+        INDEX.get_or_init(|| FlagIndex::new(&[$(table::$section),+], $ignores))
+    }};
+}
+
 impl FlagIndex {
     pub fn of(tool: Tool) -> &'static Self {
-        static INDEXES: [OnceLock<FlagIndex>; 6] = [const { OnceLock::new() }; 6];
-        let (at, sections): (usize, &[_]) = match tool {
-            Tool::Compiler | Tool::CudaClang => (0, &[table::COMPILER]),
-            Tool::Cudafe => (1, &[table::NVIDIA, table::EDG, table::CUDAFE]),
-            Tool::Cicc => (2, &[table::NVIDIA, table::EDG, table::CICC]),
-            Tool::Ptxas => (3, &[table::NVIDIA, table::PTXAS]),
-            Tool::Fatbinary => (4, &[table::NVIDIA, table::FATBINARY]),
-            Tool::Nvlink => (5, &[table::NVIDIA, table::NVLINK]),
-            Tool::Archiver => return Self::of_archiver(),
-        };
-        INDEXES[at].get_or_init(|| Self::new(sections, !tool.is_compiler()))
+        match tool {
+            Tool::Compiler | Tool::CudaClang => index!(ignores_second_dash: false, COMPILER),
+            Tool::Cudafe => index!(ignores_second_dash: true, NVIDIA, EDG, CUDAFE),
+            Tool::Cicc => index!(ignores_second_dash: true, NVIDIA, EDG, CICC),
+            Tool::Ptxas => index!(ignores_second_dash: true, NVIDIA, PTXAS),
+            Tool::Fatbinary => index!(ignores_second_dash: true, NVIDIA, FATBINARY),
+            Tool::Nvlink => index!(ignores_second_dash: true, NVIDIA, NVLINK),
+            Tool::Archiver => index!(ignores_second_dash: false, ARCHIVER),
+        }
     }
 
     pub fn of_linker() -> &'static Self {
-        static INDEX: OnceLock<FlagIndex> = OnceLock::new();
-        INDEX.get_or_init(|| Self::new(&[table::LINKER], true))
-    }
-
-    fn of_archiver() -> &'static Self {
-        static INDEX: OnceLock<FlagIndex> = OnceLock::new();
-        INDEX.get_or_init(|| Self::new(&[table::ARCHIVER], false))
+        index!(ignores_second_dash: true, LINKER)
     }
 
     fn new(sections: &[&'static [Row]], ignores_second_dash: bool) -> Self {

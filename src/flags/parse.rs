@@ -129,7 +129,11 @@ impl FlagParser {
         match (spelling.arity, inner) {
             (Arity::Switch, _) => {}
             (Arity::NextWord | Arity::FamilyThenWord, Some(inner)) => inner.carry(&mut flag, words),
-            (_, Some(inner)) => inner.unpack_list(&mut flag),
+            (Arity::AfterEquals, Some(inner)) => inner.nest(&mut flag, &[owned(rest)]),
+            (_, Some(inner)) => {
+                let items = word.split_str(",").skip(1);
+                inner.nest(&mut flag, &Vec::from_iter(items.map(owned)));
+            }
             (Arity::Family, _) => flag.value = after_equals(word),
             (Arity::AfterEquals, _) => flag.value = Some(owned(rest)),
             (Arity::JoinedOrNextWord, _) if !rest.is_empty() => {
@@ -163,16 +167,18 @@ impl FlagParser {
             _ => return self.take_value(carrier, None),
         };
         let nested = self.first(&carried);
-        let shared = EffectSet::HAZARDS.union(EffectSet::REASONS_TO_DROP);
+        let shared = match carrier.has(FlagEffect::NamesItsPass) {
+            true => EffectSet::HAZARDS,
+            false => EffectSet::HAZARDS.union(EffectSet::REASONS_TO_DROP),
+        };
         carrier.effects = carrier.effects.union(nested.effects.intersection(shared));
         carrier.words = words[..2 * nested.words.len()].to_vec();
         carrier.nested = vec![nested];
     }
 
-    /// Reads `-Wp,FLAG,FLAG`.
-    fn unpack_list(self, list: &mut Flag) {
-        let items = list.words[0].as_bytes().split_str(",").skip(1);
-        list.nested = self.all(&Vec::from_iter(items.map(owned)));
+    /// Reads the flags within one word, as in `-Wp,FLAG,FLAG` and `-Xclang=FLAG`.
+    fn nest(self, list: &mut Flag, items: &[OsString]) {
+        list.nested = self.all(items);
         for nested in &list.nested {
             let hazards = nested.effects.intersection(EffectSet::HAZARDS);
             list.effects = list.effects.union(hazards);
@@ -262,12 +268,32 @@ mod tests {
             (Compiler, "-gen-cdb-fragment-path", Some(Untracked)),
             (Compiler, "-fsanitize-ignorelist=x", Some(ReadsFile)),
             (Compiler, "-include", Some(Untracked)),
+            (Compiler, "--includex.h", Some(Untracked)),
+            (Compiler, "--include-directory=x", None),
+            (Compiler, "-mllvm=-next-years-option", Some(Untracked)),
+            (Compiler, "-Xclang=-fshort-enums -isystem x", None),
         ] {
             let flags = parse(tool, line);
             let found = [Untracked, ReadsFile].into_iter().find(|&it| flags.has(it));
             assert_eq!(found, expected, "{line}");
         }
         assert!(parse(Cicc, "--next-years-ir").has(WritesIr));
+    }
+
+    #[test]
+    fn a_joined_carrier_leaves_the_next_word_alone() {
+        let flags = parse(Compiler, "-Xclang=-fshort-enums -Wall");
+        let kept = flags.words_where(|flag| !flag.has(HostOnly));
+        assert_eq!(kept, ["-Xclang=-fshort-enums"]);
+        assert!(flags.has(HidesNames));
+    }
+
+    #[test]
+    fn a_flag_that_is_meant_for_the_device_is_never_host_only() {
+        for line in ["-Xarch_device -ffast-math", "-Xcuda-ptxas -v"] {
+            assert!(!parse(Compiler, line).has(HostOnly), "{line}");
+        }
+        assert!(parse(Compiler, "-Xarch_host --coverage").needs_real_output());
     }
 
     #[test]

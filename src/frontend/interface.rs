@@ -6,7 +6,7 @@ use super::reply::Answer;
 use crate::args::Request;
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::run::RunnerLayer;
+use crate::run::MakeRunner;
 use crate::toolchain::{Machine, Toolkit};
 
 /// One way to turn an nvcc command line into steps.
@@ -17,13 +17,13 @@ pub trait FrontEnd {
     type Facts<'a>;
 
     /// The runner for the steps that [`Self::add_helpers`] plans, if it plans any.
-    const RUNNER: Option<RunnerLayer> = None;
+    const RUNNER: Option<MakeRunner> = None;
 
     /// Answers a query such as `--version`. `None` if the request is no query, or if this front end
     /// cannot answer for `toolkit`. It takes no toolchain, so that a query needs no host compiler.
     fn answer(machine: &Machine, toolkit: &Toolkit, request: &Request) -> Result<Option<Answer>>;
 
-    /// Gathers the facts. All of a front end's I/O for a compile happens here.
+    /// Gathers the facts. All the I/O that planning needs happens here.
     fn probe<'a>(compilation: &Compilation<'a>) -> Result<Self::Facts<'a>, NoPlan>;
 
     /// Plans the steps, with no I/O.

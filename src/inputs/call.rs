@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::command_flags::{self, CommandFlags};
-use super::context::Inputs;
+use super::context::InputContext;
 use super::reason::Uncacheable;
 use super::tool::ResolvedTool;
 use crate::plan::{Action, Arg, Command, File, Piece, RootedPath, Step};
@@ -24,7 +24,7 @@ pub struct ToolCall<'a> {
 
 impl<'a> ToolCall<'a> {
     /// The step's call, or why what it reads cannot be known.
-    pub fn of(step: &'a Step, inputs: &Inputs<'a>) -> Result<Self, Uncacheable> {
+    pub fn of(step: &'a Step, inputs: &InputContext<'a>) -> Result<Self, Uncacheable> {
         let (command, family) = match (&step.action, step.policy.tool) {
             (Action::Spawn(command), Some(family)) => (command, family),
             (Action::Shell(_), _) => return Err(Uncacheable::Shell),

@@ -1,4 +1,5 @@
-//! A command's flags, with the files that they name. All flags are hashed; some also say more.
+//! What a command's flags mean to the cache: which further files they name, and whether one of them
+//! keeps the step from being stored.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -80,7 +81,9 @@ impl CommandFlags {
         use ValueKind::{Location, Mention, Path, Text};
         let value = flag.value().map(OsStr::as_bytes);
         let is_scratch = value == Some(b"") && flag.words().last().is_some_and(|it| it.is_empty());
-        if is_scratch || matches!(flag.value_kind(), Text | Path | Mention | Location) {
+        let is_unread = !flag.has(FlagEffect::ReadsFile)
+            && matches!(flag.value_kind(), Text | Path | Mention | Location);
+        if is_scratch || is_unread {
             return Ok(());
         }
         // fatbinary's images are `kind=elf,file=PATH`.

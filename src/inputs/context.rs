@@ -8,7 +8,7 @@ use crate::config::Environment;
 use crate::store::{CacheDir, Store};
 
 /// One compile's view of the machine, and of the store.
-pub struct Inputs<'a> {
+pub struct InputContext<'a> {
     pub env: &'a Environment,
     /// The compile's scratch directory.
     pub scratch: &'a Path,
@@ -18,7 +18,7 @@ pub struct Inputs<'a> {
     pub identifying: Mutex<()>,
 }
 
-impl<'a> Inputs<'a> {
+impl<'a> InputContext<'a> {
     pub fn new(env: &'a Environment, scratch: &'a Path, cache_dir: &'a Arc<CacheDir>) -> Self {
         Self {
             env,

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::call::ToolCall;
 use super::command_flags::definitions;
-use super::context::Inputs;
+use super::context::InputContext;
 use super::files::to_path;
 use super::headers::{self, HeaderSearch};
 use super::identity::ToolIdentity;
@@ -39,7 +39,7 @@ pub struct FinishedRun<'a> {
 
 impl FinishedRun<'_> {
     /// All that the run depended on beyond its key. The groups that are likeliest to change come first.
-    pub fn manifest(self, inputs: &Inputs) -> Result<Manifest, Uncacheable> {
+    pub fn manifest(self, inputs: &InputContext) -> Result<Manifest, Uncacheable> {
         let mut groups = vec![self.consulted_sources(inputs)?];
         if self.call.tool.is_compiler {
             groups.push(self.headers(inputs)?);
@@ -52,7 +52,7 @@ impl FinishedRun<'_> {
         Ok(Manifest(groups))
     }
 
-    fn headers(&self, inputs: &Inputs) -> Result<DependencyGroup, Uncacheable> {
+    fn headers(&self, inputs: &InputContext) -> Result<DependencyGroup, Uncacheable> {
         let step = self.call.step;
         let list = step.on_miss.header_list.as_ref();
         let (in_scratch, listed): (Vec<_>, Vec<_>) = list
@@ -91,7 +91,7 @@ impl FinishedRun<'_> {
 
     /// The sources that a tool goes back to, though its input is made from them: a compiler to
     /// quote a line, ptxas for their dates, and cicc for either.
-    fn consulted_sources(&self, inputs: &Inputs) -> Result<DependencyGroup, Uncacheable> {
+    fn consulted_sources(&self, inputs: &InputContext) -> Result<DependencyGroup, Uncacheable> {
         let ToolCall {
             step, tool, flags, ..
         } = self.call;
@@ -138,7 +138,7 @@ pub fn listed_files(list: &File, scratch: &Path) -> Option<Vec<PathBuf>> {
 }
 
 /// Whether a compiler's messages object to the flag that asks it to list its headers. Under `-v` it only repeats it.
-pub fn objects_to_listing(step: &Step, inputs: &Inputs, stderr: &[u8]) -> bool {
+pub fn objects_to_listing(step: &Step, inputs: &InputContext, stderr: &[u8]) -> bool {
     let quotes = ["'", "\u{2018}", ": "];
     quotes
         .iter()
@@ -150,7 +150,7 @@ pub fn objects_to_listing(step: &Step, inputs: &Inputs, stderr: &[u8]) -> bool {
 /// Records the headers among `listed`, but for the `precompiled` ones, which have a record of their own.
 /// `generated` is the text that was read besides.
 pub fn record_headers<'a>(
-    inputs: &Inputs,
+    inputs: &InputContext,
     call: &ToolCall,
     identity: &ToolIdentity,
     listed: &'a [PathBuf],

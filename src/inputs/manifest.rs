@@ -34,7 +34,8 @@ pub enum DependencyKind {
 }
 
 impl DependencyKind {
-    /// The stamp that can vouch for the value. A real path changes with the directories above.
+    /// The stamp to store with a dependency, so that a later check can skip reading it. `None` if
+    /// the file is too new for that, and for a real path, which can change while the stamp does not.
     pub(super) fn vouching_stamp(self, stamp: Stamp, moment: Moment) -> Option<Stamp> {
         stamp
             .if_settled_by(moment)

@@ -22,7 +22,7 @@ mod walk;
 
 pub use call::ToolCall;
 pub use command_flags::{definitions, fixed_words};
-pub use context::Inputs;
+pub use context::InputContext;
 pub use discovered::{
     FinishedRun, PrecompiledHeaders, listed_files, objects_to_listing, record_headers,
 };

@@ -18,8 +18,8 @@ pub enum Miss {
 /// Why a step's result is not stored.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Uncacheable {
-    /// Publishing, linking, archiving and running, which are never stored.
-    Final,
+    /// The step's policy rules it out, as for a link or for `publish`.
+    NeverStored,
     /// A helper, or a step that one expands into. What those find out has records of its own.
     Helper,
     Shell,
@@ -66,7 +66,7 @@ reasons! { MISSES, Miss:
 }
 
 reasons! { REFUSALS, Uncacheable:
-    Self::Final => "final", "links and runs are never stored";
+    Self::NeverStored => "final", "a step of this kind is never stored";
     Self::Helper => "helper", "the step only serves another";
     Self::Shell => "shell", "a flag needs the shell";
     Self::UnknownTool => "unknown-tool", "what the tool reads is not known";

@@ -101,7 +101,8 @@ impl<'a> ResolvedTool<'a> {
     }
 }
 
-/// Refuses a program whose file does not say what it does.
+/// Fails if the program is a script, or a launcher such as ccache. Hashing its file would not show
+/// which compiler it runs.
 pub fn refuse_wrapper(path: &Path, files: &Files) -> Result<(), Uncacheable> {
     if is_wrapper(&files.absolute(path)) {
         return Err(Uncacheable::Wrapper(path.to_owned()));

@@ -15,7 +15,8 @@ pub struct Twins {
     likeness: Option<Likeness>,
 }
 
-/// For each file, the first with its inode and the first with its mtime.
+/// Which files are one file, and which have one mtime. For each file it holds two places in the
+/// list: that of the first file with the same inode, and that of the first with the same mtime.
 type Likeness = Vec<(usize, usize)>;
 
 impl Twins {

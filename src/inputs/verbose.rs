@@ -57,7 +57,7 @@ impl VerboseReport {
         self.search_path
             .extend(ignored.and_then(|dir| dir.strip_suffix(b"\"")).map(to_path));
         self.settings.extend(
-            after("HeaderSearch specs from ")
+            after("Reading specs from ")
                 .or(after("Configuration file: "))
                 .map(to_path),
         );
@@ -127,7 +127,7 @@ mod tests {
 
     #[test]
     fn a_compilers_report_gives_its_programs_and_every_directory() {
-        let text = "HeaderSearch specs from /s/my specs\n \
+        let text = "Reading specs from /s/my specs\n \
             /opt/my gcc/cc1plus -quiet -v /dev/null\n\
             ignoring nonexistent directory \"gen\"\n\
             ignoring duplicate directory \"/usr/include\"\n  as it is a non-system directory\n\

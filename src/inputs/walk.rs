@@ -133,8 +133,9 @@ impl<'a> SearchWalk<'a> {
         digest.is_some_and(|digest| self.once.contains_key(&digest))
     }
 
-    /// IncludedNames with `..` lead to one tree in many routes. It is walked once, and the rest is
-    /// to record that they meet. A relative name must stay free to lead into another checkout.
+    /// Says whether `dir` has been walked under another name, and if so records that both names lead
+    /// to one directory. Includes with `..` give a directory many names, and it is walked only once.
+    /// A relative name is never tied in this way, since it must be free to lead into another checkout.
     fn watch_alias(&mut self, dir: &Path) -> Result<bool, Uncacheable> {
         let Some(real) = self.files.real_path(dir).filter(|_| dir.is_absolute()) else {
             return Ok(false);
@@ -148,7 +149,8 @@ impl<'a> SearchWalk<'a> {
         Ok(true)
     }
 
-    /// Ties `path` to the files that are listed under its real path instead.
+    /// Records where `path` leads, if the compiler has listed a header under that real path. A link
+    /// that is later pointed elsewhere is then a miss.
     pub fn watch_real_path(&mut self, path: &Path) -> Result<(), Uncacheable> {
         let real = self.files.real_path(path);
         if real.is_some_and(|real| real != path && self.read.contains(real.as_path())) {

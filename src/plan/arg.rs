@@ -76,7 +76,8 @@ impl Arg {
         }
     }
 
-    /// For a tool that records the source's path even without debug information.
+    /// Turns each [`Piece::Location`] into plain text, so that a key always holds it. That is for a
+    /// tool that records the source's path even without debug information.
     pub fn spell_out_location(&mut self) {
         for piece in &mut self.0 {
             if let Piece::Location(path) = piece {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::file::File;
+use super::file::{File, FileType};
 use super::kind::StepKind;
 use super::policy::{Caching, Overwrite, Policy};
 use crate::binary::FatbinSpec;
@@ -13,7 +13,7 @@ use crate::text::{OsText, os_text};
 
 /// The digits that stand for a module id in what clang writes. They are the low half of the MD5
 /// hash of the one `-cuid` that every source is compiled with.
-pub const UNIT_ID_HASH: &str = "153eca686e90e0ac";
+pub const CLANG_ID_PLACEHOLDER: &str = "153eca686e90e0ac";
 
 /// A hash that a planner has made of a part of the request.
 pub type Seed = [u8; blake3::OUT_LEN];
@@ -32,7 +32,8 @@ pub enum Builtin {
         content: Vec<(UnitContent, File)>,
         output: File,
     },
-    /// Makes the module id of a fingerprint, and of `place` if there is no public symbol.
+    /// Writes the module id, which is made from the unit's fingerprint. For a unit with no public
+    /// symbol, `place` goes in too: it stands for the working directory and the output.
     ModuleId {
         stem: String,
         place: Seed,
@@ -113,6 +114,24 @@ impl Builtin {
                 StepKind::Rewrite
             }
             Self::Publish { .. } => StepKind::Publish,
+        }
+    }
+
+    /// Which part of the work this is, where its kind has several.
+    pub(super) fn part(&self) -> Option<&'static str> {
+        match self {
+            Self::Placeholder { .. } => Some("placeholder"),
+            Self::Fingerprint { .. } => Some("fingerprint"),
+            Self::ModuleId { .. } => Some("id"),
+            Self::Stamp { copies, .. } => {
+                let is_stub = |(_, file): &(File, File)| file.file_type == FileType::Stub;
+                Some(match copies.iter().all(is_stub) {
+                    true => "stub",
+                    false => "PTX",
+                })
+            }
+            Self::HostText { .. } => Some("host text"),
+            _ => None,
         }
     }
 

@@ -63,8 +63,8 @@ pub struct File {
 }
 
 impl File {
-    /// The beginning of the names of scratch files that nvcc does not have, and `--keep` does not keep.
-    pub const DRAFT: &str = "cudrive-draft.";
+    /// The beginning of the name of each [internal](Self::internal) file.
+    pub const INTERNAL_PREFIX: &str = "cudrive-internal.";
 
     pub fn new(path: RootedPath) -> Self {
         Self {
@@ -82,13 +82,16 @@ impl File {
         Self::new(RootedPath::workspace(path))
     }
 
-    pub fn draft_of(name: &OsStr) -> Self {
-        Self::scratch(OsString::from_iter([Self::DRAFT.as_ref(), name]))
+    /// A scratch file that nvcc does not have, and that `--keep` does not keep.
+    pub fn internal(name: &OsStr) -> Self {
+        Self::scratch(OsString::from_iter([Self::INTERNAL_PREFIX.as_ref(), name]))
     }
 
-    pub fn is_draft(&self) -> bool {
-        (self.scratch_name())
-            .is_some_and(|name| name.as_bytes().starts_with(Self::DRAFT.as_bytes()))
+    pub fn is_internal(&self) -> bool {
+        (self.scratch_name()).is_some_and(|name| {
+            name.as_bytes()
+                .starts_with(Self::INTERNAL_PREFIX.as_bytes())
+        })
     }
 
     pub fn is_scratch(&self) -> bool {

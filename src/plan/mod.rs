@@ -20,7 +20,7 @@ mod step;
 mod steps;
 
 pub use arg::{Arg, Piece, STEADY_DIR, parse_flags};
-pub use builtin::{Builtin, DepfileSpec, Seed, UNIT_ID_HASH, UnitContent};
+pub use builtin::{Builtin, CLANG_ID_PLACEHOLDER, DepfileSpec, Seed, UnitContent};
 pub use depfile::depfile_step;
 pub use escapes::{escape_for_make, prerequisites, unescape_c};
 pub use file::{File, FileType, scratch_names};

@@ -51,7 +51,7 @@ pub struct ModuleIdSteps<'a> {
 impl ModuleIdSteps<'_> {
     /// The steps that write the id. `content` shows what the unit holds.
     pub fn steps(&self, content: Vec<(UnitContent, File)>) -> [Step; 2] {
-        let fingerprint = self.draft("fingerprint");
+        let fingerprint = self.internal("fingerprint");
         [
             self.step(Builtin::Fingerprint {
                 seed: self.seed(),
@@ -72,10 +72,10 @@ impl ModuleIdSteps<'_> {
     }
 
     /// A file of this unit that only cudrive's own steps know of.
-    pub fn draft(&self, what: &str) -> File {
+    pub fn internal(&self, what: &str) -> File {
         let mut name = OsString::from(self.id.path(Path::new("")));
         name.push(format!(".{what}"));
-        File::draft_of(&name)
+        File::internal(&name)
     }
 
     /// The source's name, as it stands in an identifier.

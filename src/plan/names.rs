@@ -10,6 +10,7 @@ use crate::text::shell::is_plain;
 /// Leaves room for suffixes within a file name's 255 bytes.
 const MAX_STEM: usize = 120;
 
+/// The names that a plan has given to its scratch files so far, so that none is given twice.
 #[derive(Debug, Default)]
 pub struct ScratchNames {
     taken: HashSet<OsString>,

@@ -45,7 +45,7 @@ fn list_headers(step: &mut Step, at: usize) {
     let on_miss = &mut step.on_miss;
     on_miss.asks_for_header_list = own.is_none();
     on_miss.header_list = Some(own.cloned().unwrap_or_else(|| {
-        let list = File::draft_of(format!("headers-{at}.d").as_ref());
+        let list = File::internal(format!("headers-{at}.d").as_ref());
         on_miss.args.extend(header_list_args(&list));
         list
     }));

@@ -1,4 +1,5 @@
-//! How a step may be run, stored and ordered. The runners and the cache read nothing else of its kind.
+//! How a step may be run, stored and ordered. The runners and the cache go by this, and never by
+//! the step's kind.
 
 use serde::Serialize;
 
@@ -53,7 +54,8 @@ pub enum Order {
     Exec,
 }
 
-/// What a tool does to an output that is there already. It shows where that is a link.
+/// What a tool does to an output that is there already. The difference matters when the old output
+/// is a link, or has other names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Overwrite {
@@ -83,7 +85,8 @@ pub enum InPlace {
     Always,
 }
 
-/// Where a step meets PTX. With line information, PTX names sources that the tool may look at.
+/// Whether a step writes or reads PTX. With line information, PTX names its sources, and the tool
+/// may look at those files, so the cache must watch them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PtxRole {

@@ -184,16 +184,16 @@ impl Step {
         }
     }
 
-    /// The step's name for a reader, such as `ptxas k.cu sm_80`.
+    /// The step's name for a reader, such as `ptxas k.cu sm_80` or `module-id k.cu (placeholder)`.
     pub fn title(&self) -> String {
         let source = self.source.iter().map(|path| path.display().to_string());
         let target = self.target.iter().map(Target::to_string);
-        joined(
-            std::iter::once(self.kind.to_string())
-                .chain(source)
-                .chain(target),
-            " ",
-        )
+        let part = match &self.action {
+            Action::Builtin(builtin) => builtin.part().map(|part| format!("({part})")),
+            _ => None,
+        };
+        let kind = std::iter::once(self.kind.to_string());
+        joined(kind.chain(source).chain(target).chain(part), " ")
     }
 }
 

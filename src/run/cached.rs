@@ -8,7 +8,7 @@ use super::outcome::Outcome;
 use super::runner::{Runner, Task};
 use super::schedule::Defer;
 use crate::cache::{Cache, Lookup, PendingResult, StepResult, Verdict};
-use crate::inputs::{Inputs, Miss, Uncacheable, objects_to_listing};
+use crate::inputs::{InputContext, Miss, Uncacheable, objects_to_listing};
 use crate::plan::OnMiss;
 use crate::store::Key;
 use crate::system::Moment;
@@ -19,7 +19,7 @@ type Missed = Result<(Key, Miss), Uncacheable>;
 /// The first runner of a compile that uses the cache.
 pub struct CachedRunner<'a, 'worker> {
     pub cache: &'a Cache<'a>,
-    pub inputs: &'a Inputs<'a>,
+    pub inputs: &'a InputContext<'a>,
     pub next: &'a dyn Runner,
     /// Where to leave the work that no step waits for.
     pub defer: Defer<'worker, 'a>,

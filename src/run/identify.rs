@@ -3,14 +3,14 @@
 use super::events::Stopwatch;
 use super::outcome::ExitStatus;
 use super::runner::{Runner, Task};
-use crate::inputs::{Identification, Inputs, ToolCall, ToolIdentity, Uncacheable};
+use crate::inputs::{Identification, InputContext, ToolCall, ToolIdentity, Uncacheable};
 use crate::plan::Expansion;
 use crate::system::{Moment, lock};
 
 /// The identity of a task's tool, as it has been since `started`. Unless the store knows it, `runner` runs probes.
 pub fn identify(
     task: &Task,
-    inputs: &Inputs,
+    inputs: &InputContext,
     runner: &dyn Runner,
     started: Moment,
 ) -> Result<ToolIdentity, Uncacheable> {

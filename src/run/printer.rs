@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::schedule::Progress;
+use super::readiness::Progress;
 use super::streams::Streams;
 use crate::error::Error;
 use crate::plan::Step;

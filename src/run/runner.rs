@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::events::{Event, Events, Note, Stopwatch};
 use super::outcome::{ExitStatus, Outcome};
-use super::schedule::Priority;
-use crate::inputs::Inputs;
+use super::readiness::Priority;
+use crate::inputs::InputContext;
 use crate::plan::{Action, Expansion, Step, StepId};
 
 /// Something that gets a step's work done. Runners are layered: each does its part, and hands the
@@ -15,7 +15,7 @@ pub trait Runner: Sync {
 }
 
 /// A function that puts a front end's own runner in front of the next one.
-pub type RunnerLayer = for<'a> fn(&'a dyn Runner, &'a Inputs<'a>) -> Box<dyn Runner + 'a>;
+pub type MakeRunner = for<'a> fn(&'a dyn Runner, &'a InputContext<'a>) -> Box<dyn Runner + 'a>;
 
 /// A step on its way through the runners.
 #[derive(Clone)]

@@ -1,62 +1,24 @@
-//! Which step runs when. The graph is all that this knows of them.
+//! The worker threads that run a plan's steps. The graph is all that they know of the steps.
 //!
 //! There is no thread that only schedules. Each worker takes the best ready step, runs it, and
 //! takes the next, so a chain of cache hits never changes threads.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Builder, Scope};
 
 use super::outcome::Outcome;
+use super::readiness::{Node, Priority, Progress, StepStates};
 use crate::system::lock;
-
-/// The size of the runs of steps within which the longest path goes first. A call with hundreds of
-/// sources then reports the first one's errors before it has begun the last.
-const WINDOW: usize = 128;
 
 /// The most background tasks that wait. A long plan may never leave a worker idle, so further ones run at once.
 const MOST_DEFERRED: usize = 24;
-
-/// A step, as the scheduler sees it.
-pub struct Node<'a> {
-    /// The steps that must finish first. A later one among them need not succeed, since its failure
-    /// is only reported in its turn.
-    pub after: &'a [usize],
-    /// Whether all earlier steps must succeed first.
-    pub ordered: bool,
-    pub cost: u64,
-}
-
-/// A step's claim to a worker. The greater runs first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(test, derive(Default))]
-pub struct Priority {
-    window: Reverse<usize>,
-    longest_path: u64,
-    step: Reverse<usize>,
-}
-
-impl Priority {
-    /// The step's place among the nodes.
-    pub fn step(self) -> usize {
-        self.step.0
-    }
-}
 
 /// Work that no step waits for. It gets idle workers, and the time at the end.
 pub type BackgroundTask<'a> = Box<dyn FnOnce() + Send + 'a>;
 
 /// The way for a running step to leave a [`BackgroundTask`] with the scheduler.
 pub type Defer<'worker, 'a> = &'worker (dyn Fn(BackgroundTask<'a>) + Sync);
-
-/// How far a compile has come. This is told in plan order, whatever order the steps ran in.
-pub enum Progress<'a> {
-    /// All before this step have succeeded.
-    Reached(usize),
-    /// The step that was last reached has ended.
-    Finished(&'a Outcome),
-}
 
 /// Runs steps on up to `workers` threads until all have succeeded, or one has failed and all before it
 /// have succeeded. The compile then ends as it would have one step at a time, and that failure is
@@ -83,11 +45,7 @@ pub fn run<'a>(
         changed: Condvar::new(),
     };
     thread::scope(|scope| scheduler.work(scope));
-    let steps = &mut lock(&scheduler.state).steps;
-    Some((
-        steps.frontier,
-        steps.outcomes.get_mut(steps.frontier)?.take()?,
-    ))
+    lock(&scheduler.state).steps.take_failure()
 }
 
 /// What the workers share.
@@ -117,7 +75,7 @@ impl<'s, 'a> Scheduler<'s, 'a> {
         let mut state = lock(&self.state);
         while !state.has_panicked {
             if self.has_step(&mut state)
-                && let Some(priority) = state.steps.ready.pop()
+                && let Some(priority) = state.steps.take_ready()
             {
                 state.running += 1;
                 self.call_for_help(state, scope);
@@ -204,116 +162,6 @@ impl Drop for PanicAlarm<'_, '_, '_> {
             lock(&self.0.state).has_panicked = true;
             self.0.changed.notify_all();
             (self.0.cancel)();
-        }
-    }
-}
-
-/// Which steps wait, are ready or have finished.
-struct StepStates<'a> {
-    nodes: &'a [Node<'a>],
-    tell: &'a mut (dyn FnMut(Progress) + Send),
-    priorities: Vec<Priority>,
-    dependents: Vec<Vec<usize>>,
-    waits_for: Vec<usize>,
-    ready: BinaryHeap<Priority>,
-    /// The outcomes that have yet to be told, and that of the failure.
-    outcomes: Vec<Option<Outcome>>,
-    /// The first step that has not succeeded.
-    frontier: usize,
-    first_failure: usize,
-}
-
-impl<'a> StepStates<'a> {
-    fn new(nodes: &'a [Node], tell: &'a mut (dyn FnMut(Progress) + Send)) -> Self {
-        let mut dependents = vec![Vec::new(); nodes.len()];
-        let mut paths: Vec<u64> = nodes.iter().map(|node| node.cost).collect();
-        for (step, node) in nodes.iter().enumerate().rev() {
-            for &earlier in node.after {
-                dependents[earlier].push(step);
-                paths[earlier] = paths[earlier].max(nodes[earlier].cost + paths[step]);
-            }
-        }
-        let priority = |(step, longest_path)| Priority {
-            window: Reverse(step / WINDOW),
-            longest_path,
-            step: Reverse(step),
-        };
-        let priorities: Vec<_> = paths.into_iter().enumerate().map(priority).collect();
-        let waits_for: Vec<_> = nodes
-            .iter()
-            .map(|node| node.after.len() + usize::from(node.ordered))
-            .collect();
-        let mut state = Self {
-            nodes,
-            tell,
-            ready: priorities
-                .iter()
-                .copied()
-                .filter(|priority| waits_for[priority.step()] == 0)
-                .collect(),
-
-            priorities,
-            dependents,
-            waits_for,
-            outcomes: vec![None; nodes.len()],
-            frontier: 0,
-            first_failure: nodes.len(),
-        };
-        state.reach_frontier();
-        state
-    }
-
-    fn is_over(&self) -> bool {
-        self.frontier == self.first_failure
-    }
-
-    /// Whether a step is ready that can still decide the compile. It is then first in `ready`.
-    fn has_ready(&mut self) -> bool {
-        let is_needed = |step: &usize| *step < self.first_failure;
-        while let Some(priority) = self.ready.peek().filter(|_| !self.is_over()) {
-            if is_needed(&priority.step()) || self.dependents[priority.step()].iter().any(is_needed)
-            {
-                return true;
-            }
-            self.ready.pop();
-        }
-        false
-    }
-
-    fn release(&mut self, step: usize) {
-        self.waits_for[step] -= 1;
-        if self.waits_for[step] == 0 {
-            self.ready.push(self.priorities[step]);
-        }
-    }
-
-    fn reach_frontier(&mut self) {
-        if let Some(node) = self.nodes.get(self.frontier) {
-            (self.tell)(Progress::Reached(self.frontier));
-            if node.ordered {
-                self.release(self.frontier);
-            }
-        }
-    }
-
-    fn finish(&mut self, step: usize, outcome: Outcome) {
-        for dependent in std::mem::take(&mut self.dependents[step]) {
-            if outcome.is_success() || dependent < step {
-                self.release(dependent);
-            }
-        }
-        if !outcome.is_success() {
-            self.first_failure = self.first_failure.min(step);
-        }
-        self.outcomes[step] = Some(outcome);
-        while let Some(Some(outcome)) = self.outcomes.get(self.frontier) {
-            (self.tell)(Progress::Finished(outcome));
-            if !outcome.is_success() {
-                break;
-            }
-            self.outcomes[self.frontier] = None;
-            self.frontier += 1;
-            self.reach_frontier();
         }
     }
 }

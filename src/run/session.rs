@@ -12,8 +12,9 @@ use super::local::LocalRunner;
 use super::memory::Budget;
 use super::outcome::Outcome;
 use super::printer::Printer;
-use super::runner::{Runner, RunnerLayer, Task};
-use super::schedule::{self, Defer, Node, Priority};
+use super::readiness::{Node, Priority};
+use super::runner::{MakeRunner, Runner, Task};
+use super::schedule::{self, Defer};
 use super::scratch::Scratch;
 use super::slots::{JobSlots, Jobserver};
 use super::streams::Streams;
@@ -22,7 +23,7 @@ use super::{process, statistics, trace};
 use crate::cache::{Cache, LastCompile};
 use crate::config::{Environment, Settings, Size};
 use crate::error::{Error, Result};
-use crate::inputs::Inputs;
+use crate::inputs::InputContext;
 use crate::plan::{Graph, Order, Overwrite, Plan, Step};
 use crate::store::{CacheDir, Counts, Memo};
 
@@ -35,7 +36,7 @@ pub struct Context<'a> {
     pub scratch: &'a Scratch,
     pub jobserver: &'a Jobserver,
     /// The front end's own runner, if it has one. It is used only behind the cache.
-    pub front_end_runner: Option<RunnerLayer>,
+    pub front_end_runner: Option<MakeRunner>,
     /// The most steps at once, if `-t` caps it.
     pub thread_cap: Option<usize>,
     /// Whether `-v` is given.
@@ -81,7 +82,7 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
         group: Group::default(),
     };
     let cache_dir = context.cache_dir.filter(|_| plan.uses_cache);
-    let inputs = cache_dir.map(|cache_dir| Inputs::new(env, dir, cache_dir));
+    let inputs = cache_dir.map(|cache_dir| InputContext::new(env, dir, cache_dir));
     let cache = inputs
         .as_ref()
         .map(|inputs| Cache::open(inputs, streams.terminal));
@@ -137,7 +138,7 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
     );
     let lost_output = printer.lost_output;
     if plan.keep_dir.is_some() {
-        remove_kept_drafts(&env.cwd.join(dir), &steps);
+        remove_kept_internal_files(&env.cwd.join(dir), &steps);
     }
 
     let timeline = Timeline::new(
@@ -189,13 +190,13 @@ fn prepare_keep_dir(cwd: &Path, dir: &Path, steps: &[Arc<Step>]) -> Result<()> {
 }
 
 /// Leaves in the directory of `--keep` only what nvcc would.
-fn remove_kept_drafts(dir: &Path, steps: &[Arc<Step>]) {
-    for draft in steps
+fn remove_kept_internal_files(dir: &Path, steps: &[Arc<Step>]) {
+    for file in steps
         .iter()
         .flat_map(|step| &step.outputs)
-        .filter(|file| file.is_draft())
+        .filter(|file| file.is_internal())
     {
-        let _ = std::fs::remove_file(draft.path(dir));
+        let _ = std::fs::remove_file(file.path(dir));
     }
 }
 

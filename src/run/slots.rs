@@ -7,7 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use jobserver::{Acquired, Client, FromEnvErrorKind, HelperThread};
 
 use super::cleanup::registry;
-use super::schedule::Priority;
+use super::readiness::Priority;
 use crate::system::lock;
 
 /// The most steps that wait for a jobserver's slots at once.

@@ -16,7 +16,7 @@ pub fn count(timeline: &Timeline) -> Counts {
         match verdict {
             Verdict::Hit => counts.hits += 1,
             Verdict::Miss(miss) => *counts.misses.entry(miss.reason().0.into()).or_default() += 1,
-            Verdict::Uncacheable(Uncacheable::Final | Uncacheable::Helper) => {}
+            Verdict::Uncacheable(Uncacheable::NeverStored | Uncacheable::Helper) => {}
             Verdict::Uncacheable(refusal) => {
                 *counts
                     .uncacheable

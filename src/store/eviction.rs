@@ -101,8 +101,9 @@ fn evict(root: &Path, limit: u64) -> u64 {
     size
 }
 
-/// The right to evict, and the estimate when it was taken. It changes hands under the ledger's
-/// lock, so whoever finds it taken knows that its holder will see their addition.
+/// The lock that lets one compile at a time evict, with the cache's estimated size when it was taken.
+/// It is taken and dropped under the ledger's lock. So a compile that finds it taken can leave: the
+/// holder will see what that compile has added.
 struct EvictionRight {
     _lock: File,
     estimate: u64,

@@ -9,13 +9,13 @@ use crate::args::Opt;
 use crate::error::{Error, Result};
 use crate::frontend::Compilation;
 use crate::plan::Plan;
-use crate::run::{self, Conclusion, Jobserver, RunnerLayer, Scratch, Streams};
+use crate::run::{self, Conclusion, Jobserver, MakeRunner, Scratch, Streams};
 
 /// Runs `plan`, and explains a step that fails.
 pub fn run(
     compilation: &Compilation,
     plan: Plan,
-    front_end_runner: Option<RunnerLayer>,
+    front_end_runner: Option<MakeRunner>,
     scratch: &Scratch,
     jobserver: &Jobserver,
     streams: &mut Streams,

@@ -11,7 +11,7 @@ use crate::cuda::{Target, Variant};
 use crate::error::Result;
 use crate::frontend::{Answer, Compilation, FrontEnd, NoPlan, Refusal, Reply};
 use crate::plan::Plan;
-use crate::run::RunnerLayer;
+use crate::run::MakeRunner;
 use crate::toolchain::{Machine, Part, Toolkit};
 
 /// The front end that compiles CUDA with clang, and uses only ptxas and nvlink of NVIDIA's compiler.
@@ -27,7 +27,7 @@ pub struct ProbedClang<'a> {
 impl FrontEnd for ClangFrontEnd {
     type Facts<'a> = ProbedClang<'a>;
 
-    const RUNNER: Option<RunnerLayer> = Some(PrecompilingRunner::before);
+    const RUNNER: Option<MakeRunner> = Some(PrecompilingRunner::before);
 
     fn add_helpers(plan: &mut Plan) {
         pch::add_steps(plan);

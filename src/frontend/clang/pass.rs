@@ -14,7 +14,7 @@ use crate::plan::{Arg, Piece, StepKind};
 const CMAKE_ID_SOURCE: &str = "CMakeCUDACompilerId.cu";
 
 /// The flag that gives every source the same unit id, so that clang's results fit any module id.
-/// The id's hash is [`crate::plan::UNIT_ID_HASH`].
+/// The id's hash is [`crate::plan::CLANG_ID_PLACEHOLDER`].
 const UNIT_ID_FLAG: &str = "-cuid=cudrive";
 
 /// The start of clang's command for one side of a CUDA source. The caller adds what it is to make.

@@ -139,7 +139,7 @@ fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
     if rewriter.stamps {
         let placeholder = Builtin::Placeholder {
             stem: module.stem(),
-            output: module.draft("placeholder"),
+            output: module.internal("placeholder"),
         };
         rewriter.steps.push(module.step(placeholder));
     }
@@ -205,16 +205,16 @@ impl UnitRewriter<'_> {
     /// public symbol.
     fn cudafe(&mut self, mut step: Step) {
         let module = self.module;
-        let generated = module.draft("generated");
+        let generated = module.internal("generated");
         rename(&mut step, &module.id, &generated);
-        // With a seed, its id looks the same with and without one.
+        // Given a random seed, cudafe++ makes an id that does not show whether there is a public symbol.
         remove_flags(&mut step, FlagEffect::RandomSeed);
         let text = step
             .outputs
             .iter()
             .find(|file| **file != generated)
             .cloned();
-        let draft = module.draft("cudafe1.cpp");
+        let draft = module.internal("cudafe1.cpp");
         text.iter().for_each(|text| rename(&mut step, text, &draft));
         self.steps.push(step);
         // Without -rdc only the stub can confirm it, and a cicc that needs the id has written none yet.
@@ -225,7 +225,7 @@ impl UnitRewriter<'_> {
                 .for_each(|all| all.push(id_input.clone()));
         }
         if let Some(text) = text {
-            let host_id = module.draft("host");
+            let host_id = module.internal("host");
             let may_defer = self.stamps && self.stamps_object;
             self.host_text = Some(module.step(Builtin::HostText {
                 module_id: module.id.clone(),
@@ -248,7 +248,7 @@ impl UnitRewriter<'_> {
             step.inputs.push(module.id.clone());
         }
         match self.stamps {
-            true => rename(&mut step, &module.id, &module.draft("placeholder")),
+            true => rename(&mut step, &module.id, &module.internal("placeholder")),
             false => self.make_id(None),
         }
         // The other outputs are read by nothing, unless they are kept.
@@ -260,7 +260,7 @@ impl UnitRewriter<'_> {
             .filter(|file| self.stamps || is_stub(file) && file.is_scratch())
             .cloned()
             .partition(is_stub);
-        let draft = |file: &File| File::draft_of(file.path(Path::new("")).as_os_str());
+        let draft = |file: &File| File::internal(file.path(Path::new("")).as_os_str());
         for file in stubs.iter().chain(&others) {
             rename(&mut step, file, &draft(file));
         }

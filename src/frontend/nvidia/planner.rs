@@ -161,7 +161,7 @@ impl DryRunPlanner<'_> {
         let host = self.facts.host_compiler.file_name().unwrap_or_default();
         let (program, args) = words.split_first_mut().ok_or_else(|| unreadable(line))?;
         let call = match runs_the_program {
-            true => DryRunCommand::new(StepKind::Run, args),
+            true => DryRunCommand::users_program(),
             false => DryRunCommand::recognise(program, args, host),
         };
         let kind = call.kind;

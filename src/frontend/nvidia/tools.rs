@@ -13,7 +13,7 @@ use crate::plan::{Arg, StepKind, parse_flags};
 
 /// NVIDIA's programs: the name of each, its kind of step, and how many files it takes that belong
 /// to no flag. `None` is any number.
-const NVIDIA_PROGRAMS: [(&str, StepKind, Option<usize>); 5] = [
+const NVIDIA_PROGRAMS: &[(&str, StepKind, Option<usize>)] = &[
     ("cudafe++", StepKind::Cudafe, Some(1)),
     ("cicc", StepKind::Cicc, Some(1)),
     ("ptxas", StepKind::Ptxas, Some(1)),
@@ -34,6 +34,14 @@ impl DryRunCommand {
     pub fn new(kind: StepKind, args: &[Arg]) -> Self {
         let flags = parse_flags(kind.policy().tool.unwrap_or(Tool::Compiler), args);
         Self { kind, flags }
+    }
+
+    /// The user's program, which `-run` starts. Its arguments are its own affair, whatever they look like.
+    pub fn users_program() -> Self {
+        Self {
+            kind: StepKind::Run,
+            flags: FlagList::default(),
+        }
     }
 
     /// Recognises a command. `host` is the base name of the host compiler.

@@ -14,6 +14,7 @@ use crate::run::cleanup::Pending;
 /// Past this many drafts of one output that are live or not ours to remove, a write fails.
 const MAX_DRAFTS: usize = 1000;
 
+/// An output that is being written under a temporary name. Dropping it unfinished removes it.
 pub struct Draft {
     file: File,
     path: PathBuf,
@@ -23,7 +24,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// A new file, not a link: it gets the directory's group and default rights, and a fresh mtime.
+    /// Makes an empty draft in the directory of `destination`. It is a new file and no link to the
+    /// scratch file, so it gets the directory's group and default rights, and a fresh mtime.
     pub fn beside(destination: &Path, permissions: Permissions) -> io::Result<Self> {
         let name = blake3::hash(destination.file_name().unwrap_or_default().as_bytes()).to_hex();
         for number in 0..MAX_DRAFTS {

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 
 use crate::binary;
 use crate::error::{Error, Result};
-use crate::plan::{Builtin, File, UNIT_ID_HASH};
+use crate::plan::{Builtin, CLANG_ID_PLACEHOLDER, File};
 use module_id::{Fingerprint, ModuleId};
 pub use publish::publish;
 
@@ -68,8 +68,8 @@ pub fn run(
             written.try_for_each(|(draft, output)| {
                 // A stub names itself, and a sanitizer would record the random directory.
                 let name = match is_kept {
-                    true => File::DRAFT.into(),
-                    false => path(draft).with_file_name(File::DRAFT),
+                    true => File::INTERNAL_PREFIX.into(),
+                    false => path(draft).with_file_name(File::INTERNAL_PREFIX),
                 };
                 let text = read(draft)?.replace(name.as_os_str().as_bytes(), "");
                 write(output, &id.stamp(&text))
@@ -123,7 +123,7 @@ pub fn run(
             let ptx = binary::drop_host_references(&read(ptx)?);
             write(
                 output,
-                &module_id::stamp(&ptx, UNIT_ID_HASH, read_id(module_id)?.digits()),
+                &module_id::stamp(&ptx, CLANG_ID_PLACEHOLDER, read_id(module_id)?.digits()),
             )
         }
         Builtin::Fatbin {
@@ -141,7 +141,7 @@ pub fn run(
             output,
         } => {
             let id = read_id(module_id)?;
-            let object = module_id::stamp(&read(object)?, UNIT_ID_HASH, id.digits());
+            let object = module_id::stamp(&read(object)?, CLANG_ID_PLACEHOLDER, id.digits());
             write(
                 output,
                 &binary::finish_module(&object, &id.to_string(), &read(fatbin)?)?,

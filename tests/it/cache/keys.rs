@@ -277,6 +277,18 @@ fn files_that_flags_name_count() {
         writing("my.specs", "*cpp:\n+ -DV=2\n"),
     );
 
+    let included = sandbox.write("included.specs", "*cpp:\n+ -DV=1\n");
+    sandbox.write(
+        "outer.specs",
+        format!("%include <{}>\n", included.display()),
+    );
+    notices(
+        &mut sandbox,
+        "-ptx v.cu -o out -Xcompiler -specs=outer.specs",
+        "new tool-changed",
+        writing("included.specs", "*cpp:\n+ -DV=3\n"),
+    );
+
     sandbox.write("ignore.txt", "");
     let line = format!(
         "{HOST} -DV=1 -ccbin clang++-19 -Xcompiler -fsanitize=address,-fsanitize-ignorelist=ignore.txt"

@@ -125,6 +125,9 @@ fn host_sources_and_running_the_program() {
         twins
             .agree("-run say.o plain.o -run-args 0,hello")
             .says(&["hello"]);
+        twins
+            .agree("-run say.o plain.o -run-args 0,-o,result.txt")
+            .says(&["-o"]);
         assert_eq!(
             twins
                 .fail_alike("-run say.cpp -run-args 7,bye -o fails.out")

@@ -1,4 +1,5 @@
-//! What the work on one pass's precompiled headers shares: its command, its files, and the way to run clang.
+//! The state of a running `precompile` step. The other files here use it to name scratch files and
+//! to run clang with the flags of the pass.
 
 use std::cell::Cell;
 use std::ffi::OsString;
@@ -10,14 +11,14 @@ use super::layer::Layers;
 use super::macros::Macro;
 use super::pragmas::closing_text;
 use super::recipe::Recipe;
-use crate::inputs::{Files, Inputs, ToolCall, ToolIdentity};
+use crate::inputs::{Files, InputContext, ToolCall, ToolIdentity};
 use crate::plan::{Arg, File, StepKind};
 use crate::run::{Outcome, Runner, Task};
 use crate::store::{CacheDir, Digest};
 
 /// The `precompile` step of one pass of clang, while it runs.
 pub struct Precompiler<'a> {
-    pub inputs: &'a Inputs<'a>,
+    pub inputs: &'a InputContext<'a>,
     /// The pass that the headers are for.
     pub call: &'a ToolCall<'a>,
     pub recipe: Recipe<'a>,
@@ -49,7 +50,7 @@ impl Precompiler<'_> {
     /// A scratch file that no other step uses, and its path.
     pub fn new_file(&self) -> (File, PathBuf) {
         let number = self.named.replace(self.named.get() + 1);
-        let file = File::draft_of(format!("pch-{}-{number}", self.task.id).as_ref());
+        let file = File::internal(format!("pch-{}-{number}", self.task.id).as_ref());
         let path = file.path(self.inputs.scratch);
         (file, path)
     }

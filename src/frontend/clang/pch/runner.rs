@@ -12,7 +12,7 @@ use super::layer::Layers;
 use super::precompiler::Precompiler;
 use super::recipe::Recipe;
 use crate::error::Error;
-use crate::inputs::{Inputs, PrecompiledHeaders, ToolCall, listed_files};
+use crate::inputs::{InputContext, PrecompiledHeaders, ToolCall, listed_files};
 use crate::plan::{Expansion, escape_for_make};
 use crate::run::{ExitStatus, Note, Outcome, Runner, Stopwatch, Task, identify};
 use crate::system::Moment;
@@ -21,11 +21,11 @@ use crate::system::Moment;
 /// once more without the headers if they may have changed what it does.
 pub struct PrecompilingRunner<'a> {
     next: &'a dyn Runner,
-    inputs: &'a Inputs<'a>,
+    inputs: &'a InputContext<'a>,
 }
 
 impl PrecompilingRunner<'_> {
-    pub fn before<'a>(next: &'a dyn Runner, inputs: &'a Inputs<'a>) -> Box<dyn Runner + 'a> {
+    pub fn before<'a>(next: &'a dyn Runner, inputs: &'a InputContext<'a>) -> Box<dyn Runner + 'a> {
         Box::new(PrecompilingRunner { next, inputs })
     }
 

@@ -7,7 +7,7 @@ pub fn add_steps(plan: &mut Plan) {
     for (at, step) in plan.steps.iter_mut().enumerate() {
         let is_pass = matches!(step.kind, StepKind::ClangDevice | StepKind::ClangHost);
         if is_pass && step.on_miss.header_list.is_some() {
-            let flags = File::draft_of(format!("pch-flags-{at}").as_ref());
+            let flags = File::internal(format!("pch-flags-{at}").as_ref());
             step.on_miss
                 .args
                 .push(Arg::glued("@", Piece::File(flags.clone())));

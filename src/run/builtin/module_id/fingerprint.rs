@@ -1,4 +1,4 @@
-//! What a unit holds, in a form that is the same in every checkout.
+//! Hashes a unit's content for its module id, leaving out what differs between checkouts.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -9,18 +9,20 @@ use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 
 use super::id::{ModuleId, PLACEHOLDER, parts};
 use crate::error::{Error, Result};
-use crate::plan::UNIT_ID_HASH;
+use crate::plan::CLANG_ID_PLACEHOLDER;
 use crate::plan::{Seed, UnitContent};
 use crate::run::builtin::lines::{for_each_line, line_marker};
 
+/// The hash of a unit, from which its module id is made.
 pub struct Fingerprint {
     hash: blake3::Hash,
-    /// A unit with a strong public symbol cannot be linked with its copy, so its content is name enough.
+    /// Whether the unit has a strong public symbol. Such a unit cannot be linked with a copy of
+    /// itself, so the hash alone keeps its id apart.
     has_public_symbol: bool,
 }
 
 impl Fingerprint {
-    /// A file is missing only after its pass has failed, and then the id is never seen.
+    /// Hashes `seed` and the files. A missing file is skipped: its pass has failed, so the id is never seen.
     pub fn of(seed: &Seed, files: impl Iterator<Item = (UnitContent, PathBuf)>) -> Result<Self> {
         let mut hasher = blake3::Hasher::new();
         let mut content = BufWriter::with_capacity(1 << 16, hasher.update(seed));
@@ -175,7 +177,7 @@ fn is_of_this_unit(name: &[u8]) -> bool {
         "_INTERNAL",
         "_ZL",
         &PLACEHOLDER[..8],
-        UNIT_ID_HASH,
+        CLANG_ID_PLACEHOLDER,
     ]
     .iter()
     .any(|mark| name.contains_str(mark))

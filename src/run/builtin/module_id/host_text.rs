@@ -32,7 +32,8 @@ pub fn host_text(
     (stamp(text, generated, &id.to_string()), id)
 }
 
-/// `assert` and the standard library hand a type's name on as it is.
+/// Whether the code may read the name of a type or a function. Uses in `assert` and in the standard
+/// library do not count, since those only hand the name on.
 fn reads_names(text: &[u8]) -> bool {
     let mut in_standard_library = false;
     text.lines().any(|line| {
