@@ -138,6 +138,9 @@ pub(super) const COMPILER: &[Row] = &[
          -ffinite-math* -ffp-* -finstrument-* -fmath-errno -fno-inline* -fno-signed-zeros
          -freciprocal-math -frounding-math -fstack-check* -fstack-clash-protection
          -fstack-protector* -ftrapping-math -ftrapv -funsafe-math* -pg", &[HostOnly]),
+    // clang rejects these for a GPU.
+    row("-fpatchable-function-entry= -fzero-call-used-regs= -mfpmath=sse -mfunction-return=
+         -mtls-dialect=", &[HostOnly]).value(Text),
     row("-fdenormal-* -fstack-* -ftrap*", &[Untracked, HostOnly]),
 
     // Warnings. The host pass reads the device's code too, so it alone gets the extra ones.
@@ -180,7 +183,7 @@ pub(super) const COMPILER: &[Row] = &[
          -fmax-* -fmerge-* -fmessage-length= -fmodulo-sched* -fms-* -fnew-* -fno-*
          -fno-tree-slp-vectorize -fno-tree-vectorize -fnon-call-exceptions -fnothrow-opt
          -fomit-frame-pointer -fopenacc -fopenmp* -foperator-names -foptimize-* -fpack-struct*
-         -fpartial-inlining -fpatchable-function-entry= -fpeel-loops -fpermissive -fpic -fpie
+         -fpartial-inlining -fpeel-loops -fpermissive -fpic -fpie
          -fplt -fpredictive-commoning -fprefetch-loop-arrays -fpreprocessed -fpretty-templates
          -frelaxed-template-template-args -frename-registers -freorder-* -frtti -fsched*
          -fsection-anchors -fsemantic-interposition -fshort-* -fshow-* -fsignaling-nans

@@ -93,6 +93,20 @@ fn a_shared_library_serves_a_program_that_is_run() {
 }
 
 #[test]
+fn flags_that_clang_rejects_for_a_gpu_reach_only_the_host_pass() {
+    let sandbox = with_clang(NEWEST, Wheels12_9);
+    sandbox.write("k.cu", LAUNCHES);
+    let flags = "-fpatchable-function-entry=2,-fzero-call-used-regs=used,-mfpmath=sse,\
+        -mfunction-return=thunk-extern,-mtls-dialect=gnu2";
+    sandbox
+        .cudrive(&format!("-c k.cu -Xcompiler {flags}"))
+        .silent();
+    assert!(sandbox.device_code("k.o").defines("_Z1ki"));
+    let object = fs_err::read(sandbox.path("k.o")).unwrap();
+    assert!(String::from_utf8_lossy(&object).contains("__x86_return_thunk"));
+}
+
+#[test]
 fn instrumented_host_code_keeps_its_fatbin_and_its_side_files() {
     let sandbox = with_clang(NEWEST, Wheels12_9);
     sandbox.write("k.cu", LAUNCHES);
