@@ -34,6 +34,7 @@ pub struct FileKeys {
     #[serde(alias = "cache_size")]
     pub cache_size: FileValue,
     pub memory: FileValue,
+    pub jobs: FileValue,
     pub handoff: FileValue,
     pub native: FileValue,
     pub explain: FileValue,

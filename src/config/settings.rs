@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::file::{CheckTable, ConfigFile, FileKeys, FileValue};
@@ -56,6 +57,8 @@ pub struct Settings {
     /// Where views and installed toolkits live.
     pub data_dir: PathBuf,
     pub memory: Option<u64>,
+    /// The most tools that this user's compiles run at once, all together.
+    pub jobs: Option<NonZeroUsize>,
     pub handoff: Handoff,
     /// The LIST that `-arch=native` stands for where there is no GPU.
     pub native: Option<Setting<String>>,
@@ -145,6 +148,7 @@ impl Settings {
             memory: fallbacks
                 .value("CUDRIVE_MEMORY", |keys| &keys.memory, str::parse)?
                 .map(|Size(bytes)| bytes),
+            jobs: fallbacks.value("CUDRIVE_JOBS", |keys| &keys.jobs, values::count)?,
             handoff: fallbacks
                 .value("CUDRIVE_HANDOFF", |keys| &keys.handoff, values::choice)?
                 .unwrap_or_default(),

@@ -1,6 +1,7 @@
 //! The values of settings, read alike from options, variables and `cudrive.toml`.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use clap::ValueEnum;
@@ -54,6 +55,12 @@ pub fn switch(text: &str) -> Result<bool> {
         "0" | "off" | "false" | "no" => Ok(false),
         _ => Err(Error::new(format!("`{text}` is neither on nor off")).fix("use on, off, 1 or 0")),
     }
+}
+
+pub fn count(text: &str) -> Result<NonZeroUsize> {
+    text.trim().parse().map_err(|_| {
+        Error::new(format!("`{text}` is not a count")).fix("give a whole number from 1 up")
+    })
 }
 
 /// A number of bytes. Units are powers of 1024 however they are spelt: `12G`, `12GB`, `12 GiB`.
