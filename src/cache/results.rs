@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::intermediates::{Intermediates, PackedOutputs};
 use super::key::CacheableStep;
-use crate::config::Environment;
 use crate::inputs::{
     FinishedRun, InputContext, Manifest, Miss, PrecompiledHeaders, Record, Recorder, ToolIdentity,
     Uncacheable,
@@ -27,7 +26,7 @@ pub struct Messages {
 struct StoredResult {
     outputs: Vec<Digest>,
     messages: Messages,
-    /// The [`terminal_key`] under which the messages were written. If there are none, any will do.
+    /// The [`InputContext::terminal`] under which the messages were written. If there are none, any will do.
     terminal: Digest,
 }
 
@@ -56,17 +55,14 @@ pub struct StepResult {
 pub struct Cache<'a> {
     inputs: &'a InputContext<'a>,
     scratch: Intermediates<'a>,
-    terminal: Digest,
     opened: Moment,
 }
 
 impl<'a> Cache<'a> {
-    /// `terminal` says whether the tools' messages go to one.
-    pub fn open(inputs: &'a InputContext<'a>, terminal: bool) -> Self {
+    pub fn open(inputs: &'a InputContext<'a>) -> Self {
         Self {
             inputs,
             scratch: Intermediates::new(inputs.scratch),
-            terminal: terminal_key(inputs.env, terminal),
             opened: Moment::exact(),
         }
     }
@@ -88,7 +84,7 @@ impl<'a> Cache<'a> {
 
     fn find(&self, key: &Key) -> Result<StoredResult, Miss> {
         let fits = |stored: &StoredResult| {
-            stored.messages.stderr.is_empty() || stored.terminal == self.terminal
+            stored.messages.stderr.is_empty() || stored.terminal == self.inputs.terminal
         };
         let (record, slot) = Record::find(&self.inputs.files, key.digest(), fits)?;
         let store = self.inputs.store();
@@ -196,32 +192,11 @@ impl<'a> Cache<'a> {
         let value = StoredResult {
             outputs: result.outputs,
             messages: result.messages,
-            terminal: self.terminal,
+            terminal: self.inputs.terminal,
         };
         store
             .add(key, &Record { manifest, value })
             .map(drop)
             .ok_or(Uncacheable::Unwritable)
     }
-}
-
-/// The digest of all that decides whether, and how, tools colour their messages.
-fn terminal_key(env: &Environment, terminal: bool) -> Digest {
-    const VARIABLES: [&str; 6] = [
-        "TERM",
-        "COLORTERM",
-        "COLUMNS",
-        "NO_COLOR",
-        "CLICOLOR_FORCE",
-        "TERM_PROGRAM",
-    ];
-    let mut key = Key::new("terminal");
-    for name in VARIABLES.iter().filter(|_| terminal) {
-        key.add_named(
-            "variable",
-            name,
-            env.var(name).unwrap_or_default().as_encoded_bytes(),
-        );
-    }
-    key.digest()
 }

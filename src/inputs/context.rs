@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::files::Files;
 use crate::config::Environment;
-use crate::store::{CacheDir, Store};
+use crate::store::{CacheDir, Digest, Key, Store};
 
 /// One compile's view of the machine, and of the store.
 pub struct InputContext<'a> {
@@ -14,17 +14,26 @@ pub struct InputContext<'a> {
     pub scratch: &'a Path,
     pub cache_dir: &'a CacheDir,
     pub files: Files,
+    /// The kind of terminal that the tools' messages go to. Stored ones fit only the same kind.
+    pub terminal: Digest,
     /// The lock that is held while a tool is identified, so that parallel steps probe it once.
     pub identifying: Mutex<()>,
 }
 
 impl<'a> InputContext<'a> {
-    pub fn new(env: &'a Environment, scratch: &'a Path, cache_dir: &'a Arc<CacheDir>) -> Self {
+    /// `terminal` says whether the tools' messages go to one.
+    pub fn new(
+        env: &'a Environment,
+        scratch: &'a Path,
+        cache_dir: &'a Arc<CacheDir>,
+        terminal: bool,
+    ) -> Self {
         Self {
             env,
             scratch,
             cache_dir,
             files: Files::new(&env.cwd, Store::new(cache_dir.clone())),
+            terminal: terminal_key(env, terminal),
             identifying: Mutex::default(),
         }
     }
@@ -32,4 +41,25 @@ impl<'a> InputContext<'a> {
     pub fn store(&self) -> &Store {
         &self.files.store
     }
+}
+
+/// The digest of all that decides whether, and how, tools colour their messages.
+fn terminal_key(env: &Environment, terminal: bool) -> Digest {
+    const VARIABLES: [&str; 6] = [
+        "TERM",
+        "COLORTERM",
+        "COLUMNS",
+        "NO_COLOR",
+        "CLICOLOR_FORCE",
+        "TERM_PROGRAM",
+    ];
+    let mut key = Key::new("terminal");
+    for name in VARIABLES.iter().filter(|_| terminal) {
+        key.add_named(
+            "variable",
+            name,
+            env.var(name).unwrap_or_default().as_encoded_bytes(),
+        );
+    }
+    key.digest()
 }

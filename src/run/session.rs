@@ -82,10 +82,9 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
         group: Group::default(),
     };
     let cache_dir = context.cache_dir.filter(|_| plan.uses_cache);
-    let inputs = cache_dir.map(|cache_dir| InputContext::new(env, dir, cache_dir));
-    let cache = inputs
-        .as_ref()
-        .map(|inputs| Cache::open(inputs, streams.terminal));
+    let inputs =
+        cache_dir.map(|cache_dir| InputContext::new(env, dir, cache_dir, streams.terminal));
+    let cache = inputs.as_ref().map(Cache::open);
     let own_runner = (context.front_end_runner.zip(inputs.as_ref()))
         .map(|(layer, inputs)| layer(&local, inputs));
     let next: &dyn Runner = own_runner.as_deref().unwrap_or(&local);
