@@ -6,7 +6,7 @@ use super::host::dialect;
 use super::preprocessor::{cuda_macros, paths_and_macros};
 use super::side::Side;
 use super::warnings::warnings;
-use crate::args::{InputKind, Opt};
+use crate::args::{InputKind, Opt, Request};
 use crate::cuda::{CLASSIC_DRIVER, ClangRelease, NVCC_ABI, QuirkEffect, Target};
 use crate::flags::FlagEffect;
 use crate::frontend::clang::context::PlanContext;
@@ -26,9 +26,25 @@ pub fn cuda_source(context: PlanContext, side: Side, arch: Target) -> Vec<OsStri
     flags.extend(request.host_flags().words_where(|flag| {
         !flag.has(FlagEffect::GccTuning) && (side == Side::Host || !flag.has(FlagEffect::HostOnly))
     }));
+    flags.extend(private_field_warning(request, side));
     flags.extend(dialect(request));
     flags.extend(paths_and_macros(context, InputKind::Cuda));
     flags
+}
+
+/// The flag that takes `-Wunused-private-field` out of `-Wall`, unless the user names that warning.
+/// clang forgets it for precompiled headers, and neither gcc nor nvcc has it.
+fn private_field_warning(request: &Request, side: Side) -> Option<OsString> {
+    const GROUPS: [&str; 3] = ["all", "most", "unused"];
+    let words = request.host_flags().words();
+    let asks_for = |name: &str| {
+        let spellings = [format!("-W{name}"), format!("-Werror={name}")];
+        words
+            .iter()
+            .any(|word| spellings.iter().any(|flag| word == &**flag))
+    };
+    (side == Side::Host && GROUPS.into_iter().any(asks_for) && !asks_for("unused-private-field"))
+        .then(|| "-Wno-unused-private-field".into())
 }
 
 /// The flags that name the language, the side, the target and the toolkit. clang would otherwise
