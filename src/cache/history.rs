@@ -105,7 +105,7 @@ fn only_in<'a>(key: &'a Key, other: &'a Key) -> Vec<&'a Field> {
 /// A name or a value for one line of text. Of a long one, the end is kept.
 fn shown(bytes: &[u8]) -> String {
     // A key marks a root as `\0toolkit`, which is shown as `$toolkit`.
-    let text = bytes.replace("\0location", "SOURCE").replace("\0", "$");
+    let text = bytes.replace("\0", "$");
     let letters: Vec<char> = text
         .chars()
         .map(|letter| if letter.is_control() { ' ' } else { letter })

@@ -9,26 +9,39 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
-use crate::plan::{File, FileType, Order, Step, StepId};
+use super::outline::Outline;
+use crate::inputs::{Relocation, replace_dir};
+use crate::plan::{File, FileType, Order, Step, StepId, escape_for_make, rename_in_markers};
 use crate::store::{Digest, Lost, Store};
 use crate::system::lock;
 
 /// What stands for the scratch directory in a stored stub, which holds its own path. No source text holds a NUL.
 const SCRATCH_MARK: &[u8] = b"\0scratch\0";
 
+/// What is known of a file's content.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Content {
+    /// The digest under which it is stored. After a relocation, the file itself differs from that.
+    pub digest: Digest,
+    /// For a text that names files, what keys hold in place of the digest.
+    pub outline: Option<Outline>,
+}
+
 /// The outputs of a step that was a hit. They come to the disk together, before any is read.
 pub struct PackedOutputs {
     pub id: StepId,
     pub step: Arc<Step>,
     digests: Vec<Digest>,
+    relocation: Option<Relocation>,
     /// Set once the files are there, or cannot be had.
     pub arrival: OnceLock<()>,
 }
 
 /// A scratch file whose digest is known.
 struct KnownFile {
-    digest: Digest,
+    content: Arc<Content>,
     packed: Option<Arc<PackedOutputs>>,
 }
 
@@ -56,33 +69,48 @@ impl<'a> Intermediates<'a> {
         Ok(Box::new(fs::File::open(path)?))
     }
 
-    pub fn digest(&self, file: &File) -> Option<Digest> {
+    pub fn content(&self, file: &File) -> Option<Arc<Content>> {
         if let Some(known) = lock(&self.known).get(file) {
-            return Some(known.digest);
+            return Some(known.content.clone());
         }
-        let digest = Digest::of_reader(self.open(file).ok()?).ok()?;
-        lock(&self.known).insert(
-            file.clone(),
-            KnownFile {
-                digest,
-                packed: None,
-            },
-        );
-        Some(digest)
+        let outline = Outline::exists_for(file.file_type)
+            .then(|| Outline::of(file.file_type, self.open(file)?));
+        let content = Arc::new(Content {
+            digest: Digest::of_reader(self.open(file).ok()?).ok()?,
+            outline: outline.transpose().ok()?,
+        });
+        let known = KnownFile {
+            content: content.clone(),
+            packed: None,
+        };
+        lock(&self.known).insert(file.clone(), known);
+        Some(content)
     }
 
     /// Notes that the store holds a step's outputs.
-    pub fn note_packed(&self, id: StepId, step: &Arc<Step>, digests: Vec<Digest>) {
+    pub fn note_packed(
+        &self,
+        id: StepId,
+        step: &Arc<Step>,
+        contents: Vec<Content>,
+        relocation: Option<Relocation>,
+    ) {
         let packed = Arc::new(PackedOutputs {
             id,
             step: step.clone(),
-            digests,
+            digests: contents.iter().map(|content| content.digest).collect(),
+            relocation,
             arrival: OnceLock::new(),
         });
-        let mut known = lock(&self.known);
-        for (file, &digest) in step.outputs.iter().zip(&packed.digests) {
-            let packed = Some(packed.clone());
-            known.insert(file.clone(), KnownFile { digest, packed });
+        for (file, mut content) in step.outputs.iter().zip(contents) {
+            if let Some((outline, relocation)) =
+                content.outline.as_mut().zip(packed.relocation.as_ref())
+            {
+                let renamed = |name| relocation.name(name).unwrap_or_else(|| name.to_vec());
+                outline.names = outline.names.iter().map(renamed).collect();
+            }
+            let (content, packed) = (Arc::new(content), Some(packed.clone()));
+            lock(&self.known).insert(file.clone(), KnownFile { content, packed });
         }
     }
 
@@ -115,13 +143,37 @@ impl<'a> Intermediates<'a> {
     /// Writes a hit's outputs as new files, with a fresh mtime and the caller's umask. After a failure, none is left.
     pub fn unpack(&self, packed: &PackedOutputs, store: &Store) -> Result<(), Lost> {
         let files = &packed.step.outputs;
-        let unpacked = (files.iter().zip(&packed.digests))
-            .try_for_each(|(file, &digest)| self.unpack_file(file, digest, store));
+        let unpacked = (files.iter().zip(&packed.digests)).try_for_each(|(file, &digest)| {
+            self.unpack_file(file, digest, store)?;
+            let relocated = packed.relocation.as_ref().map(|it| self.relocate(file, it));
+            relocated.unwrap_or(Ok(())).map_err(|_| Lost::Absent)
+        });
         unpacked.inspect_err(|_| {
             files
                 .iter()
                 .for_each(|file| drop(fs::remove_file(file.path(self.dir))))
         })
+    }
+
+    /// Gives the files that an unpacked text names their new names.
+    fn relocate(&self, file: &File, relocation: &Relocation) -> io::Result<()> {
+        let path = file.path(self.dir);
+        if file.file_type == FileType::MakeRule {
+            let Some((old, new)) = relocation.base() else {
+                return Ok(());
+            };
+            let [old, new] = [old, new].map(|dir| escape_for_make(dir.as_os_str()));
+            fs::write(
+                &path,
+                replace_dir(&fs::read(&path)?, old.as_bytes(), new.as_bytes()),
+            )
+        } else if Outline::exists_for(file.file_type) {
+            let text = fs::File::open(&path)?;
+            fs::remove_file(&path)?;
+            rename_in_markers(text, fs::File::create(&path)?, |name| relocation.name(name))
+        } else {
+            Ok(())
+        }
     }
 
     fn unpack_file(&self, file: &File, digest: Digest, store: &Store) -> Result<(), Lost> {

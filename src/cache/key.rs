@@ -1,23 +1,40 @@
 //! Whether a step's result may be stored, and under which key.
 
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
 
-use super::intermediates::Intermediates;
+use super::intermediates::{Content, Intermediates};
+use super::outline::Outline;
 use crate::flags::FlagEffect;
-use crate::inputs::{Files, InputContext, ToolCall, Uncacheable};
-use crate::plan::{Action, Caching, File, Step, scratch_names};
+use crate::inputs::{
+    InputContext, Names, Omission, Places, Spelling, ToolCall, Uncacheable, replace_dir,
+};
+use crate::plan::{Action, Builtin, Caching, File, PathUse, Step, escape_for_make, scratch_names};
 use crate::store::{Digest, Key};
 
 /// A step whose result may be stored, as far as its command shows.
 pub struct CacheableStep<'a> {
-    step: &'a Step,
+    pub step: &'a Step,
     /// `None` for a step that cudrive does itself.
     pub call: Option<ToolCall<'a>>,
+    inputs: &'a InputContext<'a>,
+}
+
+/// A step's key, with what it leaves out.
+pub struct StepKey {
+    pub key: Key,
+    pub places: Places,
+    /// The paths among the arguments that would move with a place.
+    pub moving: Vec<PathBuf>,
+    /// The digests of the inputs' line numbers, where the key leaves those out. Only messages hold them.
+    pub lines: Vec<Digest>,
+    /// Whether the directories in the inputs' line markers are among the places.
+    pub omits_names: bool,
 }
 
 impl<'a> CacheableStep<'a> {
-    pub fn of(step: &'a Step, inputs: &InputContext<'a>) -> Result<Self, Uncacheable> {
+    pub fn of(step: &'a Step, inputs: &'a InputContext<'a>) -> Result<Self, Uncacheable> {
         let call = match (step.policy.caching, &step.action) {
             (Caching::Never, _) => return Err(Uncacheable::NeverStored),
             (Caching::UnknownTool, _) => return Err(Uncacheable::UnknownTool),
@@ -27,13 +44,17 @@ impl<'a> CacheableStep<'a> {
         if !step.has_storable_outputs() {
             return Err(Uncacheable::DirectOutput);
         }
-        Ok(Self { step, call })
+        Ok(Self { step, call, inputs })
     }
 
     /// The files outside the scratch directory whose content is in the key.
     pub fn outside_files(&self) -> impl Iterator<Item = &Path> {
         let inputs = self.step.inputs.iter().filter_map(File::outside_scratch);
-        inputs.chain(self.call.iter().flat_map(ToolCall::undeclared_files))
+        inputs.chain(self.undeclared_files())
+    }
+
+    fn undeclared_files(&self) -> impl Iterator<Item = &Path> {
+        self.call.iter().flat_map(ToolCall::undeclared_files)
     }
 
     /// The directories that the command names, or whose files it does.
@@ -44,36 +65,161 @@ impl<'a> CacheableStep<'a> {
         named.map(Path::new).chain(holders).chain([Path::new("")])
     }
 
-    pub fn key(&self, files: &Files, scratch: &Intermediates) -> Result<Key, Uncacheable> {
+    pub fn has(&self, effect: FlagEffect) -> bool {
+        (self.call.as_ref()).is_some_and(|call| call.flags.has_effect(effect))
+    }
+
+    pub fn is_compiler(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| call.tool.is_compiler)
+    }
+
+    pub fn key(&self, scratch: &Intermediates) -> Result<StepKey, Uncacheable> {
+        let base = self.step.base.as_ref();
+        let mut key = self.key_under(base.map(|base| base.dir.as_path()), false, scratch)?;
+        if let Some(base) = base {
+            key.key
+                .add("renamed sources", base.renames_sources.to_string());
+        }
+        Ok(key)
+    }
+
+    /// A key that is the same for two steps if they would have one key with `base` for their base directory.
+    pub fn key_as_if(&self, base: &Path, scratch: &Intermediates) -> Result<Key, Uncacheable> {
+        let mut key = self.key_under(Some(base), true, scratch)?.key;
+        key.add("as if", "under a base directory");
+        Ok(key)
+    }
+
+    fn key_under(
+        &self,
+        base: Option<&Path>,
+        is_imagined: bool,
+        scratch: &Intermediates,
+    ) -> Result<StepKey, Uncacheable> {
+        let unreadable = |name: &Path| Uncacheable::SpecialInput(name.to_owned());
+        let in_scratch = self.step.inputs.iter().filter(|file| file.is_scratch());
+        let contents = in_scratch
+            .map(|file| scratch.content(file).map(|it| (file, it)).ok_or(file))
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|file| unreadable(file.path.spelling()))?;
+        let outlines = contents.iter().filter_map(|(_, it)| it.outline.as_ref());
+        let omission = self.omission(outlines, is_imagined);
+        let mut spelling = Spelling::new(omission, self.inputs.roots, base);
+        spelling.has_steady_cwd = base.is_some() && !self.has(FlagEffect::RecordsSourcePath);
+
         let mut key = Key::new("step");
         key.add("kind", self.step.kind.to_string());
         if let Action::Builtin(builtin) = &self.step.action {
-            let parameters = postcard::to_stdvec(builtin).map_err(|_| Uncacheable::UnknownTool)?;
-            let digest = Digest::of(&parameters).to_string();
-            key.add_named("settings", "from the command line", digest);
-            let source = self.step.source.as_deref().unwrap_or("".as_ref());
-            key.add("source", source.as_os_str().as_bytes());
+            self.describe_builtin(builtin, &spelling, &mut key)?;
         }
         if let Some(call) = &self.call {
-            call.describe(&call.command.args, &mut key);
+            call.describe_in(&mut spelling, &call.command.args, &mut key);
         }
-        let mut add_input = |name: &Path, digest: Option<Digest>| {
-            let digest = digest.ok_or_else(|| Uncacheable::SpecialInput(name.to_owned()))?;
-            key.add_named("input", name.as_os_str().as_bytes(), digest.to_string());
-            Ok(())
-        };
-        for path in self.outside_files() {
-            add_input(
-                path,
-                files
-                    .status(path)
-                    .and_then(|status| files.digest(path, status)),
-            )?;
+        let files = &self.inputs.files;
+        let declared = self.step.inputs.iter().filter(|file| !file.is_scratch());
+        let declared = declared.map(|file| (file.path.spelling(), spelling.of_input(&file.path)));
+        let undeclared = (self.undeclared_files())
+            .map(|path| (path, spelling.of_name(path.as_os_str().as_bytes())));
+        for (path, name) in declared.chain(undeclared) {
+            let digest = (files.status(path)).and_then(|status| files.digest(path, status));
+            key.add_named(
+                "input",
+                name,
+                digest.ok_or_else(|| unreadable(path))?.to_string(),
+            );
         }
-        for file in self.step.inputs.iter().filter(|file| file.is_scratch()) {
-            add_input(file.path.spelling(), scratch.digest(file))?;
+        let mut lines = Vec::new();
+        for (file, content) in &contents {
+            lines.extend(self.describe_input(file, content, &mut spelling, &mut key));
         }
         scratch_names(&self.step.outputs).for_each(|name| key.add("output", name.as_bytes()));
-        Ok(key)
+        Ok(StepKey {
+            key,
+            omits_names: spelling.omits_all(),
+            places: spelling.places,
+            moving: spelling.moving,
+            lines,
+        })
+    }
+
+    /// How much of its paths this step's output is sure not to hold.
+    fn omission<'o>(
+        &self,
+        mut outlines: impl Iterator<Item = &'o Outline>,
+        is_imagined: bool,
+    ) -> Omission {
+        use FlagEffect::{RecordsDirectory, RecordsSourcePath};
+        let may_record = self.step.policy.paths == PathUse::Records
+            || self.has(RecordsDirectory)
+            || self.call.is_some() && outlines.any(|outline| outline.reads_positions);
+        // NVIDIA's tools have no prefix maps. They get relative names, which need no omission.
+        let maps_base = self.is_compiler() || self.call.is_none() || is_imagined;
+        match (self.has(RecordsSourcePath), may_record, maps_base) {
+            (true, ..) | (_, true, false) => Omission::Tool,
+            (_, true, true) => Omission::Base,
+            (_, false, _) => Omission::All,
+        }
+    }
+
+    fn describe_builtin(
+        &self,
+        builtin: &Builtin,
+        spelling: &Spelling,
+        key: &mut Key,
+    ) -> Result<(), Uncacheable> {
+        let mut builtin = builtin.clone();
+        if let Builtin::Depfile { spec, .. } = &mut builtin {
+            let of_name = |path: &Path| spelling.of_name(path.as_os_str().as_bytes());
+            key.add(
+                "source",
+                of_name(self.step.source.as_deref().unwrap_or("".as_ref())),
+            );
+            for dir in &mut spec.system_dirs {
+                *dir = OsString::from_vec(of_name(dir)).into();
+            }
+            if let Some(base) = spelling.base().map(escape_for_make) {
+                let target = replace_dir(spec.target.as_bytes(), base.as_bytes(), b"\0base");
+                spec.target = OsString::from_vec(target);
+            }
+        }
+        let parameters = postcard::to_stdvec(&builtin).map_err(|_| Uncacheable::UnknownTool)?;
+        let digest = Digest::of(&parameters).to_string();
+        key.add_named("settings", "from the command line", digest);
+        Ok(())
+    }
+
+    /// Adds a scratch file to the key. Returns the digest of its line numbers, if the key leaves them out.
+    fn describe_input(
+        &self,
+        file: &File,
+        content: &Content,
+        spelling: &mut Spelling,
+        key: &mut Key,
+    ) -> Option<Digest> {
+        let name = file.path.spelling().as_os_str().as_bytes();
+        let Some(outline) = &content.outline else {
+            key.add_named("input", name, content.digest.to_string());
+            return None;
+        };
+        let skips_lines = self.is_compiler() && self.step.policy.paths == PathUse::Reports;
+        let text = if skips_lines {
+            outline.code
+        } else {
+            outline.whole
+        };
+        key.add_named("input", name, text.to_string());
+        if spelling.omits_all() {
+            spelling.places.names.append(&outline.names);
+            return skips_lines.then_some(outline.lines);
+        }
+        if skips_lines {
+            key.add_named("line numbers in", name, outline.lines.to_string());
+        }
+        // A name that is spelt from the base has a NUL of its own, so no two lists run together.
+        let spelt = (spelling.base())
+            .map(|_| Names::from_iter(outline.names.iter().map(|it| spelling.of_name(it))));
+        let names = Digest::of(spelt.as_ref().unwrap_or(&outline.names).as_bytes());
+        key.add_named("paths in", name, names.to_string());
+        None
     }
 }

@@ -4,14 +4,21 @@
 //! of its inputs. Its *manifest* holds what it turned out to depend on: tools, headers, and places
 //! where a header was absent. A result is reused when the key is equal and the manifest still holds.
 //!
+//! A key leaves out the *places* that the result does not depend on, such as the checkout's directory.
+//! A result that is found from elsewhere is *relocated*: the names in it become this compile's.
+//!
 //! Nothing here can fail a compile. Whatever goes wrong is a miss, or a result that is not stored.
 
+mod elsewhere;
 mod history;
 mod intermediates;
 mod key;
+mod outline;
+mod pins;
 mod results;
 mod verdict;
 
 pub use history::LastCompile;
+pub use outline::Outliner;
 pub use results::{Cache, Lookup, Messages, PendingResult, StepResult};
 pub use verdict::Verdict;

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::intermediates::{Intermediates, PackedOutputs};
-use super::key::CacheableStep;
+use super::elsewhere::UnderBase;
+use super::intermediates::{Content, Intermediates, PackedOutputs};
+use super::key::{CacheableStep, StepKey};
+use super::pins::PinSearch;
 use crate::inputs::{
-    FinishedRun, InputContext, Manifest, Miss, PrecompiledHeaders, Record, Recorder, ToolIdentity,
-    Uncacheable,
+    FinishedRun, Fit, InputContext, Manifest, Miss, PrecompiledHeaders, Record, Recorder,
+    Relocation, Site, ToolIdentity, Uncacheable,
 };
 use crate::plan::{Step, StepId};
 use crate::store::{Digest, Key, Lost};
@@ -24,8 +26,11 @@ pub struct Messages {
 /// A step's result, as the store has it.
 #[derive(Serialize, Deserialize)]
 struct StoredResult {
-    outputs: Vec<Digest>,
+    outputs: Vec<Content>,
     messages: Messages,
+    site: Site,
+    /// The line numbers that the key leaves out. They count only if there are messages.
+    lines: Vec<Digest>,
     /// The [`InputContext::terminal`] under which the messages were written. If there are none, any will do.
     terminal: Digest,
 }
@@ -46,7 +51,7 @@ pub struct PendingResult {
 
 /// All that a step's successful run has left.
 pub struct StepResult {
-    pub outputs: Vec<Digest>,
+    pub outputs: Vec<Content>,
     pub messages: Messages,
     pub precompiled: PrecompiledHeaders,
 }
@@ -69,35 +74,65 @@ impl<'a> Cache<'a> {
 
     /// The key of a step whose inputs are ready.
     pub fn key(&self, step: &Step) -> Result<Key, Uncacheable> {
-        CacheableStep::of(step, self.inputs)?.key(&self.inputs.files, &self.scratch)
+        Ok(CacheableStep::of(step, self.inputs)?
+            .key(&self.scratch)?
+            .key)
     }
 
     /// Looks for a step's result. A hit writes no file until [`Self::unpack`] is called.
     pub fn lookup(&self, id: StepId, step: &Arc<Step>) -> Result<Lookup, Uncacheable> {
-        let key = self.key(step)?;
-        let found = self.find(&key).map(|result| {
-            self.scratch.note_packed(id, step, result.outputs);
-            result.messages
+        let cacheable = CacheableStep::of(step, self.inputs)?;
+        let step_key = cacheable.key(&self.scratch)?;
+        let found = self.find(&step_key).map(|(result, relocation)| {
+            let mut messages = result.messages;
+            if let Some(relocation) = &relocation {
+                messages.stdout = relocation.messages(&messages.stdout);
+                messages.stderr = relocation.messages(&messages.stderr);
+            }
+            self.scratch
+                .note_packed(id, step, result.outputs, relocation);
+            messages
+        });
+        let key = step_key.key;
+        let cure =
+            || UnderBase::of(&cacheable, self.inputs, &self.scratch)?.cure::<StoredResult>(&key);
+        let found = found.map_err(|miss| match miss {
+            Miss::New => cure().map_or(Miss::New, Miss::Elsewhere),
+            other => other,
         });
         Ok(Lookup { key, found })
     }
 
-    fn find(&self, key: &Key) -> Result<StoredResult, Miss> {
-        let fits = |stored: &StoredResult| {
-            stored.messages.stderr.is_empty() || stored.terminal == self.inputs.terminal
-        };
-        let (record, slot) = Record::find(&self.inputs.files, key.digest(), fits)?;
+    /// Whether a result can serve a step with this key.
+    fn fit(&self, stored: &StoredResult, key: &StepKey) -> Fit {
+        let is_silent = stored.messages == Messages::default();
+        if !stored.messages.stderr.is_empty() && stored.terminal != self.inputs.terminal
+            || !is_silent && stored.lines != key.lines
+        {
+            Fit::No
+        } else if stored.site.places == key.places {
+            Fit::AsItIs
+        } else {
+            Relocation::between(&stored.site, &key.places, &self.inputs.files)
+                .map_or(Fit::No, Fit::Relocated)
+        }
+    }
+
+    fn find(&self, key: &StepKey) -> Result<(StoredResult, Option<Relocation>), Miss> {
+        let fit = |stored: &StoredResult| self.fit(stored, key);
+        let (record, slot, relocation) =
+            Record::find_anywhere(&self.inputs.files, key.key.digest(), fit)?;
         let store = self.inputs.store();
         if !record
             .value
             .outputs
             .iter()
-            .all(|&digest| store.has_content(digest))
+            .all(|output| store.has_content(output.digest))
         {
             store.remove(slot);
             return Err(Miss::Evicted);
         }
-        Ok(record.value)
+        Ok((record.value, relocation))
     }
 
     /// The hits whose outputs must be unpacked before `step` can run.
@@ -140,11 +175,11 @@ impl<'a> Cache<'a> {
         self.scratch.forget(step);
     }
 
-    /// The digests of a step's outputs. `None` if it has not written them all.
-    pub fn output_digests(&self, step: &Step) -> Option<Vec<Digest>> {
+    /// What a step's outputs hold. `None` if it has not written them all.
+    pub fn outputs(&self, step: &Step) -> Option<Vec<Content>> {
         step.outputs
             .iter()
-            .map(|file| self.scratch.digest(file))
+            .map(|file| self.scratch.content(file).map(Arc::unwrap_or_clone))
             .collect()
     }
 
@@ -158,6 +193,7 @@ impl<'a> Cache<'a> {
     ) -> Result<(), Uncacheable> {
         let (files, store) = (&self.inputs.files, self.inputs.store());
         let cacheable = CacheableStep::of(step, self.inputs)?;
+        let search_path = identity.as_ref().map(|it| it.search_path.clone());
         let manifest = match &cacheable.call {
             None => Manifest::default(),
             Some(call) => FinishedRun {
@@ -174,22 +210,44 @@ impl<'a> Cache<'a> {
         cacheable
             .outside_files()
             .try_for_each(|path| recorder.require(path))?;
-        if cacheable.key(files, &self.scratch)? != pending.key {
+        let step_key = cacheable.key(&self.scratch)?;
+        if step_key.key != pending.key {
             return Err(Uncacheable::TooNew(step.source.clone().unwrap_or_default()));
         }
-        for (file, &digest) in step.outputs.iter().zip(&result.outputs) {
-            if !store.put_content(digest, || self.scratch.open(file)) {
+        for (file, output) in step.outputs.iter().zip(&result.outputs) {
+            if !store.put_content(output.digest, || self.scratch.open(file)) {
                 return Err(Uncacheable::Unwritable);
             }
         }
         let key = pending.key.digest();
         // After damage to a content, its record is still there.
         if pending.miss == Miss::Damaged
-            && let Ok((_, slot)) = Record::<StoredResult>::find(files, key, |_| true)
+            && let Ok((_, slot, _)) =
+                Record::find_anywhere(files, key, |it| self.fit(it, &step_key))
         {
             store.remove(slot);
         }
+        let mut site = Site::new(step_key.places.clone(), files);
+        site.pinned = PinSearch {
+            step: &cacheable,
+            key: &step_key,
+            site: &site,
+            manifest: &manifest,
+            search_path: &search_path.unwrap_or_default(),
+            outputs: &result.outputs,
+            messages: [&result.messages.stdout[..], b"\n", &result.messages.stderr]
+                .concat()
+                .trim_ascii(),
+            inputs: self.inputs,
+            scratch: &self.scratch,
+        }
+        .pinned();
+        if let Some(under_base) = UnderBase::of(&cacheable, self.inputs, &self.scratch) {
+            under_base.point_to(&pending.key);
+        }
         let value = StoredResult {
+            site,
+            lines: step_key.lines,
             outputs: result.outputs,
             messages: result.messages,
             terminal: self.inputs.terminal,

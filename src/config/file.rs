@@ -33,6 +33,8 @@ pub struct FileKeys {
     pub cache_dir: FileValue,
     #[serde(alias = "cache_size")]
     pub cache_size: FileValue,
+    #[serde(alias = "base_dir")]
+    pub base_dir: FileValue,
     pub memory: FileValue,
     pub jobs: FileValue,
     pub handoff: FileValue,

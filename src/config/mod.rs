@@ -1,5 +1,6 @@
 //! cudrive's own settings, each with its origin.
 
+mod base_dir;
 mod directories;
 mod environment;
 mod file;
@@ -8,6 +9,7 @@ mod pin;
 mod settings;
 mod values;
 
+pub use base_dir::BaseDir;
 pub use environment::Environment;
 pub use file::CheckTable;
 pub use options::Options;

@@ -27,6 +27,9 @@ pub struct Options {
     /// Read and write no stored result
     #[arg(long)]
     pub no_cache: bool,
+    /// Make paths below DIR relative in __FILE__ and debug information, so that other checkouts hit
+    #[arg(long, value_name = "DIR|auto")]
+    pub base_dir: Option<PathBuf>,
     /// Say on standard error what was chosen and why, and what each step cost
     #[arg(long)]
     pub explain: bool,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::{CheckTable, ConfigFile, FileKeys, FileValue};
 use super::values::{self, FrontEndChoice, Handoff, Size};
-use super::{Environment, Options, Pin};
+use super::{BaseDir, Environment, Options, Pin};
 use crate::cuda::{FrontEndKind, Requirement};
 use crate::error::{Error, Result};
 
@@ -54,6 +54,8 @@ pub struct Settings {
     /// Where results are stored. `None` where the user has no home.
     pub cache_dir: Option<PathBuf>,
     pub cache_size: u64,
+    /// The directory from which the paths in an output count.
+    pub base_dir: Option<Setting<BaseDir>>,
     /// Where views and installed toolkits live.
     pub data_dir: PathBuf,
     pub memory: Option<u64>,
@@ -144,6 +146,7 @@ impl Settings {
                 .value("CUDRIVE_CACHE_SIZE", |keys| &keys.cache_size, str::parse)?
                 .unwrap_or(DEFAULT_CACHE_SIZE)
                 .0,
+            base_dir: fallbacks.base_dir(options.base_dir.as_deref())?,
             data_dir: env.data_dir(),
             memory: fallbacks
                 .value("CUDRIVE_MEMORY", |keys| &keys.memory, str::parse)?
@@ -238,6 +241,22 @@ impl Fallbacks<'_> {
             .map(|path| self.env.with_home(path))
             .or_else(fallbacks)
             .map(|path| self.env.cwd.join(path))
+    }
+
+    fn base_dir(&self, option: Option<&Path>) -> Result<Option<Setting<BaseDir>>> {
+        let as_written = |_: &ConfigFile, path: &Path| path.to_owned();
+        let typed = option.map(|path| self.env.with_home(path).into());
+        let named = setting(typed, Origin::Option("--base-dir"))
+            .or_else(|| self.named("CUDRIVE_BASE_DIR", |keys| &keys.base_dir, as_written));
+        let Some(Setting { value, origin }) = named.filter(|named| !named.value.is_empty()) else {
+            return Ok(None);
+        };
+        let from = match &origin {
+            Origin::File(path) => path.parent().unwrap_or(path),
+            _ => &self.env.cwd,
+        };
+        let value = BaseDir::parse(value.as_ref(), from).map_err(|error| error.within(&origin))?;
+        Ok(Some(Setting { value, origin }))
     }
 
     fn parsed<T>(

@@ -22,6 +22,8 @@ pub enum FlagEffect {
     SearchesHeaders,
     /// Its value is a directory that is searched for the compiler's own programs.
     SearchesPrograms,
+    /// Its value names a directory that a compile does not read: one of libraries, or one to rename.
+    NamesUnreadDirectory,
     /// It changes neither the programs that a compiler runs nor where it looks for headers.
     KeepsSearchPaths,
 
@@ -40,6 +42,8 @@ pub enum FlagEffect {
     RecordsDirectory,
     /// It copies lines of the sources into the PTX, so the tool reads those files again.
     QuotesSources,
+    /// It changes how a message shows a file's name, or makes its layout follow the name's length.
+    ShapesMessages,
     /// It makes a compiler print its own command.
     EchoesCommand,
     /// It records the source's path where no prefix map reaches it.
@@ -110,6 +114,8 @@ pub enum ValueKind {
     Text,
     /// A path that is none of the step's own files: a directory, a header or a list of headers.
     Path,
+    /// A directory, an `=`, and the name that the output is to have for it.
+    PrefixMap,
     /// A file that the step reads.
     Input,
     /// A file that the step writes.

@@ -78,7 +78,10 @@ pub(super) const COMPILER: &[Row] = &[
     // Directories, and files that are read
     row("-B::", &[SearchesPrograms]).value(Path),
     row("--prefix*", &[Untracked, SearchesPrograms]),
-    row("-L:: --cuda-path= --sysroot=", &[]).value(Path),
+    row("-L::", &[NamesUnreadDirectory]).value(Path),
+    row("--cuda-path= --sysroot=", &[]).value(Path),
+    row("-fdebug-prefix-map= -ffile-prefix-map= -fmacro-prefix-map=",
+        &[NamesUnreadDirectory, KeepsSearchPaths]).value(PrefixMap),
     row("-fcuda-include-gpubinary: -load: -mlink-* -mlink-bitcode-file: -mlink-builtin-bitcode:
          -warning-suppression-mappings=", &[ReadsFile]),
     row("-fpass-plugin= -fplugin=", &[ReadsFile, HidesNames]),
@@ -148,6 +151,8 @@ pub(super) const COMPILER: &[Row] = &[
     row("-Wno-*", &[KeepsSearchPaths]).value(Text),
     row("-Werror*", &[WarningsAsErrors, HostOnly, KeepsSearchPaths]).value(Text),
     row("-pedantic-errors", &[WarningsAsErrors]),
+    row("-fdiagnostics-format= -fmessage-length=", &[ShapesMessages]).value(Text),
+    row("-fdiagnostics-absolute-paths", &[ShapesMessages, RecordsDirectory]),
 
     // Flags of gcc that clang rejects
     row("-fconcepts-diagnostics-depth* -fconstexpr-ops-limit* -fipa-* -flifetime-dse*
@@ -180,7 +185,7 @@ pub(super) const COMPILER: &[Row] = &[
          -fgraphite* -fhardened -fhonor-* -fhosted -fident -fif-conversion* -fimplicit-*
          -finline* -finput-charset= -fintegrated-* -fira-* -fivopts -fjump-tables -fkeep-*
          -flarge-source-files -flax-vector-conversions* -flimit-debug-info -floop-* -fmacro-*
-         -fmax-* -fmerge-* -fmessage-length= -fmodulo-sched* -fms-* -fnew-* -fno-*
+         -fmax-* -fmerge-* -fmodulo-sched* -fms-* -fnew-* -fno-*
          -fno-tree-slp-vectorize -fno-tree-vectorize -fnon-call-exceptions -fnothrow-opt
          -fomit-frame-pointer -fopenacc -fopenmp* -foperator-names -foptimize-* -fpack-struct*
          -fpartial-inlining -fpeel-loops -fpermissive -fpic -fpie

@@ -7,9 +7,11 @@ use std::path::Path;
 
 use super::command_flags::{self, CommandFlags};
 use super::context::InputContext;
+use super::places::Spelling;
 use super::reason::Uncacheable;
 use super::tool::ResolvedTool;
-use crate::plan::{Action, Arg, Command, File, Piece, RootedPath, Step};
+use crate::flags::FlagEffect;
+use crate::plan::{Action, Arg, Command, File, RootedPath, Step};
 use crate::store::Key;
 use crate::text::{joined, starts_with_any};
 
@@ -55,23 +57,29 @@ impl<'a> ToolCall<'a> {
         inputs.any(|path| path == word)
     }
 
-    /// Adds to `key` the tool, `args`, and what those stand for on this machine.
+    /// Adds to `key` the tool, `args`, and what those stand for on this machine, with every path in full.
     pub fn describe(&self, args: &[Arg], key: &mut Key) {
-        let debug = self.flags.has_debug_info();
-        self.tool.describe(key);
-        let mut roots = Vec::new();
+        self.describe_in(&mut Spelling::default(), args, key);
+    }
+
+    /// The same, but without the places that `spelling` leaves out.
+    pub fn describe_in(&self, spelling: &mut Spelling, args: &[Arg], key: &mut Key) {
+        self.tool.describe(spelling, key);
+        let is_mention = |path: &RootedPath| self.step.inputs.iter().all(|it| it.path != *path);
+        let is_idle = |dir: &Path| {
+            let effects = [
+                FlagEffect::SearchesHeaders,
+                FlagEffect::NamesUnreadDirectory,
+            ];
+            let mut values = effects
+                .into_iter()
+                .flat_map(|it| self.flags.values_with(it));
+            values.any(|value| value.as_bytes().starts_with(dir.as_os_str().as_bytes()))
+        };
         for arg in args {
-            key.add("argument", spell(arg, debug, &mut roots));
+            key.add("argument", spelling.of_arg(arg, is_mention, is_idle));
         }
-        // A tool may write any path that it is given into its output.
-        for path in roots {
-            key.add_named(
-                "directory",
-                format!("of the {}", path.root()),
-                path.split().0.as_bytes(),
-            );
-        }
-        if debug {
+        if self.flags.has_debug_info() && !spelling.has_steady_cwd {
             // Compilers take the directory from PWD where that leads to the same place.
             key.add_named(
                 "directory",
@@ -88,31 +96,6 @@ impl<'a> ToolCall<'a> {
             key.add("processor", processor());
         }
     }
-}
-
-/// A word with a mark in place of each root's directory. Marks begin with a NUL, which no argument
-/// can hold. `roots` gains a path for each directory that is left out.
-fn spell<'a>(arg: &'a Arg, debug: bool, roots: &mut Vec<&'a RootedPath>) -> Vec<u8> {
-    let mut rooted = |path: &'a RootedPath| match path.split() {
-        (_, name) if path.scratch_name().is_some() => [b"\0scratch/", name.as_bytes()].concat(),
-        (dir, whole) if dir.is_empty() => whole.as_bytes().to_vec(),
-        (_, rest) => {
-            if !roots.iter().any(|known| known.root() == path.root()) {
-                roots.push(path);
-            }
-            [format!("\0{}", path.root()).as_bytes(), rest.as_bytes()].concat()
-        }
-    };
-    let piece = |piece: &'a Piece| match piece {
-        Piece::Text(text) => text.as_bytes().to_vec(),
-        Piece::File(file) => rooted(&file.path),
-        Piece::Path(path) => rooted(path),
-        Piece::ScratchDir => b"\0scratch".to_vec(),
-        Piece::SteadyPath(name) => [b"\0steady/", name.as_os_str().as_bytes()].concat(),
-        Piece::Location(path) if debug => path.as_os_str().as_bytes().to_vec(),
-        Piece::Location(_) => b"\0location".to_vec(),
-    };
-    arg.0.iter().flat_map(piece).collect()
 }
 
 /// The kernel's account of the first processor, which is what `native` is worked out from.

@@ -78,11 +78,14 @@ impl CommandFlags {
     /// Notes the file that a flag reads. Any value that is a plain file's path counts as one, unless
     /// the table says that it is not read.
     fn note_named_file(&mut self, flag: &Flag, files: &Files) -> Result<(), Uncacheable> {
-        use ValueKind::{Location, Mention, Path, Text};
+        use ValueKind::{Location, Mention, Path, PrefixMap, Text};
         let value = flag.value().map(OsStr::as_bytes);
         let is_scratch = value == Some(b"") && flag.words().last().is_some_and(|it| it.is_empty());
         let is_unread = !flag.has(FlagEffect::ReadsFile)
-            && matches!(flag.value_kind(), Text | Path | Mention | Location);
+            && matches!(
+                flag.value_kind(),
+                Text | Path | PrefixMap | Mention | Location
+            );
         if is_scratch || is_unread {
             return Ok(());
         }

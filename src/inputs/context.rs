@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::files::Files;
 use crate::config::Environment;
+use crate::plan::Roots;
 use crate::store::{CacheDir, Digest, Key, Store};
 
 /// One compile's view of the machine, and of the store.
@@ -12,10 +13,13 @@ pub struct InputContext<'a> {
     pub env: &'a Environment,
     /// The compile's scratch directory.
     pub scratch: &'a Path,
+    pub roots: &'a Roots,
     pub cache_dir: &'a CacheDir,
     pub files: Files,
     /// The kind of terminal that the tools' messages go to. Stored ones fit only the same kind.
     pub terminal: Digest,
+    /// Whether clang wraps its messages at that terminal's width.
+    pub limits_columns: bool,
     /// The lock that is held while a tool is identified, so that parallel steps probe it once.
     pub identifying: Mutex<()>,
 }
@@ -25,13 +29,16 @@ impl<'a> InputContext<'a> {
     pub fn new(
         env: &'a Environment,
         scratch: &'a Path,
+        roots: &'a Roots,
         cache_dir: &'a Arc<CacheDir>,
         terminal: bool,
     ) -> Self {
         Self {
             env,
             scratch,
+            roots,
             cache_dir,
+            limits_columns: terminal && env.var("COLUMNS").is_some(),
             files: Files::new(&env.cwd, Store::new(cache_dir.clone())),
             terminal: terminal_key(env, terminal),
             identifying: Mutex::default(),

@@ -13,7 +13,7 @@ use super::files::to_path;
 use super::headers::{self, HeaderSearch};
 use super::identity::ToolIdentity;
 use super::manifest::{DependencyGroup, DependencyKind, Manifest};
-use super::mentions;
+use super::mentions::{self, SourceDate::Absent, SourceDate::Real};
 use super::reason::Uncacheable;
 use super::recorder::Recorder;
 use super::scan::Scan;
@@ -110,7 +110,8 @@ impl FinishedRun<'_> {
             let path = inputs.files.absolute(&file.path(inputs.scratch));
             let sources = std::fs::File::open(&path).and_then(mentions::in_ptx);
             for source in sources.map_err(|_| Uncacheable::SpecialInput(path))? {
-                if step.policy.ptx == PtxRole::Assembles || source.is_dated {
+                let is_looked_up = step.policy.ptx == PtxRole::Assembles && source.date == Absent;
+                if is_looked_up || source.date == Real {
                     recorder.watch(&source.path, DependencyKind::Date)?;
                 }
                 if flags.has_effect(FlagEffect::QuotesSources) {

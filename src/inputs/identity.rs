@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 use super::call::ToolCall;
 use super::files::{Files, to_path};
 use super::manifest::{DependencyGroup, DependencyKind, Manifest};
+use super::places::Spelling;
 use super::reason::Uncacheable;
 use super::record::Record;
 use super::recorder::Recorder;
@@ -59,7 +60,7 @@ impl<'a> Identification<'a> {
             flags = call.probe_flags();
         }
         let mut key = Key::new("tool identity");
-        call.tool.describe(&mut key);
+        call.tool.describe(&Spelling::default(), &mut key);
         flags
             .iter()
             .for_each(|word| key.add("argument", word.as_bytes()));

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::files::{FileStatus, Files};
 use super::reason::Miss;
+use super::relocation::Relocation;
 use super::twins::Twins;
 use crate::store::Digest;
 
@@ -53,6 +54,8 @@ pub(super) struct Dependency {
     pub(super) stamp: Option<Stamp>,
     /// `None` where nothing was found.
     pub(super) value: Option<Digest>,
+    /// The real path that the value was made from, for that kind. A relocation needs it.
+    pub(super) leads_to: Option<OsString>,
 }
 
 /// The components of all included names. They are in lower case, so
@@ -143,7 +146,7 @@ fn resolve(files: &Files, dir: &Path, entries: Vec<(OsString, FileType)>) -> Vec
 fn digest_of_entries(entries: &[DirEntry]) -> Digest {
     let mut hasher = blake3::Hasher::new();
     for entry in entries {
-        hasher.update(entry.path.as_os_str().as_bytes());
+        hasher.update(entry.path.file_name().unwrap_or_default().as_bytes());
         hasher.update(&[0, entry.is_dir.map_or(2, u8::from)]);
     }
     hasher.finalize().into()
@@ -203,6 +206,40 @@ impl DependencyGroup {
         twins.paths.last().map(PathBuf::from)
     }
 
+    /// Whether a search that this group is about can have gone down `way`.
+    fn may_have_searched(&self, way: &Path) -> bool {
+        way.iter().all(|name| self.names.contains(name))
+    }
+
+    /// Makes the facts speak of the new places.
+    fn relocate(&mut self, relocation: &Relocation) {
+        let paths = |path: &Path| relocation.paths(path, |way| self.may_have_searched(way));
+        let facts = self.facts.iter().flat_map(|fact| {
+            let real = fact
+                .leads_to
+                .as_ref()
+                .map(|it| relocation.real_path(it.as_ref()));
+            let value = real.map(|real| Digest::of(real.as_os_str().as_bytes()));
+            paths(&fact.path).into_iter().map(move |path| Dependency {
+                path,
+                value: value.or(fact.value),
+                leads_to: None,
+                ..*fact
+            })
+        });
+        let twins = self.twins.iter().map(|twins| twins.renamed(paths));
+        (self.facts, self.twins) = (facts.collect(), twins.collect());
+    }
+
+    fn contents(&self) -> impl Iterator<Item = &Path> {
+        let facts = self
+            .facts
+            .iter()
+            .filter(|_| self.role == DependencyRole::Source);
+        let contents = facts.filter(|fact| fact.kind == DependencyKind::Content);
+        contents.map(|fact| fact.path.as_path())
+    }
+
     /// Checks that every fact still holds, and renews stamps. Returns how many files had to be read.
     fn check(&mut self, files: &Files) -> Result<usize, Miss> {
         let now = Moment::now();
@@ -242,6 +279,36 @@ impl Manifest {
     /// Whether every fact still holds. If so, how many files had a new stamp on the same content.
     pub fn check(&mut self, files: &Files) -> Result<usize, Miss> {
         self.0.iter_mut().map(|group| group.check(files)).sum()
+    }
+
+    /// The same facts about the new places. The result is only for checking.
+    pub fn relocated(mut self, relocation: &Relocation) -> Self {
+        self.0
+            .iter_mut()
+            .for_each(|group| group.relocate(relocation));
+        self
+    }
+
+    pub fn without_dates(mut self) -> Self {
+        for group in &mut self.0 {
+            group.facts.retain(|fact| fact.kind != DependencyKind::Date);
+        }
+        self
+    }
+
+    /// Whether a search for headers can have gone down `way`.
+    pub fn may_have_searched(&self, way: &Path) -> bool {
+        self.0.iter().any(|group| group.may_have_searched(way))
+    }
+
+    /// The sources and headers whose content counts.
+    pub fn sources(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().flat_map(DependencyGroup::contents)
+    }
+
+    /// The sources whose lines a message may quote. Theirs is the first group.
+    pub fn quoted_sources(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().take(1).flat_map(DependencyGroup::contents)
     }
 }
 

@@ -22,16 +22,29 @@ pub fn in_messages(text: &[u8]) -> BTreeSet<PathBuf> {
     ByteSlice::lines(&plain[..]).filter_map(file).collect()
 }
 
+/// The date and size that cudrive gives a source in PTX. With zeros, ptxas would look the file up.
+pub const NO_DATE: &str = ", 1, 1";
+
 /// A source in PTX's `.file 1 "path"`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct PtxSource {
     pub path: PathBuf,
-    /// Whether its mtime and size follow the path.
-    pub is_dated: bool,
+    pub date: SourceDate,
 }
 
-pub fn in_ptx(ptx: impl Read) -> io::Result<Vec<PtxSource>> {
-    let source = |line: &[u8]| {
+/// What follows a source's path in PTX.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SourceDate {
+    Absent,
+    /// The file's mtime and size.
+    Real,
+    /// [`NO_DATE`].
+    Fixed,
+}
+
+impl PtxSource {
+    /// The source that a line of PTX declares.
+    pub fn of(line: &[u8]) -> Option<Self> {
         let (_, operands) = line
             .trim_ascii_start()
             .strip_prefix(b".file")?
@@ -42,14 +55,19 @@ pub fn in_ptx(ptx: impl Read) -> io::Result<Vec<PtxSource>> {
             .split_str("\" \"")
             .map(|part| to_path(&unescape_c(part)))
             .collect();
-        Some(PtxSource {
-            path,
-            is_dated: rest.contains(&b','),
-        })
-    };
+        let date = match rest.trim_ascii_end() {
+            rest if rest == NO_DATE.as_bytes() => SourceDate::Fixed,
+            rest if rest.contains(&b',') => SourceDate::Real,
+            _ => SourceDate::Absent,
+        };
+        Some(Self { path, date })
+    }
+}
+
+pub fn in_ptx(ptx: impl Read) -> io::Result<Vec<PtxSource>> {
     let mut sources = Vec::new();
     for line in BufReader::new(ptx).split(b'\n') {
-        sources.extend(source(&line?));
+        sources.extend(PtxSource::of(&line?));
     }
     Ok(sources)
 }
@@ -71,11 +89,14 @@ mod tests {
     #[test]
     fn ptx_names_its_sources() {
         let ptx = "\t.file\t1 \"/a/\\303\\251.cu\"\n.file 2 \"/d\" \"b.h\", 17, 4\n.loc 1 2 3\n";
-        let expected =
-            [("/a/\u{e9}.cu", false), ("/d/b.h", true)].map(|(path, is_dated)| PtxSource {
-                path: path.into(),
-                is_dated,
-            });
+        let expected = [
+            ("/a/\u{e9}.cu", SourceDate::Absent),
+            ("/d/b.h", SourceDate::Real),
+        ]
+        .map(|(path, date)| PtxSource {
+            path: path.into(),
+            date,
+        });
         assert_eq!(in_ptx(ptx.as_bytes()).unwrap(), expected);
     }
 }

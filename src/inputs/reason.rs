@@ -7,6 +7,8 @@ use std::path::PathBuf;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Miss {
     New,
+    /// Another checkout has the result. With this base directory it would have served.
+    Elsewhere(PathBuf),
     ToolChanged(PathBuf),
     FileChanged(PathBuf),
     /// The directory gained or lost a file that an include could resolve to.
@@ -58,6 +60,7 @@ macro_rules! reasons {
 
 reasons! { MISSES, Miss:
     Self::New => "new", "no result for this input and these flags";
+    Self::Elsewhere(_) => "other-directory", "the result is there for another directory; --base-dir would have given a hit";
     Self::ToolChanged(_) => "tool-changed", "a tool, or something that it loads, changed";
     Self::FileChanged(_) => "file-changed", "a header or another file that the step reads changed";
     Self::SearchChanged(_) => "search-changed", "a header appeared in, or left, a directory that is searched";
@@ -89,7 +92,7 @@ impl Miss {
             Self::ToolChanged(path) | Self::FileChanged(path) | Self::SearchChanged(path) => {
                 Some(path.as_ref())
             }
-            Self::New | Self::Evicted | Self::Damaged => None,
+            Self::New | Self::Elsewhere(_) | Self::Evicted | Self::Damaged => None,
         }
     }
 }

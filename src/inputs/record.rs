@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::files::Files;
 use super::manifest::Manifest;
 use super::reason::Miss;
+use super::relocation::Relocation;
 use crate::store::{Digest, Lost, Slot};
 
 /// How many files must have been read for nothing, as after a fresh checkout, for their new stamps to be saved.
@@ -18,6 +19,14 @@ pub struct Record<T> {
     pub value: T,
 }
 
+/// Whether a stored value can serve, if its manifest holds.
+pub enum Fit {
+    No,
+    AsItIs,
+    /// It was made in other places.
+    Relocated(Relocation),
+}
+
 impl<T: Serialize + DeserializeOwned> Record<T> {
     /// The record under `key` that `fits` and holds now.
     pub fn find(
@@ -25,10 +34,20 @@ impl<T: Serialize + DeserializeOwned> Record<T> {
         key: Digest,
         fits: impl Fn(&T) -> bool,
     ) -> Result<(Self, Slot), Miss> {
+        let fit = |value: &T| if fits(value) { Fit::AsItIs } else { Fit::No };
+        Self::find_anywhere(files, key, fit).map(|(record, slot, _)| (record, slot))
+    }
+
+    /// The same, where a record may also fit through a relocation.
+    pub fn find_anywhere(
+        files: &Files,
+        key: Digest,
+        fit: impl Fn(&T) -> Fit,
+    ) -> Result<(Self, Slot, Option<Relocation>), Miss> {
         let mut why = Miss::New;
         for slot in Slot::all(key) {
-            match Self::load(files, slot, &fits) {
-                Ok(record) => return Ok((record, slot)),
+            match Self::load(files, slot, &fit) {
+                Ok((record, relocation)) => return Ok((record, slot, relocation)),
                 Err(Miss::New) => {}
                 Err(miss) => why = miss,
             }
@@ -36,18 +55,29 @@ impl<T: Serialize + DeserializeOwned> Record<T> {
         Err(why)
     }
 
-    fn load(files: &Files, slot: Slot, fits: impl Fn(&T) -> bool) -> Result<Self, Miss> {
+    fn load(
+        files: &Files,
+        slot: Slot,
+        fit: impl Fn(&T) -> Fit,
+    ) -> Result<(Self, Option<Relocation>), Miss> {
         let mut record: Self = files.store.read(slot).map_err(|lost| match lost {
             Lost::Absent => Miss::New,
             Lost::Damaged => Miss::Damaged,
         })?;
-        if !fits(&record.value) {
-            return Err(Miss::New);
+        let relocation = match fit(&record.value) {
+            Fit::No => return Err(Miss::New),
+            Fit::AsItIs => None,
+            Fit::Relocated(relocation) => Some(relocation),
+        };
+        if let Some(relocation) = &relocation {
+            record.manifest = record.manifest.relocated(relocation);
         }
         let reread = record.manifest.check(files)?;
-        if reread < WORTH_RENEWING || !files.store.write(slot, &record) {
+        // The stamps of other places must not replace those of the record's own.
+        let is_renewed = relocation.is_none() && reread >= WORTH_RENEWING;
+        if !is_renewed || !files.store.write(slot, &record) {
             files.store.touch(slot);
         }
-        Ok(record)
+        Ok((record, relocation))
     }
 }

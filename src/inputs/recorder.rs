@@ -157,6 +157,7 @@ impl<'a> Recorder<'a> {
                     kind,
                     stamp: None,
                     value: None,
+                    leads_to: None,
                 });
                 Ok(Vec::new())
             }
@@ -182,6 +183,9 @@ impl<'a> Recorder<'a> {
             kind,
             stamp,
             value: Some(value),
+            leads_to: (kind == DependencyKind::RealPath)
+                .then(|| self.files.real_path(path).map(OsString::from))
+                .flatten(),
         });
         Ok(entries)
     }

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::files::Files;
+use super::places::Spelling;
 use super::reason::Uncacheable;
 use crate::config::Environment;
 use crate::flags::{Tool, VariableUse, tool_reads_variable};
@@ -76,10 +77,10 @@ impl<'a> ResolvedTool<'a> {
 
     /// Adds the tool and its variables to `key`. `PATH` differs between shells
     /// that run the same tools, so what it leads to stands for it.
-    pub fn describe(&self, key: &mut Key) {
-        key.add("tool", self.called.as_os_str().as_bytes());
+    pub fn describe(&self, spelling: &Spelling, key: &mut Key) {
+        key.add("tool", spelling.of_tool(self.called.as_os_str()));
         for path in [&self.path].into_iter().chain(&self.assembler) {
-            key.add("file", path.as_os_str().as_bytes());
+            key.add("file", spelling.of_tool(path.as_os_str()));
         }
 
         let inherited = self
@@ -91,8 +92,13 @@ impl<'a> ResolvedTool<'a> {
         let vars: BTreeMap<_, _> = inherited
             .chain(own.filter(|(name, _)| *name != "PATH"))
             .collect();
-        for (name, value) in vars {
-            key.add_named("variable", name.as_bytes(), value.as_bytes());
+        // `PWD` counts only with debug information.
+        for (name, value) in vars.into_iter().filter(|(name, _)| *name != "PWD") {
+            let value = match VariableUse::CompilerSearch.names().any(|it| it == name) {
+                true => value.as_bytes().to_vec(),
+                false => spelling.of_tool(value),
+            };
+            key.add_named("variable", name.as_bytes(), value);
         }
     }
 

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,15 @@ impl Twins {
     pub fn new(paths: Vec<OsString>, files: &Files) -> Self {
         let likeness = likeness(&paths, files);
         Self { paths, likeness }
+    }
+
+    /// The same relation among the files' new names. Where one has several, the relation fails.
+    pub fn renamed(&self, rename: impl Fn(&Path) -> Vec<PathBuf>) -> Self {
+        let paths = self.paths.iter().flat_map(|path| rename(path.as_ref()));
+        Self {
+            paths: paths.map(OsString::from).collect(),
+            likeness: self.likeness.clone(),
+        }
     }
 
     pub fn are_as_they_were(&self, files: &Files) -> bool {

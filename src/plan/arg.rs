@@ -28,7 +28,7 @@ pub enum Piece {
     ScratchDir,
     /// A scratch file's name below [`STEADY_DIR`], for a tool that records the path.
     SteadyPath(#[serde(serialize_with = "os_text")] PathBuf),
-    /// A source's absolute path, which reaches the output only through debug information.
+    /// A source's absolute path, with links resolved.
     Location(#[serde(serialize_with = "os_text")] PathBuf),
 }
 
@@ -73,16 +73,6 @@ impl Arg {
         match self.0.first() {
             Some(Piece::Text(text)) => text.as_bytes(),
             _ => b"",
-        }
-    }
-
-    /// Turns each [`Piece::Location`] into plain text, so that a key always holds it. That is for a
-    /// tool that records the source's path even without debug information.
-    pub fn spell_out_location(&mut self) {
-        for piece in &mut self.0 {
-            if let Piece::Location(path) = piece {
-                *piece = Piece::Text(std::mem::take(path).into());
-            }
         }
     }
 

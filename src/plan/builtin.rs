@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::file::{File, FileType};
 use super::kind::StepKind;
-use super::policy::{Caching, Overwrite, Policy};
+use super::policy::{Caching, Overwrite, PathUse, Policy};
 use crate::binary::FatbinSpec;
 use crate::text::{OsText, os_text};
 
@@ -39,6 +39,8 @@ pub enum Builtin {
         place: Seed,
         fingerprint: File,
         output: File,
+        /// Where to write what the id has beyond the unit's content: `place`, or nothing.
+        salt: Option<File>,
     },
     /// Copies the first file of each pair to the second, with the module id for the placeholder.
     Stamp {
@@ -52,11 +54,21 @@ pub enum Builtin {
         module_id: File,
         generated_id: File,
         text: File,
-        /// Whether the new text may get the placeholder, which `FillFatbin` then replaces.
-        may_defer: bool,
+        /// The salt of the module id, if the new text is to get the placeholder, which `FillFatbin`
+        /// then replaces.
+        salt: Option<File>,
         output: File,
-        /// Where to note which of the two the new text got.
+        /// Where to note the ids that the new text got.
         id_in_output: File,
+    },
+    /// Copies preprocessed text, with the sources' names under the step's base directory.
+    RelativeText { text: File, output: File },
+    /// The same for PTX. Names that were relative from the start count from `directory`.
+    RelativePtx {
+        #[serde(serialize_with = "os_text")]
+        directory: PathBuf,
+        ptx: File,
+        output: File,
     },
     /// Merges into one Make rule the files that `passes` name, which are preprocessed text or Make
     /// rules. With no output, the rule is printed.
@@ -69,7 +81,8 @@ pub enum Builtin {
     FillFatbin {
         object: File,
         fatbin: File,
-        module_id: Option<File>,
+        /// The module id, and the ids that the host compiler worked with.
+        ids: Option<[File; 2]>,
         output: File,
     },
     /// Copies clang's relocatable PTX with the module id, and without its list of what the host side uses.
@@ -108,6 +121,7 @@ impl Builtin {
             | Self::ModuleId { .. }
             | Self::Stamp { .. }
             | Self::HostText { .. } => StepKind::ModuleId,
+            Self::RelativeText { .. } | Self::RelativePtx { .. } => StepKind::BaseDir,
             Self::Depfile { .. } => StepKind::Depfile,
             Self::Fatbin { .. } => StepKind::Fatbinary,
             Self::FillFatbin { .. } | Self::FinishPtx { .. } | Self::FinishModule { .. } => {
@@ -144,6 +158,9 @@ impl Builtin {
         match self {
             // It takes less than a lookup, and would miss in every other directory.
             Self::ModuleId { .. } => policy.caching = Caching::Never,
+            Self::Fingerprint { .. } | Self::Stamp { .. } | Self::HostText { .. } => {
+                policy.paths = PathUse::Reports;
+            }
             // They finish the host compiler's work, and treat an old object as it would.
             Self::FillFatbin { .. } | Self::FinishModule { .. } => {
                 policy.overwrite = Overwrite::Name;
@@ -166,8 +183,14 @@ impl Builtin {
             Self::ModuleId {
                 fingerprint,
                 output,
+                salt,
                 ..
-            } => [vec![fingerprint], vec![output]],
+            } => [
+                vec![fingerprint],
+                [output].into_iter().chain(salt).collect(),
+            ],
+            Self::RelativeText { text, output } => [vec![text], vec![output]],
+            Self::RelativePtx { ptx, output, .. } => [vec![ptx], vec![output]],
             Self::Stamp {
                 module_id, copies, ..
             } => {
@@ -181,9 +204,12 @@ impl Builtin {
                 text,
                 output,
                 id_in_output,
-                ..
+                salt,
             } => [
-                vec![module_id, generated_id, text],
+                [module_id, generated_id, text]
+                    .into_iter()
+                    .chain(salt)
+                    .collect(),
                 vec![output, id_in_output],
             ],
             Self::Depfile { passes, output, .. } => {
@@ -192,10 +218,13 @@ impl Builtin {
             Self::FillFatbin {
                 object,
                 fatbin,
-                module_id,
+                ids,
                 output,
             } => [
-                [object, fatbin].into_iter().chain(module_id).collect(),
+                [object, fatbin]
+                    .into_iter()
+                    .chain(ids.iter_mut().flatten())
+                    .collect(),
                 vec![output],
             ],
             Self::FinishPtx {

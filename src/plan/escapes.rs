@@ -23,7 +23,13 @@ pub fn escape_for_make(name: &OsStr) -> OsString {
     OsString::from_vec(escaped)
 }
 
-/// clang writes bytes outside ASCII in octal.
+/// A file's name as it stands between the quotes of a line marker.
+pub fn escape_c(name: &[u8]) -> Vec<u8> {
+    let escaped = name.replace("\\", "\\\\").replace("\"", "\\\"");
+    escaped.replace("\n", "\\n")
+}
+
+/// The reverse of [`escape_c`]. clang and cudafe++ also write bytes outside ASCII in octal.
 pub fn unescape_c(mut text: &[u8]) -> Vec<u8> {
     let mut name = Vec::new();
     loop {

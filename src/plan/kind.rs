@@ -69,6 +69,8 @@ kinds! {
     Preprocess: "the preprocessor", Policy { writes_source_text: true, ..compiler(Tool::Compiler, 50, 64) };
     /// Works out a module id, or stamps it into a tool's output.
     ModuleId: "cudrive", STORED;
+    /// Gives the sources in a text or in PTX their names under the base directory.
+    BaseDir: "cudrive", STORED;
     /// Merges the header lists of a source's passes into the user's Make rule.
     Depfile: "cudrive", STORED;
     /// cudafe++, which splits off the host code.

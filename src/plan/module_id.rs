@@ -49,8 +49,9 @@ pub struct ModuleIdSteps<'a> {
 }
 
 impl ModuleIdSteps<'_> {
-    /// The steps that write the id. `content` shows what the unit holds.
-    pub fn steps(&self, content: Vec<(UnitContent, File)>) -> [Step; 2] {
+    /// The steps that write the id. `content` shows what the unit holds, and `salt` is where a later
+    /// step wants to find what else went into the id.
+    pub fn steps(&self, content: Vec<(UnitContent, File)>, salt: Option<File>) -> [Step; 2] {
         let fingerprint = self.internal("fingerprint");
         [
             self.step(Builtin::Fingerprint {
@@ -63,6 +64,7 @@ impl ModuleIdSteps<'_> {
                 place: self.place(),
                 fingerprint,
                 output: self.id.clone(),
+                salt,
             }),
         ]
     }
@@ -90,8 +92,7 @@ impl ModuleIdSteps<'_> {
 
     /// What the command says of the unit, and says alike in every checkout.
     fn seed(&self) -> Seed {
-        let source = relative(self.source, self.cwd);
-        let mut words = vec![source.as_os_str()];
+        let mut words = Vec::from_iter(self.source.file_name());
         for item in self.request.items() {
             match item {
                 Item::Option { opt, value, .. } if !NOT_IN_ID.contains(opt) => {
@@ -111,7 +112,8 @@ impl ModuleIdSteps<'_> {
             .into_iter()
             .filter(|_| !self.request.has(Opt::RandomSeed))
             .filter_map(|opt| Some(relative(self.request.path(opt)?, self.cwd)));
-        hash([self.cwd.to_owned()].into_iter().chain(outputs))
+        let source = relative(self.source, self.cwd);
+        hash([self.cwd.to_owned(), source].into_iter().chain(outputs))
     }
 }
 
@@ -162,16 +164,16 @@ mod tests {
     }
 
     #[test]
-    fn the_seed_follows_the_relative_source_and_the_flags_but_no_other_path() {
+    fn the_seed_follows_the_sources_name_and_the_flags_but_no_directory() {
         let seed = |cwd, line| seed_and_place(cwd, line).0;
         let base = seed(
             "/a/build",
             "-c ../u.cu -I/a -Xcompiler -fPIC,-ffile-prefix-map=/a=.",
         );
         let moved = "-c /b/u.cu -I/b -Xcompiler -fPIC,-ffile-prefix-map=/b=. -o v.o -MD -v";
-        assert_eq!(base, seed("/b/build", moved));
+        assert_eq!(base, seed("/c/deep/build", moved));
         for other in [
-            "-c ../v/u.cu -Xcompiler -fPIC",
+            "-c ../v.cu -Xcompiler -fPIC",
             "-c ../u.cu -Xcompiler -fPIE",
             "-c ../u.cu -Xcompiler -fPIC -arch=sm_90",
             "-c ../u.cu -Xcompiler -fPIC -frandom-seed=1",
@@ -181,9 +183,10 @@ mod tests {
     }
 
     #[test]
-    fn the_place_is_the_directory_and_the_output() {
+    fn the_place_is_the_directory_the_source_and_the_output() {
         let place = |cwd, line| seed_and_place(cwd, line).1;
         assert_eq!(place("/a", "u.cu -o u.o"), place("/a", "u.cu -o /a/u.o"));
+        assert_ne!(place("/a", "u.cu -o u.o"), place("/a", "b/u.cu -o u.o"));
         assert_ne!(place("/a", "u.cu -o u.o"), place("/b", "u.cu -o u.o"));
         assert_ne!(place("/a", "u.cu -o u.o"), place("/a", "u.cu -o v.o"));
         assert_eq!(

@@ -30,6 +30,22 @@ impl std::fmt::Display for Root {
     }
 }
 
+/// The directories of the roots that have one.
+#[derive(Debug, Clone, Default)]
+pub struct Roots {
+    pub toolkit: PathBuf,
+    pub view: PathBuf,
+}
+
+impl Roots {
+    /// Both, in the order in which a path is tried. Where one lies within the other, the inner one has it.
+    pub fn inner_first(&self) -> [(Root, &Path); 2] {
+        let mut dirs = [(Root::Toolkit, &*self.toolkit), (Root::View, &*self.view)];
+        dirs.sort_by_key(|(_, dir)| std::cmp::Reverse(dir.as_os_str().len()));
+        dirs
+    }
+}
+
 /// A path, divided into its root's directory and the rest.
 ///
 /// Two are equal if they name the same file in the same way, whichever root it was put under.

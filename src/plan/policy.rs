@@ -27,6 +27,7 @@ pub struct Policy {
     /// Whether the tool runs the `as` on its `PATH`.
     pub assembles: bool,
     pub ptx: PtxRole,
+    pub paths: PathUse,
 }
 
 /// Whether a step's result may be stored, and how much of what it reads is known beforehand.
@@ -97,6 +98,17 @@ pub enum PtxRole {
     Assembles,
 }
 
+/// What a step does with the directories in its arguments, and in the line markers of its inputs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PathUse {
+    /// It may write any of them into its output.
+    Records,
+    /// It repeats them only in line markers and messages, unless a flag or the code asks for more.
+    /// A compiler of this kind does the same with line numbers, and ignores the lines that it skips.
+    Reports,
+}
+
 pub const MIB: u64 = 1 << 20;
 
 impl Policy {
@@ -117,5 +129,6 @@ impl Policy {
         writes_source_text: false,
         assembles: false,
         ptx: PtxRole::None,
+        paths: PathUse::Records,
     };
 }

@@ -19,9 +19,8 @@ impl Plan {
     /// Any other value that the table of flags knows as a path becomes one of the system if it is
     /// among `system_dirs`, and else one of the workspace.
     pub fn root_paths(&mut self, toolkit: &Path, view: &Path, system_dirs: &[PathBuf]) {
-        let mut dirs = [(Root::Toolkit, toolkit), (Root::View, view)];
-        // Where one lies within the other, the inner one has the path.
-        dirs.sort_by_key(|(_, dir)| std::cmp::Reverse(dir.as_os_str().len()));
+        (self.roots.toolkit, self.roots.view) = (toolkit.to_owned(), view.to_owned());
+        let dirs = self.roots.inner_first();
         let roots = RootDirs { dirs, system_dirs };
         self.steps.iter_mut().for_each(|step| roots.step(step));
     }
@@ -71,6 +70,9 @@ impl RootDirs<'_> {
     fn values(&self, tool: Tool, args: &mut [Arg]) {
         for flag in parse_flags(tool, args) {
             let arg = &mut args[flag.span().end - 1];
+            if let Some(map) = arg.as_text().and_then(|word| prefix_map(&flag, word)) {
+                *arg = map;
+            }
             let (Some(word), Some(path)) = (arg.as_text(), self.value(&flag)) else {
                 continue;
             };
@@ -89,7 +91,7 @@ impl RootDirs<'_> {
         }
         let path = Path::new(flag.value().filter(|value| !value.is_empty())?);
         match flag.value_kind() {
-            ValueKind::Text => None,
+            ValueKind::Text | ValueKind::PrefixMap => None,
             ValueKind::Path if self.system_dirs.iter().any(|dir| dir == path) => {
                 Some(RootedPath::system(path))
             }
@@ -99,6 +101,22 @@ impl RootDirs<'_> {
             _ => self.find(path),
         }
     }
+}
+
+/// The word of a flag such as `-ffile-prefix-map=OLD=NEW`, with OLD as a path. Compilers disagree on
+/// where a value with more `=` divides, so that stays text.
+fn prefix_map(flag: &Flag, word: &OsStr) -> Option<Arg> {
+    let value = flag
+        .value()
+        .filter(|_| flag.value_kind() == ValueKind::PrefixMap)?;
+    let [old @ [_, ..], _] = Vec::from_iter(value.as_bytes().split(|&byte| byte == b'='))[..]
+    else {
+        return None;
+    };
+    let (start, rest) = word.as_bytes().split_at(word.len() - value.len());
+    let text = |text: &[u8]| Piece::Text(OsStr::from_bytes(text).into());
+    let path = Piece::Path(RootedPath::workspace(OsStr::from_bytes(old)));
+    Some(Arg(vec![text(start), path, text(&rest[old.len()..])]))
 }
 
 #[cfg(test)]

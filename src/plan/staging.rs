@@ -52,6 +52,8 @@ impl Staging {
         if self.writes_in_place(&step.policy, &flags) {
             return vec![step];
         }
+        let is_rule = matches!(step.action, Action::Builtin(Builtin::Depfile { .. }));
+        let ending = if is_rule { ".d" } else { "" };
         let mut publishes = Vec::new();
         for at in 0..step.outputs.len() {
             let Some(destination) = step.outputs[at].outside_scratch().map(Path::to_owned) else {
@@ -65,7 +67,7 @@ impl Staging {
                 .map(File::scratch);
             let staged = own_name
                 .filter(|file| !taken.contains(file))
-                .unwrap_or_else(|| File::scratch(format!("output-{}", self.staged)));
+                .unwrap_or_else(|| File::scratch(format!("output-{}{ending}", self.staged)));
             if destination != Path::new("-")
                 && redirect(&mut step.action, &step.outputs[at], &staged)
             {

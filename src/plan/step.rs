@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::arg::Arg;
+use super::base::Base;
 use super::builtin::Builtin;
 use super::file::File;
 use super::kind::StepKind;
@@ -37,6 +38,7 @@ impl Command {
 /// How a step's work is done.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[expect(clippy::large_enum_variant, reason = "a plan has few steps")]
 pub enum Action {
     Spawn(Command),
     /// A line for `sh -c`. Its text is script; its other pieces stand outside quotes, and reach the
@@ -110,6 +112,8 @@ pub struct Step {
     #[serde(serialize_with = "serialize_source")]
     pub source: Option<PathBuf>,
     pub target: Option<Target>,
+    /// The directory from which the paths in its output count, under `--base-dir`.
+    pub base: Option<Base>,
     pub on_miss: OnMiss,
     /// The lines that `-v` prints for this step, without their `#$ `.
     #[serde(skip)]
@@ -127,6 +131,7 @@ impl Step {
             outputs: Vec::new(),
             source: None,
             target: None,
+            base: None,
             on_miss: OnMiss::default(),
             echo: Vec::new(),
         }
@@ -148,6 +153,23 @@ impl Step {
     /// Makes it a step of another kind, with that kind's policy.
     pub fn set_kind(&mut self, kind: StepKind) {
         (self.kind, self.policy) = (kind, kind.policy());
+    }
+
+    /// Each mention of a file: among its inputs and outputs, and in its action.
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut File> {
+        let named: Vec<_> = match &mut self.action {
+            Action::Spawn(command) => command.args.iter_mut().flat_map(Arg::files_mut).collect(),
+            Action::Shell(line) => line.files_mut().collect(),
+            Action::Builtin(builtin) => builtin.files_mut().into_iter().flatten().collect(),
+            Action::Expand(_) => Vec::new(),
+        };
+        self.inputs.iter_mut().chain(&mut self.outputs).chain(named)
+    }
+
+    /// Makes the step read or write `to` in place of `from`.
+    pub fn rename(&mut self, from: &File, to: &File) {
+        let mentions = self.files_mut().filter(|file| *file == from);
+        mentions.for_each(|file| *file = to.clone());
     }
 
     /// Whether the user can see this step's effect. Such a step waits for all before it, so that a

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::arg::Arg;
 use super::kind::StepKind;
+use super::path::Roots;
 use super::step::{Action, Step, StepId};
 
 /// The steps of one compile, in the order in which they are reported, which is nvcc's. Edges follow from their files.
@@ -17,6 +18,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// With `--keep`, the directory that stands in for the private scratch directory.
     pub keep_dir: Option<PathBuf>,
+    /// Where the toolkit and the view lie. See [`Self::root_paths`].
+    pub roots: Roots,
     /// Whether results are looked up and stored. See [`Self::use_cache`].
     pub uses_cache: bool,
 }

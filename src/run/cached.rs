@@ -137,7 +137,7 @@ impl CachedRunner<'_, '_> {
         }
         let Some(outputs) = outcome
             .is_success()
-            .then(|| cache.output_digests(&task.step))
+            .then(|| cache.outputs(&task.step))
             .flatten()
         else {
             refuse(task, Uncacheable::Failed);

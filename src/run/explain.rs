@@ -10,6 +10,7 @@ use crate::config::Size;
 use crate::inputs::Miss;
 use crate::plan::{Action, StepId};
 use crate::text::counted;
+use crate::text::shell::quoted;
 
 /// The last compile of each source that has had one.
 pub type LastCompiles<'a> = HashMap<&'a Path, LastCompile>;
@@ -81,6 +82,14 @@ fn remarks(report: &StepReport, last: &LastCompiles) -> String {
                 .then(differences)
                 .flatten(),
         );
+        if let Verdict::Miss(Miss::Elsewhere(base)) = verdict {
+            let base = quoted(base);
+            let _ = write!(
+                text,
+                ": --base-dir={} would have given a hit",
+                base.display()
+            );
+        }
     }
     text.extend(report.notes.iter().map(|note| format!(", {note}")));
     text

@@ -78,7 +78,7 @@ impl LocalRunner<'_> {
     }
 
     fn builtin(&self, builtin: &Builtin, step: &Step) -> Outcome {
-        match builtin::run(builtin, step.source.as_deref(), &|file| self.path(file)) {
+        match builtin::run(builtin, step, &|file| self.path(file)) {
             Ok(stdout) => Outcome::success(Messages {
                 stdout,
                 stderr: Vec::new(),

@@ -15,6 +15,7 @@ mod peak;
 mod printer;
 mod process;
 mod readiness;
+mod real_names;
 mod runner;
 mod schedule;
 mod scratch;

@@ -13,6 +13,7 @@ use super::memory::Budget;
 use super::outcome::Outcome;
 use super::printer::Printer;
 use super::readiness::{Node, Priority};
+use super::real_names::RealNamesRunner;
 use super::runner::{MakeRunner, Runner, Task};
 use super::schedule::{self, Defer};
 use super::scratch::Scratch;
@@ -82,12 +83,13 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
         group: Group::default(),
     };
     let cache_dir = context.cache_dir.filter(|_| plan.uses_cache);
-    let inputs =
-        cache_dir.map(|cache_dir| InputContext::new(env, dir, cache_dir, streams.terminal));
+    let inputs = cache_dir
+        .map(|cache_dir| InputContext::new(env, dir, &plan.roots, cache_dir, streams.terminal));
     let cache = inputs.as_ref().map(Cache::open);
-    let own_runner = (context.front_end_runner.zip(inputs.as_ref()))
-        .map(|(layer, inputs)| layer(&local, inputs));
-    let next: &dyn Runner = own_runner.as_deref().unwrap_or(&local);
+    let last = RealNamesRunner(&local);
+    let own_runner =
+        (context.front_end_runner.zip(inputs.as_ref())).map(|(layer, inputs)| layer(&last, inputs));
+    let next: &dyn Runner = own_runner.as_deref().unwrap_or(&last);
 
     streams.tell(&plan.warnings);
     if context.verbose {

@@ -47,6 +47,21 @@ pub fn choices(compilation: &Compilation) -> String {
             None => format!("clang: {clang} (the newest on PATH)"),
         }));
         lines.push(format!("host compiler: {} ({host_origin})", toolchain.host));
+        lines.extend(settings.base_dir.iter().flat_map(|base_dir| {
+            let (cwd, origin) = (&compilation.machine.env.cwd, &base_dir.origin);
+            let sources = compilation
+                .request
+                .inputs()
+                .filter(|it| it.kind.is_source());
+            sources.map(move |source| {
+                let dir = base_dir.value.of(&cwd.join(source.path));
+                let dir = dir.map_or("none was found".into(), |dir| dir.display().to_string());
+                format!(
+                    "base directory of {}: {dir} (from {origin})",
+                    source.path.display()
+                )
+            })
+        }));
         lines.extend(
             toolchain
                 .quirks

@@ -22,7 +22,7 @@ pub fn merge_rules(builder: &mut PlanBuilder, unit: &TranslationUnit) {
     };
     let named = request.dependencies().file.clone();
     let destination = named.or(default).filter(|path| path != "-");
-    let staged = destination.as_ref().map(|_| unit.scratch(".rule"));
+    let staged = destination.as_ref().map(|_| unit.scratch(".rule.d"));
     builder.steps.push(depfile_step(
         request,
         unit.path,

@@ -22,7 +22,7 @@ pub fn insert_steps(builder: &mut PlanBuilder, unit: &TranslationUnit, first_ste
         id,
     };
     let at = first_step + reader;
-    builder.steps.splice(at..at, module.steps(content));
+    builder.steps.splice(at..at, module.steps(content, None));
 }
 
 /// The file that shows what a pass of clang saw of the unit, and that the id can be made from.

@@ -47,7 +47,7 @@ pub fn plan(request: &Request, facts: &ClangFacts) -> Result<Plan, Refusal> {
         preamble: echo::preamble(facts),
         steps,
         keep_dir: request.keep_dir().map(Path::to_owned),
-        uses_cache: false,
+        ..Plan::default()
     })
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::dry_run_request::DryRunRequest;
 use super::nvcc::{DryRun, Nvcc};
-use crate::cuda::Release;
+use crate::cuda::{HostFamily, Release};
 use crate::frontend::Compilation;
 use crate::system::is_wrapper;
 use crate::toolchain::Part;
@@ -24,7 +24,8 @@ pub struct NvidiaFacts<'a> {
     /// Where nvlink finds libnvvm, if that is not in the toolkit's own `nvvm`.
     pub(super) nvvm_dir: Option<PathBuf>,
     pub(super) host_compiler: &'a Path,
-    pub(super) host_is_gcc_or_clang: bool,
+    /// `None` for a host compiler that is neither gcc nor clang.
+    pub(super) host_family: Option<HostFamily>,
     /// Whether the host compiler is a script or a launcher, which may add any flag: `-flto`, `--coverage`.
     pub(super) host_is_wrapper: bool,
     /// The absolute path, with links resolved, of each source that exists.
@@ -56,7 +57,7 @@ impl<'a> NvidiaFacts<'a> {
                 .filter(|file| file.is_file()),
             nvvm_dir: (!toolkit.root.join("nvvm/lib64").exists()).then(|| view_root.join("nvvm")),
             host_compiler: &host.program,
-            host_is_gcc_or_clang: host.identity.is_some(),
+            host_family: host.identity.as_ref().map(|host| host.family),
             host_is_wrapper: is_wrapper(&host.program),
             real_paths,
         }
@@ -87,7 +88,7 @@ impl<'a> NvidiaFacts<'a> {
             libdevice: None,
             nvvm_dir: None,
             host_compiler: Path::new("gcc"),
-            host_is_gcc_or_clang: true,
+            host_family: Some(HostFamily::Gcc),
             host_is_wrapper: false,
             real_paths,
         }

@@ -4,16 +4,18 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::facts::NvidiaFacts;
 use super::tools::DryRunCommand;
 use crate::args::{Opt, Request};
+use crate::cuda::HostFamily;
 use crate::flags::{FlagEffect, ValueKind};
 use crate::plan::{
-    Action, Builtin, File, FileType, ModuleIdSteps, Piece, Step, StepKind, UnitContent,
+    Action, Builtin, File, FileType, ModuleIdSteps, PathUse, Step, StepKind, UnitContent,
 };
 
 /// Rewrites the steps of each translation unit to use cudrive's id. A unit with a step that is not
 /// understood stays as it is.
-pub fn supply(steps: Vec<Step>, request: &Request, cwd: &Path) -> Vec<Step> {
+pub fn supply(steps: Vec<Step>, request: &Request, facts: &NvidiaFacts) -> Vec<Step> {
     let mut result = Vec::with_capacity(steps.len());
     let units = units(&steps);
     let mut steps = steps.into_iter();
@@ -32,11 +34,12 @@ pub fn supply(steps: Vec<Step>, request: &Request, cwd: &Path) -> Vec<Step> {
                 result.extend(rewrite(
                     &ModuleIdSteps {
                         request,
-                        cwd,
+                        cwd: facts.cwd,
                         source,
                         id,
                     },
                     unit,
+                    facts.host_family,
                 ));
             }
             _ => result.extend(unit),
@@ -115,7 +118,7 @@ fn is_understood(step: &Step, id: &File) -> bool {
 }
 
 /// The steps of one unit, with those that make and stamp the id among them.
-fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
+fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>, host: Option<HostFamily>) -> Vec<Step> {
     let texts = unit
         .iter()
         .filter(|step| takes_id(step))
@@ -136,6 +139,8 @@ fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
         host_text: None,
         steps: Vec::new(),
     };
+    // clang names a lambda after its file and line.
+    let host_only_reports = host == Some(HostFamily::Gcc) && unit.iter().any(fills_fatbin);
     if rewriter.stamps {
         let placeholder = Builtin::Placeholder {
             stem: module.stem(),
@@ -147,9 +152,14 @@ fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>) -> Vec<Step> {
         match (step.kind, &mut step.action) {
             (StepKind::Cudafe, _) => rewriter.cudafe(step),
             (StepKind::Cicc, _) => rewriter.cicc(step),
-            (_, Action::Builtin(Builtin::FillFatbin { module_id, .. })) => {
-                *module_id = Some(module.id.clone());
-                step.inputs.push(module.id.clone());
+            (StepKind::HostCompile, _) if host_only_reports => {
+                step.policy.paths = PathUse::Reports;
+                rewriter.steps.push(step);
+            }
+            (_, Action::Builtin(Builtin::FillFatbin { ids, .. })) => {
+                let host_ids = rewriter.host_id.as_ref().unwrap_or(&module.id);
+                let files = ids.insert([module.id.clone(), host_ids.clone()]);
+                step.inputs.extend(files.clone());
                 rewriter.steps.push(step);
             }
             _ => rewriter.steps.push(step),
@@ -163,15 +173,17 @@ fn writes_ir(step: &Step) -> bool {
     step.kind == StepKind::Cicc && call_of(step).is_some_and(|call| call.writes_ir())
 }
 
+fn fills_fatbin(step: &Step) -> bool {
+    matches!(step.action, Action::Builtin(Builtin::FillFatbin { .. }))
+}
+
 /// Whether the unit's host object is rewritten anyway, and holds the id only as plain text. Debug
 /// information may be compressed, and instrumentation hashes names.
 fn can_stamp_object(unit: &[Step]) -> bool {
-    let is_rewritten = (unit.iter())
-        .any(|step| matches!(step.action, Action::Builtin(Builtin::FillFatbin { .. })));
     let compiles = unit
         .iter()
         .filter(|step| step.kind == StepKind::HostCompile);
-    is_rewritten
+    unit.iter().any(fills_fatbin)
         && (compiles.filter_map(call_of)).any(|call| !call.flags.has(FlagEffect::HidesNames))
 }
 
@@ -192,11 +204,16 @@ struct UnitRewriter<'a> {
 }
 
 impl UnitRewriter<'_> {
+    /// The file for the id's salt, if the host compiler works with the placeholder.
+    fn salt(&self) -> Option<File> {
+        (self.stamps && self.stamps_object).then(|| self.module.internal("salt"))
+    }
+
     /// Plans the steps that make the id, with one more input, unless they are planned already.
     fn make_id(&mut self, id_input: Option<(UnitContent, File)>) {
         if let Some(mut id_inputs) = self.id_inputs.take() {
             id_inputs.extend(id_input);
-            self.steps.extend(self.module.steps(id_inputs));
+            self.steps.extend(self.module.steps(id_inputs, self.salt()));
         }
         self.steps.extend(self.host_text.take());
     }
@@ -205,8 +222,10 @@ impl UnitRewriter<'_> {
     /// public symbol.
     fn cudafe(&mut self, mut step: Step) {
         let module = self.module;
+        // Its own id follows the path, but is replaced.
+        step.policy.paths = PathUse::Reports;
         let generated = module.internal("generated");
-        rename(&mut step, &module.id, &generated);
+        step.rename(&module.id, &generated);
         // Given a random seed, cudafe++ makes an id that does not show whether there is a public symbol.
         remove_flags(&mut step, FlagEffect::RandomSeed);
         let text = step
@@ -215,7 +234,7 @@ impl UnitRewriter<'_> {
             .find(|file| **file != generated)
             .cloned();
         let draft = module.internal("cudafe1.cpp");
-        text.iter().for_each(|text| rename(&mut step, text, &draft));
+        text.iter().for_each(|text| step.rename(text, &draft));
         self.steps.push(step);
         // Without -rdc only the stub can confirm it, and a cicc that needs the id has written none yet.
         if self.stamps || module.request.is_rdc() {
@@ -226,12 +245,11 @@ impl UnitRewriter<'_> {
         }
         if let Some(text) = text {
             let host_id = module.internal("host");
-            let may_defer = self.stamps && self.stamps_object;
             self.host_text = Some(module.step(Builtin::HostText {
                 module_id: module.id.clone(),
                 generated_id: generated,
                 text: draft,
-                may_defer,
+                salt: self.salt(),
                 output: text,
                 id_in_output: host_id.clone(),
             }));
@@ -247,8 +265,11 @@ impl UnitRewriter<'_> {
             step.outputs.retain(|file| *file != module.id);
             step.inputs.push(module.id.clone());
         }
+        if self.stamps {
+            step.policy.paths = PathUse::Reports;
+        }
         match self.stamps {
-            true => rename(&mut step, &module.id, &module.internal("placeholder")),
+            true => step.rename(&module.id, &module.internal("placeholder")),
             false => self.make_id(None),
         }
         // The other outputs are read by nothing, unless they are kept.
@@ -262,7 +283,7 @@ impl UnitRewriter<'_> {
             .partition(is_stub);
         let draft = |file: &File| File::internal(file.path(Path::new("")).as_os_str());
         for file in stubs.iter().chain(&others) {
-            rename(&mut step, file, &draft(file));
+            step.rename(file, &draft(file));
         }
         let ptx = others.iter().find(|file| !is_unread(file)).map(draft);
         let target = step.target;
@@ -283,19 +304,5 @@ impl UnitRewriter<'_> {
             self.steps
                 .extend((!stamp.outputs.is_empty()).then_some(Step { target, ..stamp }));
         }
-    }
-}
-
-/// Makes a tool read or write `to` in place of `from`.
-fn rename(step: &mut Step, from: &File, to: &File) {
-    let files = step.inputs.iter_mut().chain(&mut step.outputs);
-    files
-        .filter(|file| *file == from)
-        .for_each(|file| *file = to.clone());
-    if let Action::Spawn(command) = &mut step.action {
-        let pieces = command.args.iter_mut().flat_map(|arg| &mut arg.0);
-        pieces
-            .filter(|piece| matches!(piece, Piece::File(file) if file == from))
-            .for_each(|piece| *piece = Piece::File(to.clone()));
     }
 }

@@ -92,7 +92,7 @@ fn split(fatbinary: &Step, host: &Step) -> Option<[Step; 4]> {
             Builtin::FillFatbin {
                 object: unfinished,
                 fatbin,
-                module_id: None,
+                ids: None,
                 output: object.clone(),
             },
             host.source.as_deref(),

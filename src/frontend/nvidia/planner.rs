@@ -52,16 +52,16 @@ pub fn plan(request: &Request, facts: &NvidiaFacts) -> Result<Plan, NotUnderstoo
     }
     let mut plan = planner.plan;
     if plan.keep_dir.is_none()
-        && facts.host_is_gcc_or_clang
+        && facts.host_family.is_some()
         && !facts.host_is_wrapper
         && TESTED_RELEASES.contains(&facts.release)
     {
         plan.steps = overlap::host_beside_ptxas(plan.steps);
     }
     if TESTED_RELEASES.contains(&facts.release) {
-        plan.steps = module_id::supply(plan.steps, request, facts.cwd);
+        plan.steps = module_id::supply(plan.steps, request, facts);
     }
-    if plan.keep_dir.is_none() && facts.host_is_gcc_or_clang && !facts.host_is_wrapper {
+    if plan.keep_dir.is_none() && facts.host_family.is_some() && !facts.host_is_wrapper {
         for step in &mut plan.steps {
             make_repeatable(step, facts.cwd, request.path(Opt::Output));
         }
@@ -194,9 +194,6 @@ impl DryRunPlanner<'_> {
             let mut args = args.to_vec();
             self.supply_nvvm_dir(&call, &mut args);
             args.extend(self.hide_scratch_dir(&step, &call));
-            if call.writes_ir() {
-                args.iter_mut().for_each(Arg::spell_out_location);
-            }
             step.action = Action::Spawn(Command::new(program.show(Path::new("")), args));
         }
         self.push_staged(step, &words);
@@ -234,7 +231,7 @@ impl DryRunPlanner<'_> {
         let reads_scratch =
             self.plan.keep_dir.is_none() && step.inputs.iter().any(|file| file.is_scratch());
         (step.kind == StepKind::HostCompile
-            && self.facts.host_is_gcc_or_clang
+            && self.facts.host_family.is_some()
             && call.flags.has(FlagEffect::Debug)
             && reads_scratch)
             .then(|| {

@@ -6,10 +6,7 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-
-use super::lines::{for_each_line, line_marker};
-use crate::plan::{DepfileSpec, FileType, escape_for_make, prerequisites, unescape_c};
+use crate::plan::{DepfileSpec, FileType, Marker, escape_for_make, for_each_line, prerequisites};
 
 pub fn rule(
     spec: &DepfileSpec,
@@ -34,10 +31,11 @@ pub fn rule(
                 .filter(|name| spec.system_headers || !is_under(name, &spec.system_dirs))
                 .for_each(&mut add);
         } else {
-            for_each_line(&pass, |line| {
+            for_each_line(fs_err::File::open(pass)?, |line| {
                 entered_file(line, spec.system_headers)
                     .into_iter()
-                    .for_each(&mut add)
+                    .for_each(&mut add);
+                Ok(())
             })?;
         }
     }
@@ -65,14 +63,17 @@ fn escape(name: &[u8]) -> Vec<u8> {
 
 /// The file of a line marker with flag 1, which enters it. Flag 3 marks a system header.
 fn entered_file(line: &[u8], system_headers: bool) -> Option<Vec<u8>> {
-    let (name, flags) = line_marker(line)?.rsplit_once_str("\"")?;
+    let marker = Marker::of(line)?;
+    let (name, flags) = (marker.name()?, marker.flags());
     let is_pseudo_file = name.starts_with(b"<") && name.ends_with(b">");
     (flags.contains(&b'1') && (system_headers || !flags.contains(&b'3')) && !is_pseudo_file)
-        .then(|| unescape_c(name))
+        .then(|| name.into_owned())
 }
 
 #[cfg(test)]
 mod tests {
+    use bstr::ByteSlice;
+
     use super::*;
 
     #[test]

@@ -2,35 +2,38 @@
 
 mod depfile;
 mod draft;
-mod lines;
 mod module_id;
 mod publish;
+mod relative;
 
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
 use crate::binary;
 use crate::error::{Error, Result};
-use crate::plan::{Builtin, CLANG_ID_PLACEHOLDER, File};
-use module_id::{Fingerprint, ModuleId};
+use crate::plan::{Builtin, CLANG_ID_PLACEHOLDER, File, FileType, Step, rename_in_markers};
+use module_id::{Fingerprint, HostIds, HostText, ModuleId};
 pub use publish::publish;
 
-/// Does the work of a step for `source`. `path` says where a file lies. Returns the text for
+/// Does the work of a built-in step. `path` says where a file lies. Returns the text for
 /// standard output, which is where the result of a step with no output goes.
-pub fn run(
-    builtin: &Builtin,
-    source: Option<&Path>,
-    path: &dyn Fn(&File) -> PathBuf,
-) -> Result<Vec<u8>> {
+pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> Result<Vec<u8>> {
     let read = |file: &File| fs_err::read(path(file));
     let read_id = |file: &File| ModuleId::read(&path(file));
     let write = |file: &File, content: &[u8]| {
         let output = path(file);
         std::fs::write(&output, content).map_err(|error| Error::cannot_write(&output, &error))
     };
+    let write_with = |file: &File, fill: &dyn Fn(std::fs::File) -> io::Result<()>| {
+        let output = path(file);
+        let written = std::fs::File::create(&output).and_then(fill);
+        written.map_err(|error| Error::cannot_write(&output, &error))
+    };
+    let base = || (step.base.as_ref()).ok_or_else(|| Error::new("the step has no base directory"));
+    let renaming = step.base.as_ref().filter(|base| base.renames_sources);
     match builtin {
         Builtin::Stdin { output } => {
             let mut text = Vec::new();
@@ -53,16 +56,18 @@ pub fn run(
             place,
             fingerprint,
             output,
+            salt,
         } => {
-            let id = Fingerprint::read(&path(fingerprint))?.id(stem, place);
-            write(output, id.to_string().as_bytes())
+            let fingerprint = Fingerprint::read(&path(fingerprint))?;
+            (salt.iter()).try_for_each(|salt| write(salt, fingerprint.salt(place)))?;
+            write(output, fingerprint.id(stem, place).to_string().as_bytes())
         }
         Builtin::Stamp {
             module_id,
             copies,
             is_kept,
         } => {
-            let id = read_id(module_id)?;
+            let ids = HostIds::read(&path(module_id))?;
             // As with `Publish`, a flag may have kept the tool from writing a file.
             let mut written = copies.iter().filter(|(draft, _)| path(draft).exists());
             written.try_for_each(|(draft, output)| {
@@ -72,14 +77,21 @@ pub fn run(
                     false => path(draft).with_file_name(File::INTERNAL_PREFIX),
                 };
                 let text = read(draft)?.replace(name.as_os_str().as_bytes(), "");
-                write(output, &id.stamp(&text))
+                let text = ids.id.stamp(&text);
+                if output.file_type != FileType::Stub {
+                    return write(output, &text);
+                }
+                let stub = module_id::with_fixed_parameter(&ids.with_alias(text));
+                write_with(output, &|copy| {
+                    rename_in_markers(&stub[..], copy, |name| renaming?.real_name(name))
+                })
             })
         }
         Builtin::HostText {
             module_id,
             generated_id,
             text,
-            may_defer,
+            salt,
             output,
             id_in_output,
         } => {
@@ -87,9 +99,32 @@ pub fn run(
                 read_id(module_id)?,
                 fs_err::read_to_string(path(generated_id))?,
             );
-            let (text, id) = module_id::host_text(&read(text)?, generated.trim(), id, *may_defer);
-            write(output, &text)?;
-            write(id_in_output, id.to_string().as_bytes())
+            let text = HostText {
+                path: &path(text),
+                generated: generated.trim(),
+            };
+            let ids = match salt {
+                Some(salt) => text.deferred_ids(&id.stem, &read(salt)?)?,
+                None => HostIds::plain(id),
+            };
+            write_with(output, &|copy| text.write(copy, &ids, renaming))?;
+            write(id_in_output, ids.to_string().as_bytes())
+        }
+        Builtin::RelativeText { text, output } => {
+            let base = base()?;
+            write_with(output, &|copy| relative::text(&path(text), copy, base))
+        }
+        // As with `Publish`, a flag may have kept the tool from writing a file.
+        Builtin::RelativePtx { ptx, .. } if !path(ptx).exists() => Ok(()),
+        Builtin::RelativePtx {
+            directory,
+            ptx,
+            output,
+        } => {
+            let base = base()?;
+            write_with(output, &|copy| {
+                relative::ptx(&path(ptx), copy, base, directory)
+            })
         }
         Builtin::Depfile {
             spec,
@@ -97,7 +132,7 @@ pub fn run(
             output,
         } => {
             let passes = passes.iter().map(|pass| (pass.file_type, path(pass)));
-            let rule = depfile::rule(spec, source, passes)?;
+            let rule = depfile::rule(spec, step.source.as_deref(), passes)?;
             let Some(output) = output else {
                 return Ok(rule);
             };
@@ -106,12 +141,14 @@ pub fn run(
         Builtin::FillFatbin {
             object,
             fatbin,
-            module_id,
+            ids,
             output,
         } => {
             let mut object = read(object)?;
-            if let Some(id) = module_id {
-                object = read_id(id)?.stamp(&object);
+            if let Some([id, host_ids]) = ids {
+                let id = read_id(id)?;
+                object = id.stamp(&object);
+                HostIds::read(&path(host_ids))?.stamp_symbols(&mut object, &id);
             }
             write(output, &binary::fill_fatbin(&object, &read(fatbin)?)?)
         }

@@ -10,8 +10,7 @@ use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 use super::id::{ModuleId, PLACEHOLDER, parts};
 use crate::error::{Error, Result};
 use crate::plan::CLANG_ID_PLACEHOLDER;
-use crate::plan::{Seed, UnitContent};
-use crate::run::builtin::lines::{for_each_line, line_marker};
+use crate::plan::{Line, LineReader, Seed, UnitContent, for_each_line};
 
 /// The hash of a unit, from which its module id is made.
 pub struct Fingerprint {
@@ -67,6 +66,11 @@ impl Fingerprint {
         }
     }
 
+    /// What the id has beyond the unit's content.
+    pub fn salt<'a>(&self, place: &'a Seed) -> &'a [u8] {
+        if self.has_public_symbol { &[] } else { place }
+    }
+
     pub fn id(&self, stem: &str, place: &Seed) -> ModuleId {
         let placed = || blake3::keyed_hash(place, self.hash.as_bytes());
         ModuleId::new(
@@ -83,12 +87,13 @@ impl Fingerprint {
 /// Adds a text, and says whether it has a `#pragma weak`, which cudafe++ does not heed. Line markers
 /// and blank lines are left out: they follow the paths of the toolkit and the checkout.
 fn text(file: &Path, add: &mut impl FnMut(&[u8])) -> io::Result<bool> {
-    let mut has_weak_pragma = false;
-    for_each_line(file, |line| {
-        if line_marker(line).is_none() && !line.trim_ascii().is_empty() {
+    let (mut has_weak_pragma, mut reader) = (false, LineReader::default());
+    for_each_line(fs_err::File::open(file)?, |line| {
+        if !matches!(reader.read(line), Line::Marker(_)) && !line.trim_ascii().is_empty() {
             add(line);
             has_weak_pragma |= line.trim_ascii_start().starts_with(b"#pragma weak");
         }
+        Ok(())
     })?;
     Ok(has_weak_pragma)
 }
@@ -134,13 +139,14 @@ fn has_public_kernel(stub: &[u8]) -> bool {
 /// Debug information is left out, since it holds paths.
 fn ptx(file: &Path, add: &mut impl FnMut(&[u8])) -> io::Result<bool> {
     let (mut is_public, mut in_debug_sections) = (false, false);
-    for_each_line(file, |line| {
+    for_each_line(fs_err::File::open(file)?, |line| {
         let line = line.trim_ascii();
         in_debug_sections |= line.starts_with(b".section");
         if !in_debug_sections && !line.starts_with(b".loc\t") && !line.starts_with(b".file") {
             add(line);
             is_public |= line.starts_with(b".visible") && !is_of_this_unit(line);
         }
+        Ok(())
     })?;
     Ok(is_public)
 }

@@ -1,9 +1,16 @@
 //! Replaces cudafe++'s own module id in the host code that it wrote.
 
-use bstr::ByteSlice;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
-use super::{ModuleId, stamp};
-use crate::run::builtin::lines::line_marker;
+use bstr::ByteSlice;
+use memchr::memmem::Finder;
+
+use super::host_ids::{ANONYMOUS, HostIds};
+use super::id::ModuleId;
+use super::stamp::stamp;
+use crate::cache::Outliner;
+use crate::plan::{Base, Line, LineReader, Marker, for_each_line};
 
 /// Ways for code to read the name of a type or a function.
 const NAME_READERS: [&str; 6] = [
@@ -15,37 +22,95 @@ const NAME_READERS: [&str; 6] = [
     "->name(",
 ];
 
-/// The text for the host compiler, and the id in it. With `may_defer` that is the placeholder,
-/// unless the compiler could compute with the name, which no later stamp would correct.
-pub fn host_text(
-    text: &[u8],
-    generated: &str,
-    id: ModuleId,
-    may_defer: bool,
-) -> (Vec<u8>, ModuleId) {
-    // The last line names the anonymous namespace for the stub, whether or not there is one.
-    let has_anonymous_namespace = text.find_iter(&format!("_GLOBAL__N_{generated}")).count() > 1;
-    let id = match may_defer && !(has_anonymous_namespace && reads_names(text)) {
-        true => ModuleId::placeholder(&id.stem),
-        false => id,
-    };
-    (stamp(text, generated, &id.to_string()), id)
+/// The host code as cudafe++ wrote it. It runs to tens of megabytes, so it is read line by line.
+pub struct HostText<'a> {
+    pub path: &'a Path,
+    /// The id that cudafe++ made.
+    pub generated: &'a str,
 }
 
-/// Whether the code may read the name of a type or a function. Uses in `assert` and in the standard
-/// library do not count, since those only hand the name on.
-fn reads_names(text: &[u8]) -> bool {
-    let mut in_standard_library = false;
-    text.lines().any(|line| {
-        if let Some(file) = line_marker(line) {
-            in_standard_library =
-                file.contains_str("/c++/") && !file.contains_str("source_location");
+impl HostText<'_> {
+    /// The ids for a host compiler whose object is stamped afterwards: the placeholder, and an alias
+    /// if it could compute with the name of an anonymous namespace. `salt` keeps equal units apart.
+    pub fn deferred_ids(&self, stem: &str, salt: &[u8]) -> io::Result<HostIds> {
+        let ids = HostIds::plain(ModuleId::placeholder(stem));
+        if !self.has_anonymous_namespace()? || !self.reads_names()? {
+            return Ok(ids);
         }
-        let readers = NAME_READERS
-            .iter()
-            .map(|reader| line.find_iter(reader).count());
-        !in_standard_library && readers.sum::<usize>() > line.find_iter("__assert_fail").count()
-    })
+        let mut outliner = Outliner::new(true);
+        self.stamped_lines(&ids, |line| outliner.add(line))?;
+        let hash = blake3::hash(&[outliner.finish()?.code.as_bytes(), salt].concat());
+        Ok(HostIds {
+            alias: Some(ModuleId::new(stem, hash)),
+            ..ids
+        })
+    }
+
+    /// Writes the text for the host compiler, which gets the sources' real names.
+    pub fn write(&self, copy: impl Write, ids: &HostIds, base: Option<&Base>) -> io::Result<()> {
+        let (mut copy, mut reader) = (
+            BufWriter::with_capacity(1 << 16, copy),
+            LineReader::default(),
+        );
+        self.stamped_lines(ids, |line| {
+            match base.map(|base| (base, reader.read(line))) {
+                Some((base, Line::Marker(marker)))
+                    if let Some(name) = marker.name().and_then(|name| base.real_name(&name)) =>
+                {
+                    copy.write_all(&marker.renamed(&name))
+                }
+                _ => copy.write_all(line),
+            }
+        })?;
+        copy.flush()
+    }
+
+    fn lines(&self, each: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+        for_each_line(fs_err::File::open(self.path)?, each)
+    }
+
+    fn stamped_lines(
+        &self,
+        ids: &HostIds,
+        mut each: impl FnMut(&[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (finder, id) = (Finder::new(self.generated), ids.id.to_string());
+        self.lines(
+            |line| match finder.find(line).is_some() || line.starts_with(b"0x") {
+                true => each(&ids.with_alias(stamp(line, self.generated, &id))),
+                false => each(line),
+            },
+        )
+    }
+
+    /// The last line names the anonymous namespace for the stub, whether or not there is one.
+    fn has_anonymous_namespace(&self) -> io::Result<bool> {
+        let (name, mut count) = (format!("{ANONYMOUS}{}", self.generated), 0);
+        let finder = Finder::new(&name);
+        self.lines(|line| {
+            count += finder.find_iter(line).count();
+            Ok(())
+        })?;
+        Ok(count > 1)
+    }
+
+    /// Whether the code may read the name of a type or a function. Uses in `assert` and in the standard
+    /// library do not count, since those only hand the name on.
+    fn reads_names(&self) -> io::Result<bool> {
+        let (readers, assert) = (NAME_READERS.map(Finder::new), Finder::new("__assert_fail"));
+        let (mut in_standard_library, mut reads) = (false, false);
+        self.lines(|line| {
+            if let Some(file) = Marker::of(line).and_then(|marker| marker.quoted_name()) {
+                in_standard_library =
+                    file.contains_str("/c++/") && !file.ends_with(b"/source_location");
+            } else if !in_standard_library && !reads {
+                let count = readers.iter().map(|reader| reader.find_iter(line).count());
+                reads = count.sum::<usize>() > assert.find_iter(line).count();
+            }
+            Ok(())
+        })?;
+        Ok(reads)
+    }
 }
 
 #[cfg(test)]
@@ -54,24 +119,42 @@ mod tests {
 
     const GENERATED: &str = "_4e1536d8_4_k_cu__Z1fPi";
 
-    fn defers(code: &str) -> bool {
-        let text =
-            format!("{code}\n#define _NV_ANON_NAMESPACE _GLOBAL__N_@\n").replace('@', GENERATED);
-        let id = ModuleId::new("k_cu", blake3::hash(b""));
-        host_text(text.as_bytes(), GENERATED, id.clone(), true).1 != id
+    fn alias(code: &str) -> Option<ModuleId> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let text = format!("{code}\n#define _NV_ANON_NAMESPACE _GLOBAL__N_@\n");
+        fs_err::write(&file, text.replace('@', GENERATED)).unwrap();
+        let text = HostText {
+            path: file.path(),
+            generated: GENERATED,
+        };
+        text.deferred_ids("k_cu", b"").unwrap().alias
     }
 
     #[test]
-    fn the_real_id_is_used_where_the_host_compiler_could_compute_with_it() {
-        assert!(defers("const char *f() { return __PRETTY_FUNCTION__; }"));
-        assert!(defers(
-            "namespace _GLOBAL__N_@ { __assert_fail(\"x\", __PRETTY_FUNCTION__); }"
-        ));
-        assert!(!defers(
-            "namespace _GLOBAL__N_@ { constexpr int h = hash(__PRETTY_FUNCTION__); }"
-        ));
-        assert!(!defers(
-            "namespace _GLOBAL__N_@ { char c = typeid(T).name()[20]; }"
-        ));
+    fn a_name_that_the_host_compiler_could_compute_with_gets_an_alias() {
+        for (code, has_alias) in [
+            ("const char *f() { return __PRETTY_FUNCTION__; }", false),
+            (
+                "namespace _GLOBAL__N_@ { __assert_fail(\"x\", __PRETTY_FUNCTION__); }",
+                false,
+            ),
+            (
+                "namespace _GLOBAL__N_@ { constexpr int h = hash(__PRETTY_FUNCTION__); }",
+                true,
+            ),
+            (
+                "namespace _GLOBAL__N_@ { char c = typeid(T).name()[20]; }",
+                true,
+            ),
+        ] {
+            assert_eq!(alias(code).is_some(), has_alias, "{code}");
+        }
+    }
+
+    #[test]
+    fn the_alias_follows_the_host_code_and_not_the_device_code() {
+        let code = "namespace _GLOBAL__N_@ { HOST; t.name(); }\n#if 0\nDEVICE;\n#endif";
+        assert_eq!(alias(code), alias(&code.replace("DEVICE", "")));
+        assert_ne!(alias(code), alias(&code.replace("HOST", "")));
     }
 }

@@ -34,8 +34,12 @@ impl ModuleId {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let text = fs_err::read_to_string(path)?;
-        let id = parts(&text).map(|(first, stem, last)| Self {
+        Self::parse(&fs_err::read_to_string(path)?, path)
+    }
+
+    /// Reads an id that stands in the file `path`.
+    pub fn parse(text: &str, path: &Path) -> Result<Self> {
+        let id = parts(text).map(|(first, stem, last)| Self {
             stem: stem.to_owned(),
             digits: [first, last].concat(),
         });

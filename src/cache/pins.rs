@@ -1,0 +1,168 @@
+//! Pins: the places that a result is tied to after all, though its key leaves them out.
+//!
+//! A relocation renames files in line markers, Make rules, messages and manifests. A place that has
+//! reached the result in any other way is pinned, and the result then hits only where it is the same.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::intermediates::{Content, Intermediates};
+use super::key::{CacheableStep, StepKey};
+use super::outline::Outline;
+use crate::flags::FlagEffect;
+use crate::inputs::{InputContext, Manifest, Names, Site, continues_name, is_within, mentions};
+use crate::plan::{File, FileType, Marker, for_each_line};
+use crate::text::joined;
+
+/// A finished step, as far as its pins depend on it.
+pub struct PinSearch<'a> {
+    pub step: &'a CacheableStep<'a>,
+    pub key: &'a StepKey,
+    pub site: &'a Site,
+    pub manifest: &'a Manifest,
+    /// Where the tool looked for headers.
+    pub search_path: &'a [PathBuf],
+    pub outputs: &'a [Content],
+    /// What it printed, on both streams.
+    pub messages: &'a [u8],
+    pub inputs: &'a InputContext<'a>,
+    pub scratch: &'a Intermediates<'a>,
+}
+
+impl PinSearch<'_> {
+    /// The pinned places. `None` if all are.
+    pub fn pinned(&self) -> Option<Names> {
+        let wraps = self.step.has(FlagEffect::ShapesMessages) || self.inputs.limits_columns;
+        if wraps && !self.messages.is_empty() || self.has_unknown_name() {
+            return None;
+        }
+        let dirs = self.site.places.all_dirs();
+        let reached = dirs.filter(|dir| self.is_reached_by_a_fixed_way(dir));
+        let base = self.base().filter(|base| self.is_written_out(base));
+        let places = reached.map(bytes).chain(base).chain(self.in_messages());
+        Some(places.collect())
+    }
+
+    fn base(&self) -> Option<&[u8]> {
+        self.site.places.base.as_ref().map(|base| base.as_bytes())
+    }
+
+    /// Whether an output's markers name a file that no input does, so that nothing says where it moves.
+    fn has_unknown_name(&self) -> bool {
+        let outlines = self.outputs.iter().filter_map(|it| it.outline.as_ref());
+        let mut names = outlines.flat_map(|outline| outline.names.iter()).peekable();
+        if !self.key.omits_names || self.step.call.is_none() || names.peek().is_none() {
+            return false;
+        }
+        let known: HashSet<&[u8]> = self.site.places.names.iter().collect();
+        names.any(|name| !known.contains(name))
+    }
+
+    /// Whether a search for headers can have come into `dir` by a way that would not move with it,
+    /// such as `CPATH`, an absolute include or a link.
+    fn is_reached_by_a_fixed_way(&self, dir: &Path) -> bool {
+        let is_fixed = |start: &&PathBuf| !self.key.moving.contains(start);
+        let starts = self
+            .search_path
+            .iter()
+            .filter(is_fixed)
+            .map(PathBuf::as_path);
+        let leads_there = |start: &Path| {
+            let way = dir.strip_prefix(start).ok();
+            is_within(start, dir) || way.is_some_and(|way| self.manifest.may_have_searched(way))
+        };
+        let is_spelt = |path: &Path| self.site.places.all_dirs().any(|it| is_within(path, it));
+        let mut real_dirs = self.site.linked_dirs().filter(|(linked, _)| *linked == dir);
+        starts.chain([Path::new("/")]).any(leads_there)
+            || real_dirs.any(|(_, real)| {
+                (self.manifest.sources()).any(|path| path.starts_with(real) && !is_spelt(path))
+            })
+    }
+
+    /// Whether the base directory stands as text in the command, in a source or in an output.
+    fn is_written_out(&self, base: &[u8]) -> bool {
+        let dir = Path::new(std::ffi::OsStr::from_bytes(base));
+        let is_own = |path: &&Path| path.is_relative() || path.starts_with(dir);
+        let own = (self.step.outside_files().chain(self.manifest.sources())).filter(is_own);
+        let is_read =
+            |file: &&File| !matches!(file.file_type, FileType::MakeRule | FileType::DeviceText);
+        let mut outputs = self.step.step.outputs.iter().filter(is_read);
+        let mut values = self.key.key.fields().iter().map(|field| &field.value);
+        values.any(|value| value.find_iter(base).any(|at| begins_path(&value[..at])))
+            || self.is_in_any(own, base)
+            || outputs.any(|file| self.is_in_scratch_file(file, base))
+    }
+
+    /// The places in the messages that may be there as something other than a file's name, and the
+    /// directories, which are not replaced there.
+    fn in_messages(&self) -> Vec<&[u8]> {
+        let places = &self.site.places;
+        let base = self.base().map(|base| [base, b"/"].concat());
+        let is_in_base = |dir: &[u8]| base.as_ref().is_some_and(|base| dir.starts_with(base));
+        let dirs = places.dirs.iter().map(|dir| dir.as_bytes());
+        let dirs: HashSet<&[u8]> = dirs.filter(|dir| !is_in_base(dir)).collect();
+        let all = (places.names.iter().chain(dirs.iter().copied())).chain(base.as_deref());
+        let spans = mentions(self.messages, all);
+        let mentioned: HashSet<&[u8]> = spans.into_iter().map(|it| &self.messages[it]).collect();
+        let quoted = Vec::from_iter(self.manifest.quoted_sources());
+        let inputs = Vec::from_iter(self.step.step.inputs.iter().filter(|it| it.is_scratch()));
+        let places = mentioned
+            .into_iter()
+            .map(|it| match Some(it) == base.as_deref() {
+                true => &it[..it.len() - 1],
+                false => it,
+            });
+        let may_be_text = |place: &&[u8]| {
+            dirs.contains(place) && Some(*place) != self.base()
+                || inputs
+                    .iter()
+                    .any(|file| self.is_in_scratch_file(file, place))
+                || self.is_in_any(quoted.iter().copied(), place)
+        };
+        places.filter(may_be_text).collect()
+    }
+
+    fn is_in_any<'p>(&self, mut files: impl Iterator<Item = &'p Path>, place: &[u8]) -> bool {
+        files.any(|path| {
+            let file = std::fs::File::open(self.inputs.files.absolute(path));
+            file.is_ok_and(|file| holds(file, &[place], false))
+        })
+    }
+
+    /// Whether a file holds `place` outside its line markers. PTX writes strings as lists of numbers.
+    fn is_in_scratch_file(&self, file: &File, place: &[u8]) -> bool {
+        let has_markers = Outline::exists_for(file.file_type);
+        let listed = [joined(place, ", "), joined(place, ",")];
+        let forms = [place, listed[0].as_bytes(), listed[1].as_bytes()];
+        let forms = &forms[..if has_markers { 1 } else { forms.len() }];
+        (self.scratch.open(file)).map_or(true, |text| holds(text, forms, has_markers))
+    }
+}
+
+/// Whether a text holds any of `forms` as a whole name. One that cannot be read may.
+fn holds(text: impl Read, forms: &[&[u8]], skips_markers: bool) -> bool {
+    let finders = Vec::from_iter(forms.iter().map(memchr::memmem::Finder::new));
+    let mut is_found = false;
+    let read = for_each_line(text, |line| {
+        is_found |= finders.iter().any(|finder| {
+            let goes_on = |at: usize| line.get(at + finder.needle().len()).copied();
+            (finder.find_iter(line)).any(|at| !goes_on(at).is_some_and(continues_name))
+        }) && !(skips_markers && Marker::of(line).is_some());
+        Ok(())
+    });
+    is_found || read.is_err()
+}
+
+/// Whether a path can begin after this text, rather than go on.
+fn begins_path(before: &[u8]) -> bool {
+    !before.contains(&b'/') && !before.contains(&0)
+        || before.last().is_some_and(|&byte| !continues_name(byte))
+}
+
+fn bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
