@@ -208,7 +208,7 @@ impl LiveCode {
         }
         self.lines.write_all(&number.to_le_bytes())?;
         self.lines.write_all(&line.len().to_le_bytes())?;
-        // cudafe++ puts the end of a device function on the line where it ends in the source.
+        // cudafe++ and cicc put the end of a device function on the line where it ends in the source.
         let ends_a_statement = matches!(line, [.., b';' | b'{' | b'}', b'\n'])
             && directive.is_none()
             && !is_data
@@ -217,7 +217,13 @@ impl LiveCode {
         if directive.is_some() {
             self.code.write_all(b"\0#")?;
         }
-        (self.code).write_all(&line[..line.len() - usize::from(ends_a_statement)])
+        match (ends_a_statement, line) {
+            (true, [start @ .., b';', b' ', b'}', _]) => {
+                self.code.write_all(&[start, b";}"].concat())
+            }
+            (true, [start @ .., _]) => self.code.write_all(start),
+            _ => self.code.write_all(line),
+        }
     }
 
     /// Follows the conditionals, and says whether this line is within `#if 0` or is its frame.

@@ -14,7 +14,9 @@ use super::intermediates::{Content, Intermediates};
 use super::key::{CacheableStep, StepKey};
 use super::outline::Outline;
 use crate::flags::FlagEffect;
-use crate::inputs::{InputContext, Manifest, Names, Site, continues_name, is_within, mentions};
+use crate::inputs::{
+    InputContext, Manifest, Names, Site, continues_name, is_within, mentions, to_path,
+};
 use crate::plan::{File, FileType, Marker, for_each_line};
 use crate::text::joined;
 
@@ -41,7 +43,10 @@ impl PinSearch<'_> {
             return None;
         }
         let dirs = self.site.places.all_dirs();
-        let reached = dirs.filter(|dir| self.is_reached_by_a_fixed_way(dir));
+        let included = self.absolute_includes();
+        let reached = dirs.filter(|dir| {
+            included.iter().any(|name| name.starts_with(dir)) || self.is_reached_by_a_fixed_way(dir)
+        });
         let base = self.base().filter(|base| self.is_written_out(base));
         let places = reached.map(bytes).chain(base).chain(self.in_messages());
         Some(places.collect())
@@ -62,11 +67,31 @@ impl PinSearch<'_> {
         names.any(|name| !known.contains(name))
     }
 
+    /// The absolute names that the headers include or probe. Those do not move with their directory.
+    fn absolute_includes(&self) -> Vec<PathBuf> {
+        let files = &self.inputs.files;
+        let sources = self.manifest.sources().filter(|_| self.step.is_compiler());
+        let mut included = Vec::new();
+        for scan in sources.filter_map(|path| files.scan(path, files.status(path)?.stamp)) {
+            let names = scan
+                .names
+                .iter()
+                .chain(&scan.probes)
+                .chain(&scan.macro_names);
+            included.extend(
+                names
+                    .filter(|name| name.starts_with(b"/"))
+                    .map(|name| to_path(name)),
+            );
+        }
+        included
+    }
+
     /// Whether a search for headers can have come into `dir` by a way that would not move with it,
-    /// such as `CPATH`, an absolute include or a link.
+    /// such as `CPATH` or a link.
     fn is_reached_by_a_fixed_way(&self, dir: &Path) -> bool {
         let is_fixed = |start: &&PathBuf| !self.key.moving.contains(start);
-        let starts = self
+        let mut starts = self
             .search_path
             .iter()
             .filter(is_fixed)
@@ -77,7 +102,7 @@ impl PinSearch<'_> {
         };
         let is_spelt = |path: &Path| self.site.places.all_dirs().any(|it| is_within(path, it));
         let mut real_dirs = self.site.linked_dirs().filter(|(linked, _)| *linked == dir);
-        starts.chain([Path::new("/")]).any(leads_there)
+        starts.any(leads_there)
             || real_dirs.any(|(_, real)| {
                 (self.manifest.sources()).any(|path| path.starts_with(real) && !is_spelt(path))
             })

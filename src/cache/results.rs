@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use super::elsewhere::UnderBase;
 use super::intermediates::{Content, Intermediates, PackedOutputs};
@@ -242,6 +244,11 @@ impl<'a> Cache<'a> {
             scratch: &self.scratch,
         }
         .pinned();
+        match &site.pinned {
+            None => debug!("{}: all places are pinned", step.title()),
+            Some(places) => (places.iter())
+                .for_each(|place| debug!("{}: {} is pinned", step.title(), place.as_bstr())),
+        }
         if let Some(under_base) = UnderBase::of(&cacheable, self.inputs, &self.scratch) {
             under_base.point_to(&pending.key);
         }

@@ -46,6 +46,12 @@ impl Plan {
     }
 
     fn push_based(&mut self, mut step: Step, cwd: &Path) {
+        if let (Some(base), Action::Builtin(Builtin::Fatbin { spec, .. })) =
+            (&step.base, &mut step.action)
+            && let Some(name) = base.below(&spec.source_name)
+        {
+            spec.source_name = name.to_vec();
+        }
         let (Some(base), Action::Spawn(_)) = (step.base.clone(), &step.action) else {
             return self.steps.push(step);
         };

@@ -24,7 +24,8 @@ impl Runner for RealNamesRunner<'_> {
     }
 }
 
-/// One line of messages. It may begin with `NAME(12): `, and hold `line 12 of NAME`.
+/// One line of messages. It may begin with `NAME(12): `, and hold `line 12 of NAME`. The last
+/// one counts the errors in `the compilation of "NAME"`.
 fn with_real_names(line: &[u8], base: &Base) -> Vec<u8> {
     let is_quoted = line.starts_with(b"  ") && !line.starts_with(b"    ");
     let starts = leading_name(line)
@@ -63,12 +64,17 @@ fn leading_name(line: &[u8]) -> Option<usize> {
     is_place.then_some(line.len() - rest.len())
 }
 
-/// Where the name of each `line 12 of NAME` begins.
+/// Where the name of each `line 12 of NAME` begins, or that of the whole compilation.
 fn later_names(line: &[u8]) -> impl Iterator<Item = usize> {
-    line.find_iter(" line ").filter_map(|at| {
+    let total = line.split_once_str(" detected in the compilation of \"");
+    let places = line.find_iter(" line ").filter_map(|at| {
         let (number, name) = line[at + " line ".len()..].split_once_str(" of ")?;
         is_number(number).then_some(line.len() - name.len())
-    })
+    });
+    let total = total.map(|(_, name)| line.len() - name.len());
+    total
+        .into_iter()
+        .chain(places.filter(move |_| total.is_none()))
 }
 
 fn is_number(text: &[u8]) -> bool {

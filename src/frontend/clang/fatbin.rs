@@ -14,7 +14,7 @@ use super::words::{flags_if, glued};
 use crate::args::{DeviceDebug, Opt, Request};
 use crate::binary::{Compression, FatbinSpec, ImageKind};
 use crate::error::{Error, Result};
-use crate::plan::{Builtin, File, StepKind};
+use crate::plan::{Arg, Builtin, File, Piece, StepKind};
 use crate::toolchain::Part;
 
 /// The first major release whose fatbinary is given `--image3`. CUDA 13's takes nothing else.
@@ -35,7 +35,9 @@ pub fn fatbin(builder: &mut PlanBuilder, unit: &mut TranslationUnit) -> Result<F
     if let Some(program) = facts.toolkit.part(Part::Fatbinary) {
         let mut fatbinary = fatbinary(context, program, &images);
         fatbinary.writes("--create=", &fatbin);
-        fatbinary.words(name.map(|name| glued("--ident=", name)));
+        if let Some(name) = name {
+            fatbinary.arg(Arg::glued("--ident=", Piece::File(File::workspace(name))));
+        }
         if !ptxas_options.is_empty() {
             fatbinary.words([glued("--cmdline=", ptxas_options)]);
         }

@@ -2,8 +2,11 @@
 //!
 //! Whatever does not depend on CUDA is shown with a C++ source, which is a single step of gcc's.
 
+mod base_dir;
+mod checkouts;
 mod events;
 mod headers;
+mod kernel_edits;
 mod keys;
 mod midway;
 mod precompiled;
