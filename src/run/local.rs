@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use super::cleanup::{self, Pending};
 use super::events::{Event, Stopwatch, Usage};
 use super::group::Group;
+use super::highlighting::without_highlighting;
 use super::memory::{self, Budget};
 use super::outcome::Outcome;
 use super::peak::PeakMemory;
@@ -18,6 +19,7 @@ use super::{builtin, process};
 use crate::cache::Messages;
 use crate::config::Environment;
 use crate::error::{Error, Result};
+use crate::flags::Tool;
 use crate::plan::{Action, Builtin, File, Order, Overwrite, STEADY_DIR, Step};
 use crate::store::Memo;
 
@@ -53,6 +55,9 @@ impl Runner for LocalRunner<'_> {
             }
         };
         self.hide_scratch_dir(&mut outcome.messages);
+        if task.step.policy.tool == Some(Tool::CudaClang) {
+            outcome.messages.stderr = without_highlighting(&outcome.messages.stderr);
+        }
         // A tool that a signal to cudrive has killed is no failure to report.
         cleanup::block_if_signalled();
         outcome

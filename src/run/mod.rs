@@ -7,6 +7,7 @@ mod cleanup;
 mod events;
 mod explain;
 mod group;
+mod highlighting;
 mod identify;
 mod local;
 mod memory;
