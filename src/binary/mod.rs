@@ -15,4 +15,6 @@ pub use model::{
     ModuleRole, Unreadable,
 };
 pub use read::{BinaryReader, Detail, FoundBinaries};
-pub use write::{Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module};
+pub use write::{
+    Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module, rename_all,
+};

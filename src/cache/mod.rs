@@ -19,6 +19,5 @@ mod results;
 mod verdict;
 
 pub use history::LastCompile;
-pub use outline::Outliner;
 pub use results::{Cache, Lookup, Messages, PendingResult, StepResult};
 pub use verdict::Verdict;

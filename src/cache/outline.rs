@@ -63,7 +63,7 @@ type Hasher = BufWriter<blake3::Hasher>;
 struct Origin(Vec<u8>);
 
 /// Makes the outline of a text from its lines.
-pub struct Outliner {
+struct Outliner {
     reader: LineReader,
     builtin: Finder<'static>,
     whole: Hasher,
@@ -76,7 +76,7 @@ pub struct Outliner {
 
 impl Outliner {
     /// With `is_host_text`, the outline also has `code` and `lines`.
-    pub fn new(is_host_text: bool) -> Self {
+    fn new(is_host_text: bool) -> Self {
         Self {
             reader: LineReader::default(),
             builtin: Finder::new(BUILTIN),
@@ -88,7 +88,7 @@ impl Outliner {
         }
     }
 
-    pub fn add(&mut self, line: &[u8]) -> io::Result<()> {
+    fn add(&mut self, line: &[u8]) -> io::Result<()> {
         let kind = self.reader.read(line);
         if let Line::Marker(marker) = &kind {
             let origin = self.origin(marker);
@@ -130,7 +130,7 @@ impl Outliner {
         Some(Origin([&known[..], b"\0", marker.flags()].concat()))
     }
 
-    pub fn finish(self) -> io::Result<Outline> {
+    fn finish(self) -> io::Result<Outline> {
         let whole = digest(self.whole)?;
         let (code, lines) = match self.live {
             Some(live) => (digest(live.code)?, digest(live.lines)?),

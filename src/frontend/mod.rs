@@ -5,6 +5,7 @@ mod compilation;
 mod interface;
 mod no_plan;
 pub mod nvidia;
+mod pch_files;
 mod refusal;
 mod reply;
 

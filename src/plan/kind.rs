@@ -103,12 +103,12 @@ kinds! {
     Identify: "cudrive", Policy::LIGHT;
     /// A run of a tool that only shows something about it.
     Probe: "a tool", Policy::LIGHT;
-    /// Finds or builds the precompiled headers for one pass of clang.
+    /// Finds or builds the precompiled headers for one pass of clang, or for a host compile.
     Precompile: "cudrive", Policy::LIGHT;
     /// clang, as it shows whether, and with which macros, headers can be precompiled.
     PchTrial: "clang", Policy { caching: Caching::Never, ..compiler(Tool::CudaClang, 50, 512) };
-    /// clang, as it writes one precompiled header.
-    PchBuild: "clang", Policy { caching: Caching::Never, ..compiler(Tool::CudaClang, 400, 1024) };
+    /// clang or gcc, as it writes one precompiled header.
+    PchBuild: "the compiler", Policy { caching: Caching::Never, ..compiler(Tool::CudaClang, 400, 1024) };
     /// A tool that cudrive has no table for. It runs alone, uncached, in its place in the order.
     Unknown: "a tool", Policy { caching: Caching::UnknownTool, order: Order::Barrier, in_place: InPlace::Always, cost: 150, memory: 256 * MIB, ..Policy::LIGHT };
 }

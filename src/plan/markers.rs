@@ -144,7 +144,7 @@ impl LineReader {
 }
 
 /// What follows an ordinary literal, given the text after its opening quote.
-fn after_literal(mut text: &[u8], quote: u8) -> &[u8] {
+pub fn after_literal(mut text: &[u8], quote: u8) -> &[u8] {
     loop {
         text = match text {
             [b'\\', _, rest @ ..] => rest,

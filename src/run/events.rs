@@ -9,6 +9,7 @@ use tracing::{debug, trace};
 
 use super::outcome::ExitStatus;
 use crate::cache::Verdict;
+use crate::config::Size;
 use crate::plan::{Step, StepId};
 use crate::store::Key;
 use crate::system::{lock, thread_cpu};
@@ -50,6 +51,8 @@ pub enum Note {
         layers: usize,
         built: usize,
     },
+    /// How much of the host text is precompiled.
+    PrecompiledText { bytes: u64, is_new: bool },
     /// Why a step had to run a second time, without precompiled headers.
     CompiledAgain(&'static str),
 }
@@ -65,6 +68,14 @@ impl fmt::Display for Note {
                 write!(
                     f,
                     "{headers} headers in {layers} layers, {built} of them built now"
+                )
+            }
+            Self::PrecompiledText { bytes, is_new } => {
+                let when = if *is_new { "now" } else { "before" };
+                write!(
+                    f,
+                    "the first {} of the host text, built {when}",
+                    Size(*bytes)
                 )
             }
             Self::CompiledAgain(why) => {

@@ -93,6 +93,32 @@ impl<'a> RelocatableObject<'a> {
         strings.push(0);
     }
 
+    /// Gives each symbol and each section the name that `rename` has for it, if it has one.
+    pub fn rename_all(&mut self, rename: impl Fn(&[u8]) -> Option<Vec<u8>>) {
+        let section_names = match self.header.e_shstrndx.get(LE) {
+            elf::SHN_XINDEX => self.sections[0].header.sh_link.get(LE) as usize,
+            index => index.0.into(),
+        };
+        let renamed = |table: &mut Cow<[u8]>, start: u32| {
+            let name = table.get(start as usize..)?.split_str("\0").next()?;
+            let (name, start) = (rename(name)?, table.len() as u32);
+            table.to_mut().extend(name.into_iter().chain([0]));
+            Some(start)
+        };
+        for symbol in &mut self.symbols {
+            let table = &mut self.sections[self.string_table].data;
+            if let Some(start) = renamed(table, symbol.st_name.get(LE)) {
+                symbol.st_name.set(LE, start);
+            }
+        }
+        for at in 0..self.sections.len() {
+            let old = self.sections[at].header.sh_name.get(LE);
+            if let Some(start) = renamed(&mut self.sections[section_names].data, old) {
+                self.sections[at].header.sh_name.set(LE, start);
+            }
+        }
+    }
+
     /// Gives a symbol a second name. It must not be local: those come first in the table.
     pub fn alias(&mut self, symbol: usize, name: &str) {
         self.symbols.push(self.symbols[symbol]);

@@ -6,6 +6,13 @@ use super::elf::RelocatableObject;
 use crate::binary::format::{FatbinHeader, section};
 use crate::error::{Error, Result};
 
+/// The object, with the names that `rename` has for its symbols and sections.
+pub fn rename_all(object: &[u8], rename: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Result<Vec<u8>> {
+    let mut object = RelocatableObject::parse(object)?;
+    object.rename_all(rename);
+    Ok(object.write())
+}
+
 /// Puts `fatbin` in place of the empty one in a host object. The fatbin is alone in its section and
 /// nothing records its size, so it can grow in place.
 pub fn fill_fatbin(host_object: &[u8], fatbin: &[u8]) -> Result<Vec<u8>> {

@@ -8,6 +8,6 @@ mod relocatable_ptx;
 mod stored_ptx;
 
 pub use fatbin::{Compression, FatbinSpec};
-pub use fill::fill_fatbin;
+pub use fill::{fill_fatbin, rename_all};
 pub use module::finish_module;
 pub use relocatable_ptx::drop_host_references;

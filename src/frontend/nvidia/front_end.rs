@@ -10,12 +10,13 @@ use super::dry_run_text::{LINE_PREFIX, as_seen_through_view};
 use super::facts::NvidiaFacts;
 use super::not_understood::NotUnderstood;
 use super::nvcc::{DryRun, Nvcc};
-use super::{completeness, long_link, planner};
+use super::{completeness, long_link, pch, planner};
 use crate::args::{Opt, Request};
 use crate::config::Handoff;
 use crate::error::Result;
 use crate::frontend::{Answer, Compilation, FrontEnd, NoPlan, Reply};
 use crate::plan::Plan;
+use crate::run::MakeRunner;
 use crate::toolchain::{Machine, Part, Toolkit};
 
 /// The options that nvcc answers from what it knows, whatever else the line holds.
@@ -26,6 +27,8 @@ pub struct NvidiaFrontEnd;
 
 impl FrontEnd for NvidiaFrontEnd {
     type Facts<'a> = NvidiaFacts<'a>;
+
+    const RUNNER: Option<MakeRunner> = Some(pch::PrefixRunner::before);
 
     fn answer(machine: &Machine, toolkit: &Toolkit, request: &Request) -> Result<Option<Answer>> {
         let is_query = QUERY_OPTIONS.iter().any(|&opt| request.has(opt));
@@ -61,6 +64,10 @@ impl FrontEnd for NvidiaFrontEnd {
             .map_err(|reason| hand_off(&facts.nvcc, request, Some(reason)))?;
         plan.preamble = as_seen_through_view(&plan.preamble, facts.view_root, facts.nvcc.env);
         Ok(plan)
+    }
+
+    fn add_helpers(plan: &mut Plan) {
+        pch::add_steps(plan);
     }
 }
 

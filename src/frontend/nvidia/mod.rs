@@ -14,6 +14,7 @@ mod module_id;
 mod not_understood;
 mod nvcc;
 mod overlap;
+mod pch;
 mod planner;
 #[cfg(test)]
 mod tests;

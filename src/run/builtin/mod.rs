@@ -56,10 +56,11 @@ pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> R
             place,
             fingerprint,
             output,
-            salt,
+            anchor,
         } => {
             let fingerprint = Fingerprint::read(&path(fingerprint))?;
-            (salt.iter()).try_for_each(|salt| write(salt, fingerprint.salt(place)))?;
+            (anchor.iter())
+                .try_for_each(|anchor| write(anchor, fingerprint.anchor(place).as_bytes()))?;
             write(output, fingerprint.id(stem, place).to_string().as_bytes())
         }
         Builtin::Stamp {
@@ -91,7 +92,7 @@ pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> R
             module_id,
             generated_id,
             text,
-            salt,
+            anchor,
             output,
             id_in_output,
         } => {
@@ -103,8 +104,8 @@ pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> R
                 path: &path(text),
                 generated: generated.trim(),
             };
-            let ids = match salt {
-                Some(salt) => text.deferred_ids(&id.stem, &read(salt)?)?,
+            let ids = match anchor {
+                Some(anchor) => text.deferred_ids(&id.stem, &read(anchor)?)?,
                 None => HostIds::plain(id),
             };
             write_with(output, &|copy| text.write(copy, &ids, renaming))?;
@@ -146,9 +147,7 @@ pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> R
         } => {
             let mut object = read(object)?;
             if let Some([id, host_ids]) = ids {
-                let id = read_id(id)?;
-                object = id.stamp(&object);
-                HostIds::read(&path(host_ids))?.stamp_symbols(&mut object, &id);
+                object = HostIds::read(&path(host_ids))?.stamp_object(&object, &read_id(id)?)?;
             }
             write(output, &binary::fill_fatbin(&object, &read(fatbin)?)?)
         }

@@ -6,6 +6,7 @@ mod base_dir;
 mod checkouts;
 mod events;
 mod headers;
+mod host_prefix;
 mod kernel_edits;
 mod keys;
 mod midway;

@@ -4,11 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use object::read::elf::{ElfFile64, SectionHeader};
-use object::{LittleEndian, Object, ObjectSection};
 
 use super::id::ModuleId;
+use super::stamp::stamp;
+use crate::binary::rename_all;
 use crate::error::Result;
+use crate::inputs::scan::is_word;
 
 /// How the name of an anonymous namespace begins. The module id follows.
 pub const ANONYMOUS: &str = "_GLOBAL__N_";
@@ -18,15 +19,21 @@ pub const ANONYMOUS: &str = "_GLOBAL__N_";
 pub struct HostIds {
     /// The module id, or its placeholder.
     pub id: ModuleId,
-    /// The id in the C++ name of the anonymous namespace, where code can read that name. The compiler
-    /// may hash it, which no stamp would correct. So the alias stays in all that a program can read,
-    /// and only symbols get the module id. It follows the host code alone, and outlasts a kernel's edit.
+    /// The id in the C++ name of the anonymous namespace, if the unit has one. Symbols get the module
+    /// id afterwards. Usually this is [the same in all units](Self::common_alias), and is stamped in
+    /// the object's data too. But where code can read the name, the compiler may hash it, which no
+    /// stamp would correct. The alias is then the unit's own, and stays in all that a program can read.
     pub alias: Option<ModuleId>,
 }
 
 impl HostIds {
     pub fn plain(id: ModuleId) -> Self {
         Self { id, alias: None }
+    }
+
+    /// A placeholder without the source's name, so that all sources have the same text for a header.
+    pub fn common_alias() -> ModuleId {
+        ModuleId::placeholder("cu")
     }
 
     /// Reads the file of a module id, which may have an alias on a second line.
@@ -41,34 +48,31 @@ impl HostIds {
 
     /// C++ text, with the alias where the anonymous namespace's name is a word of its own. Within a
     /// mangled name it is the device's, and keeps the id.
-    pub fn with_alias(&self, mut text: Vec<u8>) -> Vec<u8> {
+    pub fn with_alias(&self, text: Vec<u8>) -> Vec<u8> {
         let Some(alias) = &self.alias else {
             return text;
         };
         let [name, alias] = [&self.id, alias].map(|id| format!("{ANONYMOUS}{id}"));
-        for at in Vec::from_iter(text.find_iter(&name)) {
-            let before = text[..at].last();
-            if !before.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_') {
-                text[at..at + name.len()].copy_from_slice(alias.as_bytes());
+        let (mut aliased, mut copied) = (Vec::with_capacity(text.len()), 0);
+        for at in text.find_iter(&name) {
+            if !text[..at].last().is_some_and(|&byte| is_word(byte)) {
+                aliased.extend([&text[copied..at], alias.as_bytes()].concat());
+                copied = at + name.len();
             }
         }
-        text
+        aliased.extend(&text[copied..]);
+        aliased
     }
 
-    /// Puts `id` in place of the alias, in the names of an object's symbols and sections.
-    pub fn stamp_symbols(&self, object: &mut [u8], id: &ModuleId) {
-        let (Some(alias), Ok(elf)) = (&self.alias, ElfFile64::<LittleEndian>::parse(&*object))
-        else {
-            return;
+    /// An object that was compiled with these ids, with `id` in their place.
+    pub fn stamp_object(&self, object: &[u8], id: &ModuleId) -> Result<Vec<u8>> {
+        let Some(alias) = &self.alias else {
+            return Ok(id.stamp(object));
         };
-        let tables = elf.sections().filter(|section| {
-            section.elf_section_header().sh_type(LittleEndian) == object::elf::SHT_STRTAB
-        });
-        for (start, size) in Vec::from_iter(tables.filter_map(|table| table.file_range())) {
-            if let Some(table) = object.get_mut(start as usize..(start + size) as usize) {
-                table.copy_from_slice(&table.replace(alias.to_string(), id.to_string()));
-            }
-        }
+        let (old, new) = (alias.to_string(), id.to_string());
+        let stamped = |name: &[u8]| name.contains_str(&old).then(|| stamp(name, &old, &new));
+        let object = rename_all(object, stamped)?;
+        Ok(id.stamp(&id.with_stem(&Self::common_alias().stem).stamp(&object)))
     }
 }
 

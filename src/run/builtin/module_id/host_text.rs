@@ -9,18 +9,17 @@ use memchr::memmem::Finder;
 use super::host_ids::{ANONYMOUS, HostIds};
 use super::id::ModuleId;
 use super::stamp::stamp;
-use crate::cache::Outliner;
 use crate::plan::{Base, Line, LineReader, Marker, for_each_line};
 
-/// Ways for code to read the name of a type or a function.
-const NAME_READERS: [&str; 6] = [
+/// Ways for code to read the name of a function, with the types in it.
+const NAME_READERS: [&str; 4] = [
     "__PRETTY_FUNCTION__",
     "__builtin_FUNCTION",
     "__builtin_FUNCSIG",
     "__builtin_source_location",
-    ".name(",
-    "->name(",
 ];
+/// Ways to read the name of a type, in code that uses `typeid`.
+const TYPE_NAME_READERS: [&str; 2] = [".name(", "->name("];
 
 /// The host code as cudafe++ wrote it. It runs to tens of megabytes, so it is read line by line.
 pub struct HostText<'a> {
@@ -30,20 +29,16 @@ pub struct HostText<'a> {
 }
 
 impl HostText<'_> {
-    /// The ids for a host compiler whose object is stamped afterwards: the placeholder, and an alias
-    /// if it could compute with the name of an anonymous namespace. `salt` keeps equal units apart.
-    pub fn deferred_ids(&self, stem: &str, salt: &[u8]) -> io::Result<HostIds> {
-        let ids = HostIds::plain(ModuleId::placeholder(stem));
-        if !self.has_anonymous_namespace()? || !self.reads_names()? {
-            return Ok(ids);
-        }
-        let mut outliner = Outliner::new(true);
-        self.stamped_lines(&ids, |line| outliner.add(line))?;
-        let hash = blake3::hash(&[outliner.finish()?.code.as_bytes(), salt].concat());
-        Ok(HostIds {
-            alias: Some(ModuleId::new(stem, hash)),
-            ..ids
-        })
+    /// The ids for a host compiler whose object is stamped afterwards. `anchor` is the unit's
+    /// [anchor](super::Fingerprint::anchor).
+    pub fn deferred_ids(&self, stem: &str, anchor: &[u8]) -> io::Result<HostIds> {
+        let alias = match self.has_anonymous_namespace()? {
+            false => None,
+            true if self.reads_names()? => Some(ModuleId::new(stem, blake3::hash(anchor))),
+            true => Some(HostIds::common_alias()),
+        };
+        let id = ModuleId::placeholder(stem);
+        Ok(HostIds { id, alias })
     }
 
     /// Writes the text for the host compiler, which gets the sources' real names.
@@ -98,18 +93,30 @@ impl HostText<'_> {
     /// library do not count, since those only hand the name on.
     fn reads_names(&self) -> io::Result<bool> {
         let (readers, assert) = (NAME_READERS.map(Finder::new), Finder::new("__assert_fail"));
-        let (mut in_standard_library, mut reads) = (false, false);
+        let (type_readers, typeid) = (TYPE_NAME_READERS.map(Finder::new), Finder::new("typeid"));
+        let [
+            mut in_standard_library,
+            mut reads,
+            mut has_typeid,
+            mut reads_types,
+        ] = [false; 4];
         self.lines(|line| {
-            if let Some(file) = Marker::of(line).and_then(|marker| marker.quoted_name()) {
-                in_standard_library =
-                    file.contains_str("/c++/") && !file.ends_with(b"/source_location");
+            if let Some(marker) = Marker::of(line) {
+                let is_library = |file: &[u8]| {
+                    file.contains_str("/c++/") && !file.ends_with(b"/source_location")
+                };
+                in_standard_library = marker.quoted_name().map_or(in_standard_library, is_library);
             } else if !in_standard_library && !reads {
                 let count = readers.iter().map(|reader| reader.find_iter(line).count());
                 reads = count.sum::<usize>() > assert.find_iter(line).count();
+                has_typeid |= typeid.find(line).is_some();
+                reads_types |= type_readers
+                    .iter()
+                    .any(|reader| reader.find(line).is_some());
             }
             Ok(())
         })?;
-        Ok(reads)
+        Ok(reads || has_typeid && reads_types)
     }
 }
 
@@ -131,30 +138,19 @@ mod tests {
     }
 
     #[test]
-    fn a_name_that_the_host_compiler_could_compute_with_gets_an_alias() {
-        for (code, has_alias) in [
-            ("const char *f() { return __PRETTY_FUNCTION__; }", false),
-            (
-                "namespace _GLOBAL__N_@ { __assert_fail(\"x\", __PRETTY_FUNCTION__); }",
-                false,
-            ),
-            (
-                "namespace _GLOBAL__N_@ { constexpr int h = hash(__PRETTY_FUNCTION__); }",
-                true,
-            ),
-            (
-                "namespace _GLOBAL__N_@ { char c = typeid(T).name()[20]; }",
-                true,
-            ),
+    fn a_name_that_the_host_compiler_could_compute_with_is_the_units_own() {
+        assert_eq!(
+            alias("const char *f() { return __PRETTY_FUNCTION__; }"),
+            None
+        );
+        for (code, is_own) in [
+            ("__assert_fail(\"x\", __PRETTY_FUNCTION__);", false),
+            ("auto text = category().name();", false),
+            ("constexpr int h = hash(__PRETTY_FUNCTION__);", true),
+            ("char c = typeid(T).name()[20];", true),
         ] {
-            assert_eq!(alias(code).is_some(), has_alias, "{code}");
+            let alias = alias(&format!("namespace _GLOBAL__N_@ {{ {code} }}")).unwrap();
+            assert_eq!(alias != HostIds::common_alias(), is_own, "{code}");
         }
-    }
-
-    #[test]
-    fn the_alias_follows_the_host_code_and_not_the_device_code() {
-        let code = "namespace _GLOBAL__N_@ { HOST; t.name(); }\n#if 0\nDEVICE;\n#endif";
-        assert_eq!(alias(code), alias(&code.replace("DEVICE", "")));
-        assert_ne!(alias(code), alias(&code.replace("HOST", "")));
     }
 }

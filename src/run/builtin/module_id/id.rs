@@ -47,6 +47,14 @@ impl ModuleId {
             .ok_or_else(|| Error::new(format!("{} holds no module id", path.display())))
     }
 
+    /// The id with the same digits for a source of another name.
+    pub fn with_stem(&self, stem: &str) -> Self {
+        Self {
+            stem: stem.to_owned(),
+            digits: self.digits.clone(),
+        }
+    }
+
     pub fn digits(&self) -> &str {
         &self.digits
     }
