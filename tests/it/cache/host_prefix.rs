@@ -11,27 +11,29 @@ pub fn long_header(more: &str) -> String {
 fn library() -> Sandbox {
     let sandbox = project();
     let code = "namespace { struct Local { virtual int get() { return 1; } }; }
-        template <class T> T twice(T value) { static T calls; return ++calls, 2 * value; }
+        template <class T> T twice(T value) { static int calls; return ++calls, 2 * value; }
         #pragma GCC diagnostic ignored \"-Wsign-compare\"";
     sandbox.write("lib.h", long_header(code));
     sandbox
 }
 
-/// Compiles `name.cu` with `code` after the library. Returns whether gcc built a prefix, and how often it compiled.
+/// Compiles `name.cu` with `code` after the library. Returns what `--explain` says of the prefix.
 fn compile(sandbox: &Sandbox, name: &str, code: &str, flags: &str) -> (String, Compiled) {
     sandbox.write(
         format!("{name}.cu"),
         format!("#include \"lib.h\"\n{code}\n"),
     );
     let line = format!("-O2 -Xcompiler -Wall {flags} -c {name}.cu -o out");
-    let explained = sandbox.cudrive(&line).arg("--explain").run().stderr;
+    let explained = sandbox.cudrive(&line).arg("--explain").ok().stderr;
     let notes = ["built now", "built before", "compiled again"];
     let notes = Vec::from_iter(notes.into_iter().filter(|note| explained.contains(note)));
     (notes.join(", "), checked(sandbox, &line))
 }
 
 fn host_code(number: u32) -> String {
-    format!("int f(int a, unsigned b) {{ return twice(a < b) + (new Local)->get() + {number}; }}")
+    format!(
+        "int f(int a, unsigned b) {{ return twice<int>(a < b) + (new Local)->get() + {number}; }}"
+    )
 }
 
 #[test]

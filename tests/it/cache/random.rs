@@ -8,6 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use super::host_prefix::long_header;
 use super::precompiled::{heavy, layers};
 use super::*;
 use crate::support::{matrix, tool};
@@ -17,6 +18,9 @@ const NAMES: &[&str] = &["a.h", "b.h", "sub/b.h", "opt.h", "up.h"];
 const FLAGS: &[&str] = &[
     "-Ione",
     "-Itwo",
+    "'-I@/two'",
+    "--base-dir=.",
+    "-Xcompiler -Wall",
     "-isystem two/sub",
     "-Icurrent/inc",
     "-DEXTRA",
@@ -49,6 +53,34 @@ const ENDINGS: &[&str] = &[
     "#define UP <../up.h>\nPLACE int more[] = {\n#include UP\n};",
 ];
 
+/// Bodies of the kernel. They differ in their number of lines.
+const KERNELS: &[&str] = &[
+    "*p = 1;",
+    "*p = 2;",
+    "\n*p = 1;\n",
+    "\n\nint unused;\n*p = project();\n",
+];
+
+/// Host code after the kernel. Some shows its line or its file, in the object or in a warning.
+const HOST_CODE: &[&str] = &[
+    "int host() { return 1; }",
+    "int host() { return project(); }",
+    "int host() { return __LINE__; }",
+    "int host() { return __builtin_LINE(); }",
+    "const char *host() { return __FILE__; }",
+    "int host(int a, unsigned b) { return a < b; }",
+];
+
+/// What the project's own header may hold. The source includes it in quotes, after the library.
+const PROJECT_HEADERS: &[&str] = &[
+    "#pragma once\nBOTH int project() { return 1; }",
+    "#if !defined(OWN)\n#pragma once\n#endif\nBOTH int project() { return 2; }",
+    "#warning old\nBOTH int project() { return 3; }",
+    "BOTH int project() { int unused; return sizeof(__FILE__); }",
+    "template <class T> BOTH T inner(T x) { return x + __COUNTER__; }\nBOTH int project() { return inner(4); }",
+    "namespace { struct Local { int x = 5; }; }\nBOTH int project() { return Local().x; }",
+];
+
 /// Lines of shell that change the way to a header, or what only some compilers see of it.
 const REARRANGEMENTS: &[&str] = &[
     "ln -sfn 1 current",
@@ -70,6 +102,7 @@ const REARRANGEMENTS: &[&str] = &[
 /// Each header adds a number to a list, so the output shows which were read, and in what order.
 const SOURCE: &str = r#"#include <assert.h>
 #include <lib.h>
+#include "project.h"
 #define NAME(x) <sub/x.h>
 PLACE int list[] = { LIB,
 #include "a.h"
@@ -102,6 +135,11 @@ enum Change {
     Library(&'static str),
     Ending(&'static str),
     Rearrange(&'static str),
+    Kernel(&'static str),
+    Host(&'static str),
+    ProjectHeader(&'static str),
+    /// Work goes on in a copy of the checkout, whose files have new times.
+    MoveCheckout,
 }
 
 fn change() -> impl Strategy<Value = Change> {
@@ -114,42 +152,84 @@ fn change() -> impl Strategy<Value = Change> {
         2 => select(LIBRARIES).prop_map(Change::Library),
         3 => select(ENDINGS).prop_map(Change::Ending),
         4 => select(REARRANGEMENTS).prop_map(Change::Rearrange),
+        4 => select(KERNELS).prop_map(Change::Kernel),
+        3 => select(HOST_CODE).prop_map(Change::Host),
+        3 => select(PROJECT_HEADERS).prop_map(Change::ProjectHeader),
+        3 => Just(Change::MoveCheckout),
     ]
 }
 
 struct Project {
     sandbox: Sandbox,
+    /// The directory of the checkout that is worked in.
+    checkout: String,
     flags: Vec<&'static str>,
+    kernel: &'static str,
+    host: &'static str,
+    ending: &'static str,
 }
 
 impl Project {
-    fn new() -> Self {
+    fn new(flags: &[&'static str]) -> Self {
         let mut sandbox = project();
         sandbox.set("CUDRIVE_CLANG", tool("clang++-22"));
+        let project = Self {
+            sandbox,
+            checkout: "checkout".into(),
+            flags: [&["-Ione", "-Itwo", "-Icurrent/inc"], flags].concat(),
+            kernel: KERNELS[0],
+            host: HOST_CODE[0],
+            ending: ENDINGS[0],
+        };
         for name in ["last/a.h", "last/b.h", "last/sub/b.h", "1/up.h", "2/up.h"] {
-            sandbox.write(name, "9,\n");
+            project.write(name, "9,\n");
         }
         for version in ["1", "2"] {
-            sandbox.write(format!("{version}/system/lib.h"), heavy(LIBRARIES[1]));
-            sandbox.write(
+            project.write(format!("{version}/system/lib.h"), library(LIBRARIES[1]));
+            project.write(
                 format!("{version}/system/inner.h"),
                 format!("#define INNER 1{version}\n"),
             );
         }
-        sandbox.write("last/forced.h", "");
-        sandbox.write("twin-1.h", "#pragma once\nPLACE int once = 1;\n");
-        sandbox.write("s.cu", SOURCE);
-        shell(
-            &sandbox,
-            "mkdir one two; ln -s 1 current; ln twin-1.h twin-2.h",
-        );
-        let flags = vec!["-Ione", "-Itwo", "-Icurrent/inc"];
-        Self { sandbox, flags }
+        project.write("last/forced.h", "");
+        project.write("twin-1.h", "#pragma once\nPLACE int once = 1;\n");
+        project.write_project_header(PROJECT_HEADERS[0]);
+        project.write_source();
+        project.shell("mkdir one two; ln -s 1 current; ln twin-1.h twin-2.h");
+        project
+    }
+
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.sandbox.path(&self.checkout).join(name)
+    }
+
+    fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        self.sandbox.write(self.path(name), content);
+    }
+
+    fn shell(&self, script: &str) {
+        shell(&self.sandbox, &format!("cd {}; {script}", self.checkout));
+    }
+
+    fn write_project_header(&self, text: &str) {
+        let both = "#ifdef __CUDACC__\n#define BOTH inline __host__ __device__\n#else\n#define BOTH inline\n#endif";
+        self.write("project.h", format!("{both}\n{text}\n"));
+    }
+
+    fn write_source(&self) {
+        let Self {
+            kernel,
+            host,
+            ending,
+            ..
+        } = self;
+        let kernel =
+            format!("#ifdef __CUDACC__\n__global__\n#endif\nvoid kernel(int *p) {{ {kernel} }}");
+        self.write("s.cu", format!("{SOURCE}{kernel}\n{host}\n{ending}\n"));
     }
 
     fn apply(&mut self, change: &Change) {
-        let sandbox = &self.sandbox;
-        let remove = |file: &Path| drop(std::fs::remove_file(sandbox.path(file)));
+        let remove = |file: &Path| drop(std::fs::remove_file(self.path(file)));
         match change {
             Change::Write {
                 file,
@@ -159,28 +239,43 @@ impl Project {
                 let include = "#if __INCLUDE_LEVEL__ < 2\n#include \"b.h\"\n#endif\n";
                 let include = if *includes_b { include } else { "" };
                 remove(file);
-                sandbox.write(file, format!("{number}, sizeof(__FILE__),\n{include}"));
+                self.write(file, format!("{number}, sizeof(__FILE__),\n{include}"));
             }
-            Change::Move { from, to } => {
-                drop(std::fs::rename(sandbox.path(from), sandbox.path(to)))
-            }
+            Change::Move { from, to } => drop(std::fs::rename(self.path(from), self.path(to))),
             Change::Remove(file) => remove(file),
             Change::Toggle(flag) if self.flags.contains(flag) => self.flags.retain(|it| it != flag),
             Change::Toggle(flag) => self.flags.push(flag),
-            Change::Library(text) => drop(sandbox.write("current/system/lib.h", heavy(text))),
-            Change::Ending(text) => drop(sandbox.write("s.cu", format!("{SOURCE}{text}\n"))),
-            Change::Rearrange(script) => shell(sandbox, script),
+            Change::Library(text) => self.write("current/system/lib.h", library(text)),
+            Change::ProjectHeader(text) => self.write_project_header(text),
+            Change::Rearrange(script) => self.shell(script),
+            Change::Ending(text) => self.ending = text,
+            Change::Kernel(text) => self.kernel = text,
+            Change::Host(text) => self.host = text,
+            Change::MoveCheckout => {
+                self.shell(&format!("cp -R . ../{}-2", self.checkout));
+                self.checkout += "-2";
+            }
+        }
+        if matches!(
+            change,
+            Change::Ending(_) | Change::Kernel(_) | Change::Host(_)
+        ) {
+            self.write_source();
         }
     }
 
     fn compile(&self, command: &str) -> Compiled {
-        let (flags, system) = (self.flags.join(" "), self.sandbox.path("current/system"));
-        let system = system.display();
-        checked(
-            &self.sandbox,
-            &format!("{command} s.cu -o out {flags} -isystem '{system}' -isystem last"),
-        )
+        let flags = self.flags.join(" ");
+        let line =
+            format!("{command} '@/s.cu' -o out {flags} -isystem '@/current/system' -isystem last");
+        let top = self.sandbox.path(&self.checkout).display().to_string();
+        checked_in(&self.sandbox, &self.checkout, &line.replace('@', &top))
     }
+}
+
+/// A library that both clang and gcc precompile.
+fn library(text: &str) -> String {
+    long_header(&heavy(text))
 }
 
 /// Compares the cached with the uncached compile after each of `length` edits. `command` has no
@@ -195,8 +290,8 @@ fn never_stale(command: &str, sequences: u32, length: usize) -> usize {
         ..Config::default()
     };
     let [edits, successes, hits, precompiled] = [0; 4].map(Cell::new);
-    let sequence = |changes: Vec<Change>| {
-        let mut project = Project::new();
+    let sequence = |(has_base, changes): (bool, Vec<Change>)| {
+        let mut project = Project::new(if has_base { &["--base-dir=."] } else { &[] });
         assert_eq!(project.compile(command).effect.status, 0);
         for change in &changes {
             project.apply(change);
@@ -208,7 +303,7 @@ fn never_stale(command: &str, sequences: u32, length: usize) -> usize {
         precompiled.update(|most| most.max(layers(&project.sandbox).len()));
         Ok(())
     };
-    let changes = prop::collection::vec(change(), length);
+    let changes = (any::<bool>(), prop::collection::vec(change(), length));
     TestRunner::new(config).run(&changes, sequence).unwrap();
     let [edits, successes, hits] = [edits, successes, hits].map(Cell::into_inner);
     println!("`{command}`: {edits} edits, {successes} compiled, {hits} were full hits");
