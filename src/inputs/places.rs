@@ -179,7 +179,11 @@ pub fn continues_name(byte: u8) -> bool {
 /// `text`, with `new` wherever a path in it begins with the directory `old`.
 pub fn replace_dir(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
     let (mut replaced, mut copied) = (Vec::with_capacity(text.len()), 0);
-    for at in text.find_iter(old).filter(|_| !old.is_empty()) {
+    // Most texts are short, and setting up a search for `old` would take longer than reading them.
+    for at in 0..text.len() {
+        if at < copied || old.first() != text.get(at) || !text[at..].starts_with(old) {
+            continue;
+        }
         let (before, after) = (&text[..at], &text[at + old.len()..]);
         let follows_flag = before.ends_with(b"-I") || before.ends_with(b"-L");
         let is_inside = (before.last()).is_some_and(|&byte| continues_name(byte) || byte == b'/');
