@@ -1,36 +1,28 @@
 //! The memory budget that all of a user's running cudrives share.
 //!
-//! A step takes its place in line with a ticket:
-//! an empty file whose name has the time, its process and the
-//! memory that it expects to use. It runs when it fits beside those before it, so small steps cannot
-//! starve a large one. The file counts only while it is locked, and the kernel drops the lock when
-//! the process dies: a killed cudrive holds nothing back.
+//! A step takes its place in line with a ticket for the memory that it expects to use. It runs when it
+//! fits beside those before it, so small steps cannot starve a large one.
 
-use std::fs::{File, TryLockError};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
-use tempfile::NamedTempFile;
+use super::tickets::{Line, OwnTicket, Ticket};
 
-use super::cleanup::Pending;
-
-const PREFIX: &str = "memory-";
 const POLL: Duration = Duration::from_millis(20);
 /// A claim that no other fits beside.
 pub const EVERYTHING: u64 = u64::MAX;
 
 /// The memory that all of one user's running tools may take together.
 pub struct Budget {
-    dir: PathBuf,
+    line: Line,
     limit: OnceLock<u64>,
 }
 
 /// One step's share of the budget, which is held while its tool runs.
 pub struct Claim {
-    _file: NamedTempFile,
-    _pending: Pending,
+    _ticket: OwnTicket,
     /// Other steps were running when this one began.
     pub had_company: bool,
 }
@@ -38,7 +30,7 @@ pub struct Claim {
 impl Budget {
     pub fn new(dir: &Path, limit: Option<u64>) -> Self {
         Self {
-            dir: dir.to_owned(),
+            line: Line::new(dir, "memory-"),
             limit: limit.map(OnceLock::from).unwrap_or_default(),
         }
     }
@@ -58,101 +50,29 @@ impl Budget {
 
     /// Waits until `bytes` fit, or no step is ahead, or `give_up` says so.
     pub fn claim(&self, bytes: u64, give_up: impl Fn() -> bool) -> io::Result<Claim> {
-        let (number, mut claim) = self.join_line(bytes)?;
+        let own = self.line.turn()?.join(bytes)?;
         loop {
-            let mut ahead = self
-                .line()?
-                .filter(|ticket| ticket.number < number && ticket.is_active())
+            let mut ahead = (self.line.tickets()?)
+                .filter(|ticket| ticket.number < own.number && ticket.is_active())
                 .peekable();
-            claim.had_company = ahead.peek().is_some();
+            let had_company = ahead.peek().is_some();
             let add = |total: u64, ticket: Ticket| {
-                Some(total.saturating_add(ticket.bytes)).filter(|&total| total <= self.limit())
+                Some(total.saturating_add(ticket.amount)).filter(|&total| total <= self.limit())
             };
             if ahead.try_fold(bytes, add).is_some() || give_up() {
-                return Ok(claim);
+                drop(ahead);
+                return Ok(Claim {
+                    _ticket: own,
+                    had_company,
+                });
             }
             std::thread::sleep(POLL);
         }
     }
 
-    fn join_line(&self, bytes: u64) -> io::Result<(u128, Claim)> {
-        // Whoever takes a later ticket must see this one. The wait is bounded, since the lock's
-        // holder may have been suspended.
-        let dir_lock = File::open(&self.dir)?;
-        for _ in 0..1000 {
-            match dir_lock.try_lock() {
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
-                _ => break,
-            }
-        }
-        let number = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let prefix = format!("{PREFIX}{number}-{}-{bytes}-", std::process::id());
-        let (file, pending) = Pending::make(|| {
-            tempfile::Builder::new()
-                .prefix(&prefix)
-                .tempfile_in(&self.dir)
-        })?;
-        file.as_file().lock()?;
-        Ok((
-            number,
-            Claim {
-                _file: file,
-                _pending: pending,
-                had_company: false,
-            },
-        ))
-    }
-
     /// Whether any step runs or waits beside the caller's own.
     pub fn is_shared_now(&self) -> bool {
-        self.line()
-            .is_ok_and(|line| line.filter(Ticket::is_active).count() > 1)
-    }
-
-    fn line(&self) -> io::Result<impl Iterator<Item = Ticket>> {
-        Ok(self
-            .dir
-            .read_dir()?
-            .flatten()
-            .filter_map(|entry| Ticket::of(entry.path())))
-    }
-}
-
-/// A step's place in the line for memory.
-struct Ticket {
-    file: PathBuf,
-    number: u128,
-    process: u32,
-    bytes: u64,
-}
-
-impl Ticket {
-    fn of(file: PathBuf) -> Option<Self> {
-        let mut fields = file.file_name()?.to_str()?.strip_prefix(PREFIX)?.split('-');
-        Some(Self {
-            number: fields.next()?.parse().ok()?,
-            process: fields.next()?.parse().ok()?,
-            bytes: fields.next()?.parse().ok()?,
-            file,
-        })
-    }
-
-    /// Whether the ticket's process is running. A dead one's ticket is removed.
-    /// A suspended one's is passed over, or Ctrl-Z in one
-    /// terminal would stop the builds in all others.
-    fn is_active(&self) -> bool {
-        let Ok(file) = File::open(&self.file) else {
-            return false;
-        };
-        if file.try_lock_shared().is_ok() {
-            let _ = std::fs::remove_file(&self.file);
-            return false;
-        }
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/stat", self.process)).unwrap_or_default();
-        !status
-            .rsplit_once(") ")
-            .is_some_and(|(_, state)| state.starts_with('T'))
+        (self.line.tickets()).is_ok_and(|line| line.filter(Ticket::is_active).count() > 1)
     }
 }
 

@@ -29,6 +29,11 @@ const VARIABLES: &[(&str, &str)] = &[
         "CUDRIVE_CACHE_SIZE",
         "The limit of the store, such as 20G. Default: 10G.",
     ),
+    ("CUDRIVE_BASE_DIR", "As --base-dir."),
+    (
+        "CUDRIVE_JOBS",
+        "The most tools that this user's compiles run at once, all together. Each compile may always run one. Default: the cores, or what a jobserver allows.",
+    ),
     (
         "CUDRIVE_MEMORY",
         "The memory that all running cudrives share, such as 12G. Default: from the cgroup limit or the machine.",

@@ -1,10 +1,14 @@
 //! A compile in hostile surroundings: signals, full disks, odd names, too little memory.
 
 mod bad_input;
+mod jobs;
 mod limits;
 mod names;
 mod signals;
 mod surroundings;
+mod wrappers;
+
+use std::time::{Duration, Instant};
 
 use crate::support::{CUDRIVE, Cmd, Sandbox, Toolkit};
 
@@ -30,4 +34,15 @@ fn shell<'a>(sandbox: &'a Sandbox, script: &str) -> Cmd<'a> {
         .command("bash", "-o pipefail -c")
         .args([script, CUDRIVE])
 }
-mod wrappers;
+
+#[track_caller]
+fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(
+            start.elapsed() < Duration::from_secs(90),
+            "waited in vain until {what}"
+        );
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}

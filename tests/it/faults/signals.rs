@@ -1,10 +1,9 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::sandbox;
+use super::{eventually, sandbox};
 use crate::support::{CUDRIVE, Sandbox, tool};
 
 /// A host compiler whose compile never ends. As with gcc and cc1plus, the work is done by its child.
@@ -59,18 +58,6 @@ impl Stuck {
 /// A zombie counts as ended: in a container there may be nothing that reaps orphans.
 fn is_alive(pid: &str) -> bool {
     std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
-}
-
-#[track_caller]
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(
-            start.elapsed() < Duration::from_secs(90),
-            "waited in vain until {what}"
-        );
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 #[test]
