@@ -3,33 +3,19 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::measure::{Measurement, measure, median};
-use crate::results::{table, time};
+use crate::contender::Contender;
+use crate::measure::{measure, median};
+use crate::results::table;
+use crate::row::{self, Build, Quantity};
 use crate::support::{CUDRIVE, Cmd};
 
 /// The ratio above which a row counts as worse.
 const TOLERANCE: f64 = 1.05;
 /// The fewest rounds that can bound a median with 95% confidence.
-const ENOUGH_ROUNDS: usize = 6;
+pub const ENOUGH_ROUNDS: usize = 6;
 
 /// One value for the old program and one for the new, in that order.
 pub type Pair<T> = [T; 2];
-
-/// How many rounds a run takes.
-#[derive(Clone, Copy)]
-pub enum Effort {
-    Once,
-    /// This many times the usual number.
-    Times(usize),
-}
-
-/// What a row's numbers are. Less is better for each.
-#[derive(Clone, Copy)]
-pub enum Quantity {
-    Seconds,
-    Bytes,
-    Factor,
-}
 
 struct Row {
     work: String,
@@ -40,15 +26,13 @@ struct Row {
 /// The rows of a run with `--against`. It displays as a Markdown table.
 pub struct Comparison {
     programs: Pair<PathBuf>,
-    effort: Effort,
     rows: Vec<Row>,
 }
 
 impl Comparison {
-    pub fn new(old: PathBuf, effort: Effort) -> Self {
+    pub fn new(old: PathBuf) -> Self {
         Self {
             programs: [old, CUDRIVE.into()],
-            effort,
             rows: Vec::new(),
         }
     }
@@ -58,11 +42,18 @@ impl Comparison {
         self.programs.each_ref().map(|program| set_up(program))
     }
 
-    /// The number of rounds that this run takes in place of `usual`.
-    pub fn rounds(&self, usual: usize) -> usize {
-        match self.effort {
-            Effort::Once => 1,
-            Effort::Times(times) => usual * times,
+    /// Adds a row for each front end that both programs raced with.
+    pub fn add_raced(&mut self, row: &row::Row) {
+        for contender in Contender::CUDRIVE {
+            let [old, new] = [Build::Old, Build::This]
+                .map(|build| row.samples.get(&(contender, build)).into_iter().flatten());
+            for (&old, &new) in old.zip(new) {
+                self.add(
+                    &format!("{}: {contender}", row.work),
+                    row.quantity,
+                    [old, new],
+                );
+            }
         }
     }
 
@@ -73,19 +64,13 @@ impl Comparison {
     }
 
     /// Times one round of `work`. The side that goes first changes with each round and each row.
-    pub fn time<T>(
-        &mut self,
-        work: &str,
-        sides: &Pair<T>,
-        command: impl Fn(&T) -> Cmd<'_>,
-    ) -> Pair<Measurement> {
+    fn time<T>(&mut self, work: &str, sides: &Pair<T>, command: impl Fn(&T) -> Cmd<'_>) {
         let index = self.row(work, Quantity::Seconds);
         let rounds = &mut self.rows[index].rounds;
         let first = (index + rounds.len()) % 2;
         let mut measured = [first, 1 - first].map(|side| measure(command(&sides[side])));
         measured.swap(0, first);
         rounds.push(measured.each_ref().map(|side| side.seconds));
-        measured
     }
 
     /// Times a command that changes nothing, after one unmeasured round.
@@ -122,11 +107,7 @@ impl Row {
     fn cells(&self) -> Vec<String> {
         let side = |side: usize| {
             let value = median(&Vec::from_iter(self.rounds.iter().map(|round| round[side])));
-            match self.quantity {
-                Quantity::Seconds => time(value),
-                Quantity::Bytes => format!("{:.1} MB", value / 1e6),
-                Quantity::Factor => format!("{value:.3}"),
-            }
+            self.quantity.show(value)
         };
         let mut ratios = Vec::from_iter(self.rounds.iter().map(|[old, new]| new / old));
         ratios.sort_by(f64::total_cmp);

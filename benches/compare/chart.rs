@@ -1,10 +1,11 @@
 //! The table of times as a dot chart: speed against nvcc, on a logarithmic axis.
 
 use crate::contender::Contender::{self, *};
-use crate::results::{Row, factor};
+use crate::results::factor;
+use crate::row::Row;
 
-const WIDTH: f64 = 900.0;
-const LEFT: f64 = 300.0;
+const WIDTH: f64 = 980.0;
+const LEFT: f64 = 360.0;
 const TOP: f64 = 72.0;
 const ROW_HEIGHT: f64 = 28.0;
 const AXIS: std::ops::Range<f64> = 0.4..20_000.0;
@@ -34,7 +35,7 @@ fn line(from: (f64, f64), to: (f64, f64), colour: &str) -> String {
 }
 
 fn dot(x: f64, y: f64, (contender, colour): (Contender, &str)) -> String {
-    let (radius, fill) = if Contender::CUDRIVE.contains(&contender) {
+    let (radius, fill) = if contender.is_cudrive() {
         (5, colour)
     } else {
         (4, "none")
@@ -103,7 +104,7 @@ fn plot(row: &Row, y: f64) -> Vec<String> {
         .fold(0.0, f64::max);
     let ours = speeds
         .iter()
-        .filter(|(_, (contender, _))| Contender::CUDRIVE.contains(contender));
+        .filter(|(_, (contender, _))| contender.is_cudrive());
     if let Some((speed, (_, colour))) = ours.max_by(|a, b| a.0.total_cmp(&b.0)) {
         marks.push(text(
             rightmost + 10.0,
@@ -115,7 +116,7 @@ fn plot(row: &Row, y: f64) -> Vec<String> {
     marks
 }
 
-pub fn svg(rows: &[Row]) -> String {
+pub fn svg(rows: &[&Row]) -> String {
     let y = |index: usize| TOP + ROW_HEIGHT * index as f64;
     let height = y(rows.len());
     let mut parts = vec![

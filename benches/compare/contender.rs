@@ -26,9 +26,15 @@ impl Contender {
         CudriveClang,
     ];
     pub const CUDRIVE: [Self; 2] = [CudriveNvidia, CudriveClang];
-    pub const CACHING: [Self; 4] = [Ccache, Sccache, CudriveNvidia, CudriveClang];
-    /// These do the same work whatever was edited.
-    pub const CACHELESS: [Self; 3] = [Nvcc, NvccThreads, Clang];
+
+    pub fn is_cudrive(self) -> bool {
+        Self::CUDRIVE.contains(&self)
+    }
+
+    /// Those without a cache do the same work whatever was edited.
+    pub fn has_cache(self) -> bool {
+        !matches!(self, Nvcc | NvccThreads | Clang)
+    }
 }
 
 impl fmt::Display for Contender {

@@ -1,11 +1,12 @@
 //! A sandbox in which every contender can compile, on one toolkit.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use crate::contender::Contender::{self, *};
-use crate::support::{CUDRIVE, Cmd, Sandbox, Toolkit, tool};
+use crate::support::{Cmd, Sandbox, Toolkit, tool};
 
 /// The newest toolkit that every contender supports.
 const TOOLKIT: Toolkit = Toolkit::Wheels13_0;
@@ -18,17 +19,24 @@ pub struct Lab {
 }
 
 impl Lab {
-    /// A lab for this build of cudrive and all the other contenders.
-    pub fn new() -> Self {
-        let mut lab = Self::alone(CUDRIVE.as_ref());
-        let sandbox = &mut lab.sandbox;
+    /// A lab for `cudrive`, with what `contender` needs besides.
+    pub fn for_contender(contender: Contender, cudrive: &Path) -> Self {
+        let mut lab = Self::alone(cudrive);
+        match contender {
+            Sccache => lab.start_sccache(),
+            // Plain clang includes this header of cuRAND, which is not installed.
+            Clang => _ = lab.sandbox.write("stand-ins/curand_mtgp32_kernel.h", ""),
+            _ => {}
+        }
+        lab
+    }
+
+    fn start_sccache(&mut self) {
+        let sandbox = &mut self.sandbox;
         let private = sandbox.root().join("run");
         sandbox
             .set("SCCACHE_SERVER_UDS", private.join("sccache"))
             .set("SCCACHE_IDLE_TIMEOUT", "0");
-        // Plain clang includes this header of cuRAND, which is not installed.
-        sandbox.write("stand-ins/curand_mtgp32_kernel.h", "");
-
         let server = sandbox
             .command(tool("sccache"), "")
             .env("SCCACHE_START_SERVER", "1");
@@ -37,14 +45,15 @@ impl Lab {
         while !private.join("sccache").exists() {
             std::thread::sleep(Duration::from_millis(10));
         }
-        lab.sccache_server = Some(sccache_server);
-        lab
+        self.sccache_server = Some(sccache_server);
     }
 
     /// A lab for the program `cudrive` alone, with cache and data directories of its own.
     pub fn alone(cudrive: &Path) -> Self {
+        let mut sandbox = Sandbox::on(TOOLKIT);
+        sandbox.set("CUDRIVE_CLANG", CLANG);
         let lab = Self {
-            sandbox: Sandbox::on(TOOLKIT),
+            sandbox,
             cudrive: cudrive.into(),
             sccache_server: None,
         };
@@ -76,12 +85,36 @@ impl Lab {
 
     /// An optimised compile for these compute capabilities; the caller adds the files.
     pub fn compile(&self, contender: Contender, targets: &[u32]) -> Cmd<'_> {
-        let words = self.words(contender, targets);
+        self.command(&self.words(contender, targets))
+    }
+
+    /// A program and its arguments.
+    pub fn command(&self, words: &[OsString]) -> Cmd<'_> {
         self.sandbox.command(&words[0], "").args(&words[1..])
     }
 
+    /// The tree whose `bin/nvcc` a build system calls: the toolkit, or cudrive's view of it.
+    pub fn cuda_home(&self, contender: Contender) -> PathBuf {
+        let front_end = match contender {
+            CudriveNvidia => "nvidia",
+            CudriveClang => "clang",
+            _ => return TOOLKIT.lib_dir().parent().unwrap().into(),
+        };
+        let line = format!("env --frontend={front_end} -- printenv CUDA_HOME");
+        self.cudrive(&line).ok().stdout.trim_end().into()
+    }
+
+    /// Makes CMake, and the build that it writes, use the contender. The wheels' nvcc must be told where its libraries are.
+    pub fn adopting<'a>(&self, contender: Contender, command: Cmd<'a>) -> Cmd<'a> {
+        let command = command.env("CUDACXX", self.cuda_home(contender).join("bin/nvcc"));
+        match contender.is_cudrive() {
+            true => command,
+            false => command.env("LIBRARY_PATH", TOOLKIT.lib_dir()),
+        }
+    }
+
     /// Every contender embeds a cubin and PTX for each target.
-    pub fn words(&self, contender: Contender, targets: &[u32]) -> Vec<String> {
+    pub fn words(&self, contender: Contender, targets: &[u32]) -> Vec<OsString> {
         let path = |path: PathBuf| path.display().to_string();
         let nvcc = path(TOOLKIT.program("nvcc"));
         let home = path(TOOLKIT.lib_dir().with_file_name(""));
@@ -99,18 +132,14 @@ impl Lab {
                 "-Wno-unknown-cuda-version".into(),
             ],
             CudriveNvidia => vec![path(self.cudrive.clone()), "--frontend=nvidia".into()],
-            CudriveClang => vec![
-                path(self.cudrive.clone()),
-                "--frontend=clang".into(),
-                format!("--clang={CLANG}"),
-            ],
+            CudriveClang => vec![path(self.cudrive.clone()), "--frontend=clang".into()],
         };
         words.extend(targets.iter().map(|sm| match contender {
             Clang => format!("--cuda-gpu-arch=sm_{sm}"),
             _ => format!("-gencode=arch=compute_{sm},code=[sm_{sm},compute_{sm}]"),
         }));
         words.extend(["-O3", "-c"].map(String::from));
-        words
+        words.into_iter().map(OsString::from).collect()
     }
 }
 

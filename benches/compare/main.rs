@@ -7,10 +7,14 @@ mod against;
 mod cases;
 mod chart;
 mod contender;
+mod effort;
 mod lab;
 mod measure;
 mod options;
+mod race;
 mod results;
+mod row;
+mod setup;
 #[path = "../../tests/it/support/mod.rs"]
 pub mod support;
 mod unit;
@@ -22,10 +26,12 @@ use std::time::Instant;
 
 use clap::Parser;
 
-use against::{Comparison, Effort};
+use against::Comparison;
 use cases::{CASES, Case};
+use effort::Effort;
 use lab::Lab;
 use options::Options;
+use race::Race;
 use results::Results;
 
 fn main() -> ExitCode {
@@ -42,56 +48,65 @@ fn run(options: Options) -> io::Result<()> {
     let filters = &options.filters;
     let selects =
         |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
-    let cases: Vec<_> = CASES.iter().filter(|case| selects(case.name)).collect();
+    let cases: Vec<_> = CASES.iter().filter(|(name, _)| selects(name)).collect();
     if cases.is_empty() {
-        let names: Vec<_> = CASES.iter().map(|case| case.name).collect();
+        let names: Vec<_> = CASES.iter().map(|(name, _)| *name).collect();
         return Err(io::Error::other(format!(
             "no such case; there are: {}",
             names.join(", ")
         )));
     }
     duct::cmd!(support::repository("scripts/setup")).run()?;
+    let effort = match options.once {
+        true => Effort::Once,
+        false => Effort::Times(options.times.unwrap_or(1)),
+    };
     match &options.against {
-        Some(old) => against_another_cudrive(old, &cases, &options),
-        None => against_other_tools(&cases, &options),
+        Some(old) => against_another_cudrive(old, &cases, effort),
+        None => against_other_tools(&cases, effort),
     }
 }
 
-fn against_other_tools(cases: &[&Case], options: &Options) -> io::Result<()> {
+/// A case with its name.
+type NamedCase = (&'static str, Case);
+
+fn against_other_tools(cases: &[&NamedCase], effort: Effort) -> io::Result<()> {
+    Lab::alone(support::CUDRIVE.as_ref()).warm_up();
     let mut results = Results::default();
-    for_each(cases, |case| {
-        (case.run)(if options.once { 1 } else { case.rounds }, &mut results)
+    for_each(cases, |case| match case {
+        Case::Raced(run) => results.rows.extend(run(&Race { old: None, effort })),
+        Case::Figures((rounds, run), _) => run(effort.rounds(*rounds), &mut results),
     })?;
-    if options.filters.is_empty() && !options.once {
+    if cases.len() == CASES.len() && effort != Effort::Once {
         fs_err::write(
             support::repository("docs/performance.svg"),
-            chart::svg(&results.rows),
+            chart::svg(&results.times()),
         )?;
     }
     write!(io::stdout(), "{results}")
 }
 
-fn against_another_cudrive(old: &Path, cases: &[&Case], options: &Options) -> io::Result<()> {
+fn against_another_cudrive(old: &Path, cases: &[&NamedCase], effort: Effort) -> io::Result<()> {
     let old = fs_err::canonicalize(old)?;
     duct::cmd!(&old, "--cudrive-version").read()?;
     Lab::alone(&old).warm_up();
-    let effort = if options.once {
-        Effort::Once
-    } else {
-        Effort::Times(options.times.unwrap_or(1))
+    let mut comparison = Comparison::new(old.clone());
+    let race = Race {
+        old: Some(&old),
+        effort,
     };
-    let mut comparison = Comparison::new(old, effort);
-    for_each(cases, |case| {
-        (case.compare)(comparison.rounds(case.paired_rounds), &mut comparison)
+    for_each(cases, |case| match case {
+        Case::Raced(run) => run(&race).iter().for_each(|row| comparison.add_raced(row)),
+        Case::Figures(_, (rounds, compare)) => compare(effort.rounds(*rounds), &mut comparison),
     })?;
     write!(io::stdout(), "{comparison}")
 }
 
 /// Runs the cases, and says how long each took.
-fn for_each(cases: &[&Case], mut run: impl FnMut(&Case)) -> io::Result<()> {
-    cases.iter().try_for_each(|case| {
+fn for_each(cases: &[&NamedCase], mut run: impl FnMut(&Case)) -> io::Result<()> {
+    cases.iter().try_for_each(|(name, case)| {
         let start = Instant::now();
         run(case);
-        writeln!(io::stderr(), "{}: {:.0?}", case.name, start.elapsed())
+        writeln!(io::stderr(), "{name}: {:.0?}", start.elapsed())
     })
 }

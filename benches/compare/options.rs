@@ -22,7 +22,6 @@ pub struct Options {
     #[arg(
         long,
         value_name = "N",
-        requires = "against",
         conflicts_with = "once",
         value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000),
     )]

@@ -1,39 +1,9 @@
 //! What a run found, printed as Markdown.
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::time::Duration;
 
 use crate::contender::Contender;
-use crate::measure::median;
-
-/// The seconds that each contender took for one kind of work, a sample per round.
-pub struct Row {
-    pub work: String,
-    pub samples: BTreeMap<Contender, Vec<f64>>,
-}
-
-impl Row {
-    pub fn new(work: impl Into<String>) -> Self {
-        Self {
-            work: work.into(),
-            samples: BTreeMap::new(),
-        }
-    }
-
-    pub fn add(&mut self, contender: Contender, seconds: f64) {
-        self.samples.entry(contender).or_default().push(seconds);
-    }
-
-    pub fn seconds(&self, contender: Contender) -> Option<f64> {
-        self.samples.get(&contender).map(|samples| median(samples))
-    }
-
-    /// How many times faster `contender` is than `other`, if both took part.
-    pub fn speed(&self, contender: Contender, other: Contender) -> Option<f64> {
-        Some(self.seconds(other)? / self.seconds(contender)?)
-    }
-}
+use crate::row::{Goal, Quantity, Row};
 
 #[derive(Default)]
 pub struct Results {
@@ -42,6 +12,13 @@ pub struct Results {
 }
 
 impl Results {
+    /// The rows that are times.
+    pub fn times(&self) -> Vec<&Row> {
+        let rows = self.rows.iter();
+        rows.filter(|row| row.quantity == Quantity::Seconds)
+            .collect()
+    }
+
     /// Adds a figure that the table of times does not show.
     pub fn figure(&mut self, what: impl Into<String>, value: String) {
         self.figures.push((what.into(), value));
@@ -61,25 +38,84 @@ impl Results {
     }
 }
 
-pub fn time(seconds: f64) -> String {
-    format!("{:.2?}", Duration::from_secs_f64(seconds))
+fn time(seconds: f64) -> String {
+    Quantity::Seconds.show(seconds)
 }
 
 pub fn factor(speed: f64) -> String {
-    let decimals = if speed < 10.0 { 2 } else { 0 };
+    let decimals = match speed {
+        ..10.0 => 2,
+        ..100.0 => 1,
+        _ => 0,
+    };
     format!("{speed:.decimals$}x")
 }
 
 fn cell(row: &Row, contender: Contender) -> String {
-    match (
-        row.seconds(contender),
-        row.speed(contender, Contender::Nvcc),
-    ) {
+    match (row.median(contender), row.speed(contender, Contender::Nvcc)) {
         (Some(seconds), Some(speed)) if contender != Contender::Nvcc => {
             format!("{} ({})", time(seconds), factor(speed))
         }
         (seconds, _) => seconds.map(time).unwrap_or_default(),
     }
+}
+
+/// A figure's spread as text. One round has none.
+fn range((low, high): (f64, f64), show: impl Fn(f64) -> String) -> String {
+    match low < high {
+        true => format!("{} to {}", show(low), show(high)),
+        false => String::new(),
+    }
+}
+
+/// A row of the table of goals. A speed's spread runs from the worst pairing of the two spreads to the best.
+fn beside_goal(row: &Row, contender: Contender, goal: Goal) -> Option<Vec<String>> {
+    let (low, high) = row.spread(contender)?;
+    let rounds = row.rounds(contender).len();
+    let (figure, spread, rounds, target, is_met) = match goal {
+        Goal::Faster(least, peer) => {
+            let (speed, (peer_low, peer_high)) = (row.speed(contender, peer)?, row.spread(peer)?);
+            (
+                factor(speed),
+                range((peer_low / high, peer_high / low), factor),
+                format!("{rounds} and {}", row.rounds(peer).len()),
+                format!("{least}x {peer}"),
+                speed >= least,
+            )
+        }
+        Goal::AtMost(most) => {
+            let (value, show) = (row.median(contender)?, |value| row.quantity.show(value));
+            (
+                show(value),
+                range((low, high), show),
+                rounds.to_string(),
+                format!("at most {}", show(most)),
+                value <= most,
+            )
+        }
+    };
+    let verdict = if is_met { "yes" } else { "NO" }.into();
+    Some(vec![
+        row.work.clone(),
+        contender.to_string(),
+        figure,
+        target,
+        verdict,
+        spread,
+        rounds,
+    ])
+}
+
+/// A contender's median with its spread and its number of rounds.
+fn in_full(row: &Row, contender: Contender) -> Option<Vec<String>> {
+    let show = |value| row.quantity.show(value);
+    Some(vec![
+        row.work.clone(),
+        contender.to_string(),
+        show(row.median(contender)?),
+        range(row.spread(contender)?, show),
+        row.rounds(contender).len().to_string(),
+    ])
 }
 
 pub fn table(
@@ -111,6 +147,19 @@ pub fn table(
 
 impl fmt::Display for Results {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let goals = self.rows.iter().flat_map(|row| {
+            (row.goals.iter()).filter_map(|&(contender, goal)| beside_goal(row, contender, goal))
+        });
+        let heading = [
+            "Work",
+            "Front end",
+            "Figure",
+            "Target",
+            "Met",
+            "Spread",
+            "Rounds",
+        ];
+        table(f, heading.map(String::from).into(), goals.collect())?;
         let line = |first: &str, cell: &dyn Fn(Contender) -> String| {
             [first.to_owned()]
                 .into_iter()
@@ -118,8 +167,8 @@ impl fmt::Display for Results {
                 .collect()
         };
         let times = self
-            .rows
-            .iter()
+            .times()
+            .into_iter()
             .map(|row| line(&row.work, &|contender| cell(row, contender)));
         table(
             f,
@@ -128,6 +177,10 @@ impl fmt::Display for Results {
             }),
             times.collect(),
         )?;
+        let all = (self.rows.iter())
+            .flat_map(|row| Contender::ALL.map(|contender| in_full(row, contender)));
+        let heading = ["Work", "Contender", "Median", "Spread", "Rounds"];
+        table(f, heading.map(String::from).into(), all.flatten().collect())?;
         let figures = self
             .figures
             .iter()

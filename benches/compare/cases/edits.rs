@@ -1,282 +1,265 @@
 //! One file: compiled with no cache, then through each cache after each kind of edit.
 
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 
-use crate::against::{Comparison, Pair, Quantity};
 use crate::contender::Contender::{self, *};
-use crate::lab::Lab;
-use crate::measure::{in_turns, lower_bound, measure, median};
-use crate::results::{Results, Row};
+use crate::measure::{lower_bound, measure, median};
+use crate::race::{Entrant, ROUNDS, Race, those};
+use crate::row::Goal::{self, *};
+use crate::row::{Quantity, Row, Who};
 use crate::support::Cmd;
-use crate::unit::{FILE, Place, Unit};
+use crate::unit::{FILE, Place};
 
 pub const SMALL: &str = include_str!("../sources/small.cu");
-/// A hit takes milliseconds, so each round takes the median of this many.
-const HITS: usize = 7;
-/// The number of hits of each program when two cudrives are compared.
-const PAIRED_HITS: usize = 120;
-/// When two cudrives are compared, each round repeats an edit until this time has passed.
-const TIME_PER_EDIT: Duration = Duration::from_millis(1500);
+/// The rounds of an unchanged file, which take milliseconds.
+const HITS: usize = 200;
+/// The edits that are compiled before an edit is timed, so that a row shows the steady state of an edit loop.
+const EARLIER_EDITS: usize = 2;
+/// The most that a compile which fills the cache may take, over one with no cache.
+const FIRST_COMPILE: Goal = AtMost(1.5);
+const OWN_MEMORY: Goal = AtMost(64e6);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Change {
-    FirstCompile,
-    Nothing,
-    Comment,
-    Host,
-    Kernel,
+type Goals = &'static [(Contender, Goal)];
+
+/// A source, and what is measured on it.
+pub struct Edits<'a> {
+    pub name: &'static str,
+    pub template: &'static str,
+    /// Prepares an entrant's lab, and gives the command that compiles the source there.
+    pub command: &'a dyn Fn(&Entrant) -> Vec<OsString>,
+    pub contenders: &'static [Contender],
+    /// Those that are also timed with no cache.
+    pub uncached: &'static [Contender],
+    /// The edits that are timed. The first is to the kernel.
+    pub edits: &'static [(Place, Goals)],
+    /// The goals for the unchanged file, if that is timed.
+    pub unchanged: Option<Goals>,
 }
 
-use Change::*;
+/// An optimised compile of the unit for these targets.
+fn optimised(entrant: &Entrant, targets: &[u32]) -> Vec<OsString> {
+    let mut words = entrant.lab.words(entrant.contender, targets);
+    words.extend([FILE, "-o", "unit.o"].map(OsString::from));
+    words
+}
 
-impl Change {
-    fn label(self) -> &'static str {
-        match self {
-            FirstCompile => "first compile",
-            Nothing => "unchanged",
-            Comment => "comment edited",
-            Host => "host code edited",
-            Kernel => "kernel edited",
+pub fn small_kernel(race: &Race) -> Vec<Row> {
+    let edits = Edits {
+        name: "small kernel",
+        template: SMALL,
+        command: &|entrant| optimised(entrant, &[80]),
+        contenders: &[Nvcc, Ccache, Sccache, Clang, CudriveNvidia, CudriveClang],
+        uncached: &[Nvcc, Clang, CudriveNvidia, CudriveClang],
+        edits: &[(Place::Kernel, &[]), (Place::Comment, &[])],
+        unchanged: Some(&[
+            (CudriveNvidia, Faster(1.5, Ccache)),
+            (CudriveClang, Faster(1.5, Ccache)),
+        ]),
+    };
+    edits.run(race)
+}
+
+pub fn three_targets(race: &Race) -> Vec<Row> {
+    let contenders = &[Nvcc, NvccThreads, Clang, CudriveNvidia, CudriveClang];
+    let edits = Edits {
+        name: "small kernel, three targets",
+        template: SMALL,
+        command: &|entrant| optimised(entrant, &[80, 86, 90]),
+        contenders,
+        uncached: contenders,
+        edits: &[],
+        unchanged: None,
+    };
+    edits.run(race)
+}
+
+pub fn heavy_header(race: &Race) -> Vec<Row> {
+    let command = |entrant: &Entrant| {
+        let header = include_str!("../sources/solver.h");
+        entrant.lab.sandbox.write("include/solver.h", header);
+        [optimised(entrant, &[80]), vec!["-Iinclude".into()]].concat()
+    };
+    let edits = Edits {
+        name: "heavy project header",
+        template: include_str!("../sources/relax.cu"),
+        command: &command,
+        contenders: &[Nvcc, CudriveNvidia, CudriveClang],
+        uncached: &Contender::CUDRIVE,
+        edits: &[
+            (
+                Place::Kernel,
+                &[
+                    (CudriveNvidia, Faster(2.2, Nvcc)),
+                    (CudriveClang, Faster(10.0, Nvcc)),
+                ],
+            ),
+            (
+                Place::Host,
+                &[
+                    (CudriveNvidia, Faster(2.0, Nvcc)),
+                    (CudriveClang, Faster(10.0, Nvcc)),
+                ],
+            ),
+        ],
+        unchanged: Some(&[]),
+    };
+    edits.run(race)
+}
+
+impl Edits<'_> {
+    pub fn run(&self, race: &Race) -> Vec<Row> {
+        let mut entrants = race.entrants(self.contenders);
+        let commands = entrants.iter().map(|e| (e.who(), (self.command)(e)));
+        let mut session = Session {
+            edits: self,
+            race,
+            commands: commands.collect(),
+            peak_bytes: BTreeMap::new(),
+        };
+        let (uncached, overhead) = session.without_cache(&mut entrants);
+        let (mut times, mut figures) = (vec![uncached], vec![overhead]);
+        if !self.edits.is_empty() {
+            let first = session.first_compiles(&mut entrants);
+            figures.push(self.over_uncached(&first, &times[0]));
+            times.push(first);
         }
-    }
-}
-
-/// A source, its targets, and the changes that are made to it in each round.
-pub struct Edits {
-    name: &'static str,
-    template: &'static str,
-    targets: &'static [u32],
-    changes: &'static [Change],
-}
-
-pub const SMALL_KERNEL: Edits = Edits {
-    name: "small kernel",
-    template: SMALL,
-    targets: &[80],
-    changes: &[FirstCompile, Nothing, Comment, Host, Kernel],
-};
-
-pub const THREE_TARGETS: Edits = Edits {
-    name: "small kernel, three targets",
-    template: SMALL,
-    targets: &[80, 86, 90],
-    changes: &[],
-};
-
-pub const THRUST: Edits = Edits {
-    name: "Thrust unit",
-    template: include_str!("../sources/thrust.cu"),
-    targets: &[80],
-    changes: &[FirstCompile, Nothing, Comment, Kernel],
-};
-
-pub const PTXAS_HEAVY: Edits = Edits {
-    name: "ptxas-heavy unit",
-    template: include_str!("../sources/unrolled.cu"),
-    targets: &[80],
-    changes: &[FirstCompile, Host],
-};
-
-impl Edits {
-    pub fn run(&self, rounds: usize, results: &mut Results) {
-        Session::new(self.name, self.template, self.targets).run(self.changes, rounds, results);
+        for &(place, goals) in self.edits {
+            times.push(
+                session
+                    .edited(place, &mut entrants)
+                    .aiming_for(goals.to_vec()),
+            );
+        }
+        if let Some(goals) = self.unchanged {
+            times.push(session.unchanged(&mut entrants).aiming_for(goals.to_vec()));
+        }
+        figures.push(session.own_memory());
+        let cacheless =
+            (times.iter()).fold(Row::new("", Quantity::Seconds), Row::with_cacheless_of);
+        let times = times
+            .into_iter()
+            .map(|row| row.with_cacheless_of(&cacheless));
+        times.chain(figures).collect()
     }
 
-    pub fn compare(&self, rounds: usize, comparison: &mut Comparison) {
-        let labs = comparison.sides(Lab::alone);
-        let mut unit = Unit::new(self.template);
-        for contender in Contender::CUDRIVE {
-            for _ in 0..rounds {
-                unit.edit(Place::Kernel, &labs);
-                self.compare_uncached(contender, &labs, comparison);
-                for &change in self.changes {
-                    let work = self.row(change.label(), contender);
-                    let place = match change {
-                        Comment => Place::Comment,
-                        Host => Place::Host,
-                        Kernel => Place::Kernel,
-                        FirstCompile => {
-                            labs.iter().for_each(Lab::empty_cudrives_cache);
-                            let compiles =
-                                comparison.time(&work, &labs, |lab| self.compile(lab, contender));
-                            let peaks = compiles.map(|compile| compile.peak_bytes as f64);
-                            let work = self.row("own peak memory in a first compile", contender);
-                            comparison.add(&work, Quantity::Bytes, peaks);
-                            continue;
-                        }
-                        Nothing => {
-                            let hits = comparison.rounds(PAIRED_HITS).div_ceil(rounds);
-                            comparison
-                                .repeat(&work, hits, &labs, |lab| self.compile(lab, contender));
-                            continue;
-                        }
-                    };
-                    let start = Instant::now();
-                    while start.elapsed() < TIME_PER_EDIT {
-                        unit.edit(place, &labs);
-                        comparison.time(&work, &labs, |lab| self.compile(lab, contender));
-                    }
-                }
+    fn work(&self, label: &str) -> String {
+        format!("{}, {label}", self.name)
+    }
+
+    fn over_uncached(&self, first: &Row, uncached: &Row) -> Row {
+        let work = self.work("slowest of the first three compiles over no cache");
+        let mut row = Row::new(work, Quantity::Factor);
+        for (&who, uncached) in &uncached.samples {
+            for seconds in first.samples.get(&who).into_iter().flatten() {
+                row.add(who, seconds / median(uncached));
             }
         }
+        row.aiming_for([(CudriveClang, FIRST_COMPILE)])
+    }
+}
+
+/// The compiles of one source.
+struct Session<'a> {
+    edits: &'a Edits<'a>,
+    race: &'a Race<'a>,
+    commands: BTreeMap<Who, Vec<OsString>>,
+    /// The most memory that each cudrive has taken so far.
+    peak_bytes: BTreeMap<Who, u64>,
+}
+
+impl Session<'_> {
+    fn command<'e>(&self, entrant: &'e Entrant) -> Cmd<'e> {
+        entrant.lab.command(&self.commands[&entrant.who()])
     }
 
-    /// Also adds the time over its lower bound, which shows cudrive's overhead with little of the machine's noise.
-    fn compare_uncached(
-        &self,
-        contender: Contender,
-        labs: &Pair<Lab>,
-        comparison: &mut Comparison,
-    ) {
-        let compiles = comparison.time(&self.row("no cache", contender), labs, |lab| {
-            self.compile(lab, contender)
-                .args(["--no-cache", "--trace=trace.json"])
-        });
-        let overheads = [0, 1].map(|side| {
-            let sandbox = &labs[side].sandbox;
-            let bound = lower_bound(&sandbox.trace("trace.json"));
+    fn seconds(&mut self, entrant: &Entrant, command: Cmd) -> f64 {
+        let measured = measure(command);
+        if entrant.contender.is_cudrive() {
+            let peak = self.peak_bytes.entry(entrant.who()).or_default();
+            *peak = measured.peak_bytes.max(*peak);
+        }
+        measured.seconds
+    }
+
+    fn edit_and_compile(&mut self, entrant: &mut Entrant, place: Place) -> f64 {
+        entrant.unit.edit(self.edits.template, place, &entrant.lab);
+        self.seconds(entrant, self.command(entrant))
+    }
+
+    /// The times, and cudrive's over their lower bound. That shows its overhead with little of the machine's noise.
+    fn without_cache(&mut self, entrants: &mut [Entrant]) -> (Row, Row) {
+        let Self { edits, race, .. } = *self;
+        let work = edits.work("no cache, over the larger of critical path and CPU time per core");
+        let mut overhead = Row::new(work, Quantity::Factor);
+        let entrants = those(entrants, |contender| edits.uncached.contains(&contender));
+        let times = race.time(edits.work("no cache"), ROUNDS, entrants, |entrant| {
+            if !entrant.contender.is_cudrive() {
+                return self.edit_and_compile(entrant, Place::Kernel);
+            }
+            (entrant.unit).edit(edits.template, Place::Kernel, &entrant.lab);
+            let command = self.command(entrant);
+            let seconds = self.seconds(entrant, command.args(["--no-cache", "--trace=trace.json"]));
+            let sandbox = &entrant.lab.sandbox;
+            overhead.add(
+                entrant.who(),
+                seconds / lower_bound(&sandbox.trace("trace.json")),
+            );
             fs_err::remove_file(sandbox.path("trace.json")).unwrap();
-            compiles[side].seconds / bound
+            seconds
         });
-        let work = self.row("no cache, time over its lower bound", contender);
-        comparison.add(&work, Quantity::Factor, overheads);
+        (times, overhead)
     }
 
-    fn row(&self, label: &str, contender: Contender) -> String {
-        format!("{}, {label}: {contender}", self.name)
+    /// A compile into an empty cache, and the first edits to the kernel. Any of them may build precompiled headers.
+    fn first_compiles(&mut self, entrants: &mut [Entrant]) -> Row {
+        let work = self.edits.work("slowest of the first three compiles");
+        let entrants = those(entrants, Contender::is_cudrive);
+        self.race.time(work, ROUNDS, entrants, |entrant| {
+            entrant.lab.empty_cudrives_cache();
+            let compiles =
+                (0..=EARLIER_EDITS).map(|_| self.edit_and_compile(entrant, Place::Kernel));
+            compiles.fold(0.0, f64::max)
+        })
     }
 
-    fn compile<'a>(&self, lab: &'a Lab, contender: Contender) -> Cmd<'a> {
-        lab.compile(contender, self.targets)
-            .args([FILE, "-o", "unit.o"])
-    }
-}
-
-struct Session {
-    name: &'static str,
-    targets: &'static [u32],
-    lab: Lab,
-    unit: Unit,
-}
-
-impl Session {
-    fn new(name: &'static str, template: &'static str, targets: &'static [u32]) -> Self {
-        Self {
-            name,
-            targets,
-            lab: Lab::new(),
-            unit: Unit::new(template),
-        }
-    }
-
-    fn run(mut self, changes: &[Change], rounds: usize, results: &mut Results) {
-        let row = |label| Row::new(format!("{}, {label}", self.name));
-        let mut uncached = row("no cache");
-        let mut cached: Vec<_> = changes.iter().map(|change| row(change.label())).collect();
-        let mut bounds = row("lower bound");
-        let mut peak_bytes = 0;
-        for _ in 0..rounds {
-            self.unit.edit(Place::Kernel, [&self.lab]);
-            peak_bytes = peak_bytes.max(self.without_cache(&mut uncached, &mut bounds));
-            for (&change, row) in changes.iter().zip(&mut cached) {
-                peak_bytes = peak_bytes.max(self.after(change, row));
+    fn edited(&mut self, place: Place, entrants: &mut [Entrant]) -> Row {
+        let has_had_them = |contender: Contender| contender.is_cudrive() && place == Place::Kernel;
+        for entrant in those(entrants, |c| c.has_cache() && !has_had_them(c)) {
+            for _ in 0..EARLIER_EDITS {
+                self.edit_and_compile(entrant, place);
             }
         }
+        let work = self.edits.work(&format!("{place} edited"));
+        let uncached = self.edits.uncached;
+        let entrants = those(entrants, |c| c.has_cache() || !uncached.contains(&c));
+        (self.race).time(work, ROUNDS, entrants, |entrant| {
+            self.edit_and_compile(entrant, place)
+        })
+    }
 
-        let name = self.name;
-        let seconds = |row: &Row, contender| median(&row.samples[&contender]);
-        for contender in Contender::CUDRIVE {
-            let what = format!(
-                "{name}: {contender}, time over the larger of critical path and CPU time per core"
-            );
-            results.ratio(
-                what,
-                seconds(&uncached, contender),
-                seconds(&bounds, contender),
-            );
-        }
-        if let Some(first) = cached.first() {
-            let what = format!("{name}: {CudriveNvidia}, first compile over no cache");
-            results.ratio(
-                what,
-                seconds(first, CudriveNvidia),
-                seconds(&uncached, CudriveNvidia),
-            );
-        }
-        results.figure(
-            format!("{name}: cudrive's own peak memory"),
-            format!("{:.1} MB", peak_bytes as f64 / 1e6),
+    fn unchanged(&mut self, entrants: &mut [Entrant]) -> Row {
+        let work = self.edits.work("unchanged");
+        let mut hit = |entrant: &mut Entrant| measure(self.command(entrant)).seconds;
+        those(entrants, Contender::has_cache).for_each(|entrant| _ = hit(entrant));
+        // sccache preprocesses on every hit, which takes a hundred times as long.
+        let slow = self
+            .race
+            .time("", ROUNDS, those(entrants, |c| c == Sccache), &mut hit);
+        let quick = those(entrants, |c| c.has_cache() && c != Sccache);
+        let mut row = self.race.time(work, HITS, quick, hit);
+        row.samples.extend(slow.samples);
+        row
+    }
+
+    fn own_memory(&self) -> Row {
+        let mut row = Row::new(
+            self.edits.work("cudrive's own peak memory"),
+            Quantity::Bytes,
         );
-        for row in &mut cached {
-            let cacheless = uncached
-                .samples
-                .iter()
-                .filter(|(contender, _)| Contender::CACHELESS.contains(contender));
-            row.samples
-                .extend(cacheless.map(|(contender, samples)| (*contender, samples.clone())));
+        for (&who, &bytes) in &self.peak_bytes {
+            row.add(who, bytes as f64);
         }
-        results.rows.push(uncached);
-        results.rows.extend(cached);
-    }
-
-    fn compile(&self, contender: Contender) -> Cmd<'_> {
-        self.lab
-            .compile(contender, self.targets)
-            .args([FILE, "-o", "unit.o"])
-    }
-
-    /// Returns cudrive's peak memory.
-    fn without_cache(&self, row: &mut Row, bounds: &mut Row) -> u64 {
-        // nvcc's threads work on different targets, so with one target they change nothing.
-        for contender in Contender::CACHELESS {
-            if contender != NvccThreads || self.targets.len() > 1 {
-                row.add(contender, measure(self.compile(contender)).seconds);
-            }
-        }
-        let peaks = Contender::CUDRIVE.map(|contender| {
-            let compile = measure(
-                self.compile(contender)
-                    .args(["--no-cache", "--trace=trace.json"]),
-            );
-            row.add(contender, compile.seconds);
-            bounds.add(
-                contender,
-                lower_bound(&self.lab.sandbox.trace("trace.json")),
-            );
-            fs_err::remove_file(self.lab.sandbox.path("trace.json")).unwrap();
-            compile.peak_bytes
-        });
-        peaks.into_iter().max().unwrap()
-    }
-
-    /// Makes the change, and compiles through each cache. Returns cudrive's peak memory.
-    fn after(&mut self, change: Change, row: &mut Row) -> u64 {
-        match change {
-            // The round began with a new kernel, which the other caches have not seen either.
-            FirstCompile => self.lab.empty_cudrives_cache(),
-            Comment => self.unit.edit(Place::Comment, [&self.lab]),
-            Host => self.unit.edit(Place::Host, [&self.lab]),
-            Kernel => self.unit.edit(Place::Kernel, [&self.lab]),
-            Nothing => {
-                let hits = in_turns(HITS, || {
-                    Contender::CACHING.map(|contender| self.compile(contender))
-                });
-                Contender::CACHING
-                    .into_iter()
-                    .zip(hits)
-                    .for_each(|(contender, seconds)| row.add(contender, seconds));
-                return 0;
-            }
-        }
-        let peaks = Contender::CACHING.map(|contender| {
-            let compile = measure(self.compile(contender));
-            row.add(contender, compile.seconds);
-            if Contender::CUDRIVE.contains(&contender) {
-                compile.peak_bytes
-            } else {
-                0
-            }
-        });
-        peaks.into_iter().max().unwrap()
+        row.aiming_for(Contender::CUDRIVE.map(|contender| (contender, OWN_MEMORY)))
     }
 }

@@ -1,8 +1,9 @@
 //! Listing the images of a large library, and of one ten times as large.
 
-use crate::against::{Comparison, Quantity};
+use crate::against::Comparison;
 use crate::measure::in_turns;
 use crate::results::Results;
+use crate::row::Quantity;
 use crate::support::{CUDRIVE, Sandbox, Toolkit, tool};
 
 /// cuobjdump takes about 10 MB of memory for each copy, which bounds the larger library.

@@ -1,83 +1,90 @@
-//! Many files that share headers, built by `make -j2`.
+//! A CMake project of 20 unlike files, built by ninja: from nothing, and then in other checkouts.
 
-use crate::against::Comparison;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
 use crate::contender::Contender::{self, *};
-use crate::lab::Lab;
 use crate::measure::measure;
-use crate::results::{Results, Row};
-use crate::support::Cmd;
+use crate::race::{Entrant, ROUNDS, Race, those};
+use crate::row::Goal::Faster;
+use crate::row::Row;
+use crate::support::{Cmd, repository, tool};
+use crate::unit::let_settle;
 
-const MAKEFILE: &str =
-    "all: $(patsubst %.cu,%.o,$(wildcard stage*.cu))\n%.o: %.cu ; +$(COMPILE) $< -o $@\n";
+pub const SOURCES: &str = "benches/compare/sources/project";
 
-/// A build of many files, and the contenders that take part in it.
-pub struct Project {
-    work: &'static str,
-    files: usize,
-    cached: bool,
-    contenders: &'static [Contender],
+pub fn builds(race: &Race) -> Vec<Row> {
+    let mut entrants = race.entrants(&[Nvcc, Ccache, CudriveNvidia, CudriveClang]);
+    let but_ccache = those(&mut entrants, |contender| contender != Ccache);
+    let clean = race.time(
+        "CMake project, clean build",
+        ROUNDS,
+        but_ccache,
+        |entrant| {
+            let checkout = Checkout::configured(entrant);
+            entrant.lab.empty_cudrives_cache();
+            measure(checkout.build()).seconds
+        },
+    );
+    let clean = clean.aiming_for([
+        (CudriveNvidia, Faster(1.15, Nvcc)),
+        (CudriveClang, Faster(3.0, Nvcc)),
+    ]);
+
+    let work = "CMake project, second checkout, no setting";
+    let cudrives = those(&mut entrants, Contender::is_cudrive);
+    let plain = race.time(work, ROUNDS, cudrives, |entrant| {
+        measure(Checkout::configured(entrant).build()).seconds
+    });
+    let plain = (plain.with_cacheless_of(&clean)).aiming_for([(CudriveNvidia, Faster(5.0, Nvcc))]);
+
+    let with_base_dir = |entrant: &mut Entrant| {
+        let checkout = Checkout::configured(entrant);
+        let build = checkout.build().env("CCACHE_BASEDIR", &checkout.dir);
+        measure(build.env("CUDRIVE_BASE_DIR", &checkout.dir)).seconds
+    };
+    those(&mut entrants, Contender::has_cache).for_each(|first| _ = with_base_dir(first));
+    let work = "CMake project, second checkout, base directory";
+    let based = race.time(
+        work,
+        ROUNDS,
+        those(&mut entrants, Contender::has_cache),
+        with_base_dir,
+    );
+    let goals = Contender::CUDRIVE.map(|contender| (contender, Faster(50.0, Nvcc)));
+    let based = based.with_cacheless_of(&clean).aiming_for(goals);
+    vec![clean, plain, based]
 }
 
-/// With both cores in use there is nothing to gain from running steps side by side; this shows cudrive's overhead.
-pub const BUSY_CORES: Project = Project {
-    work: "6 files, make -j2, no cache",
-    files: 6,
-    cached: false,
-    contenders: &[Nvcc, CudriveNvidia],
-};
-
-pub const CLEAN_BUILD: Project = Project {
-    work: "30 files, make -j2, clean build",
-    files: 30,
-    cached: true,
-    contenders: &[Nvcc, Clang, CudriveNvidia, CudriveClang],
-};
-
-impl Project {
-    pub fn run(&self, rounds: usize, results: &mut Results) {
-        let lab = self.written_in(Lab::new());
-        let mut row = Row::new(self.work);
-        for _ in 0..rounds {
-            for &contender in self.contenders {
-                row.add(contender, measure(clean_build(&lab, contender)).seconds);
-            }
-        }
-        results.rows.push(row);
-    }
-
-    pub fn compare(&self, rounds: usize, comparison: &mut Comparison) {
-        let labs = comparison.sides(|program| self.written_in(Lab::alone(program)));
-        for contender in Contender::CUDRIVE {
-            if self.contenders.contains(&contender) {
-                let work = format!("{}: {contender}", self.work);
-                for _ in 0..rounds {
-                    comparison.time(&work, &labs, |lab| clean_build(lab, contender));
-                }
-            }
-        }
-    }
-
-    fn written_in(&self, mut lab: Lab) -> Lab {
-        if !self.cached {
-            lab.sandbox.set("CUDRIVE_CACHE", "off");
-        }
-        lab.sandbox.write("Makefile", MAKEFILE);
-        lab.sandbox
-            .write("field.h", include_str!("../sources/field.h"));
-        for number in 0..self.files {
-            let source = include_str!("../sources/stage.cu").replace("NUMBER", &number.to_string());
-            lab.sandbox.write(format!("stage{number}.cu"), source);
-        }
-        lab
-    }
+/// A copy of the project in a directory that no build has seen, with new times on its files.
+struct Checkout<'a> {
+    entrant: &'a Entrant,
+    dir: PathBuf,
 }
 
-/// Empties cudrive's cache, and returns the command that builds every file.
-fn clean_build(lab: &Lab, contender: Contender) -> Cmd<'_> {
-    lab.empty_cudrives_cache();
-    let words = lab.words(contender, &[80]);
-    let compile = shlex::try_join(words.iter().map(String::as_str)).unwrap();
-    lab.sandbox
-        .command("make", "--always-make -j2")
-        .env("COMPILE", compile)
+impl<'a> Checkout<'a> {
+    fn configured(entrant: &'a Entrant) -> Self {
+        let Entrant { contender, lab, .. } = entrant;
+        let mut places = (1..).map(|number| lab.sandbox.path(format!("checkout-{number}")));
+        let dir = places.find(|dir| !dir.exists()).unwrap();
+        let copy = lab.sandbox.command("cp", "-r");
+        copy.args([&repository(SOURCES), &dir]).silent();
+        let_settle();
+        let line = "-B build -G Ninja -DCMAKE_BUILD_TYPE=Release";
+        let cmake = lab.adopting(*contender, lab.sandbox.command(tool("cmake"), line));
+        let launcher = (*contender == Ccache).then(|| {
+            OsString::from_iter([
+                "-DCMAKE_CUDA_COMPILER_LAUNCHER=".into(),
+                tool("ccache").into_os_string(),
+            ])
+        });
+        cmake.args(launcher).cwd(&dir).ok();
+        Self { entrant, dir }
+    }
+
+    fn build(&self) -> Cmd<'a> {
+        let Entrant { contender, lab, .. } = self.entrant;
+        let ninja = lab.sandbox.command(tool("ninja"), "");
+        lab.adopting(*contender, ninja).cwd(self.dir.join("build"))
+    }
 }

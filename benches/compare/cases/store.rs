@@ -8,13 +8,13 @@ use crate::contender::Contender;
 use crate::lab::Lab;
 use crate::measure::in_turns;
 use crate::results::Results;
-use crate::support::Cmd;
+use crate::support::{CUDRIVE, Cmd};
 use crate::unit::{FILE, Place, Unit};
 
 const ENTRIES: usize = 50_000;
 
 pub fn large_store(rounds: usize, results: &mut Results) {
-    let lab = with_two_stores(Lab::new());
+    let lab = with_two_stores(Lab::alone(CUDRIVE.as_ref()));
     for contender in Contender::CUDRIVE {
         let [large, empty] = in_turns(rounds, || {
             ["large", "empty"].map(|cache| compile(&lab, contender, cache))
@@ -50,7 +50,7 @@ fn compile<'a>(lab: &'a Lab, contender: Contender, cache: &str) -> Cmd<'a> {
 
 /// Compiles one file into the caches `empty` and `large`, and fills the second.
 fn with_two_stores(lab: Lab) -> Lab {
-    Unit::new(SMALL).edit(Place::Kernel, [&lab]);
+    Unit::new().edit(SMALL, Place::Kernel, &lab);
     for contender in Contender::CUDRIVE {
         compile(&lab, contender, "empty").silent();
         compile(&lab, contender, "large").silent();

@@ -27,7 +27,7 @@ pub fn reports(rounds: usize, results: &mut Results) {
     );
 
     let lab = Lab::alone(CUDRIVE.as_ref());
-    Unit::new(SMALL).edit(Place::Kernel, [&lab]);
+    Unit::new().edit(SMALL, Place::Kernel, &lab);
     let commands = || {
         [
             lab.cudrive(CHECK),
