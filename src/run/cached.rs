@@ -6,10 +6,10 @@ use super::events::{Event, Stopwatch};
 use super::identify::identify;
 use super::outcome::Outcome;
 use super::runner::{Runner, Task};
-use super::schedule::Defer;
+use super::schedule::{Defer, ExpectLong};
 use crate::cache::{Cache, Lookup, PendingResult, StepResult, Verdict};
 use crate::inputs::{InputContext, Miss, Uncacheable, objects_to_listing};
-use crate::plan::OnMiss;
+use crate::plan::{Action, OnMiss};
 use crate::store::Key;
 use crate::system::Moment;
 
@@ -23,6 +23,7 @@ pub struct CachedRunner<'a, 'worker> {
     pub next: &'a dyn Runner,
     /// Where to leave the work that no step waits for.
     pub defer: Defer<'worker, 'a>,
+    pub expect_long: ExpectLong<'worker>,
 }
 
 impl Runner for CachedRunner<'_, '_> {
@@ -62,6 +63,9 @@ impl CachedRunner<'_, '_> {
             key,
             span: lookup.stop(),
         });
+        if !matches!(task.step.action, Action::Builtin(_)) {
+            (self.expect_long)();
+        }
         if let Err(failure) = self.unpack_inputs(task) {
             task.ran(Stopwatch::start(), failure.status);
             refuse(task, Uncacheable::Failed);

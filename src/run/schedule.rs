@@ -1,11 +1,13 @@
 //! The worker threads that run a plan's steps. The graph is all that they know of the steps.
 //!
 //! There is no thread that only schedules. Each worker takes the best ready step, runs it, and
-//! takes the next, so a chain of cache hits never changes threads.
+//! takes the next. The first worker stays alone until the work proves long, since a few cache hits are
+//! over sooner on one thread than on two.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Builder, Scope};
+use std::time::{Duration, Instant};
 
 use super::outcome::Outcome;
 use super::readiness::{Node, Priority, Progress, StepStates};
@@ -14,11 +16,20 @@ use crate::system::lock;
 /// The most background tasks that wait. A long plan may never leave a worker idle, so further ones run at once.
 const MOST_DEFERRED: usize = 24;
 
+/// How long the first worker may stay alone with steps that have not called themselves long.
+const TIME_ALONE: Duration = Duration::from_millis(10);
+
 /// Work that no step waits for. It gets idle workers, and the time at the end.
 pub type BackgroundTask<'a> = Box<dyn FnOnce() + Send + 'a>;
 
 /// The way for a running step to leave a [`BackgroundTask`] with the scheduler.
 pub type Defer<'worker, 'a> = &'worker (dyn Fn(BackgroundTask<'a>) + Sync);
+
+/// The way for a running step to say that it will take long, so that other steps start beside it.
+pub type ExpectLong<'worker> = &'worker (dyn Fn() + Sync);
+
+/// What runs one step.
+type RunStep<'r, 'a> = &'r (dyn Fn(Priority, Defer<'_, 'a>, ExpectLong) -> Outcome + Sync);
 
 /// Runs steps on up to `workers` threads until all have succeeded, or one has failed and all before it
 /// have succeeded. The compile then ends as it would have one step at a time, and that failure is
@@ -26,7 +37,7 @@ pub type Defer<'worker, 'a> = &'worker (dyn Fn(BackgroundTask<'a>) + Sync);
 pub fn run<'a>(
     nodes: &[Node],
     workers: usize,
-    run_step: &(dyn Fn(Priority, Defer<'_, 'a>) -> Outcome + Sync),
+    run_step: RunStep<'_, 'a>,
     cancel: &(dyn Fn() + Sync),
     tell: &mut (dyn FnMut(Progress) + Send),
 ) -> Option<(usize, Outcome)> {
@@ -40,6 +51,7 @@ pub fn run<'a>(
             running: 0,
             in_background: 0,
             idle: 0,
+            alone_since: Some(Instant::now()),
             has_panicked: false,
         }),
         changed: Condvar::new(),
@@ -51,7 +63,7 @@ pub fn run<'a>(
 /// What the workers share.
 struct Scheduler<'s, 'a> {
     workers: usize,
-    run_step: &'s (dyn Fn(Priority, Defer<'_, 'a>) -> Outcome + Sync),
+    run_step: RunStep<'s, 'a>,
     cancel: &'s (dyn Fn() + Sync),
     state: Mutex<WorkerState<'s, 'a>>,
     changed: Condvar,
@@ -65,6 +77,8 @@ struct WorkerState<'s, 'a> {
     /// How many run a background task. Those never keep a step from starting.
     in_background: usize,
     idle: usize,
+    /// `None` once further workers are wanted.
+    alone_since: Option<Instant>,
     has_panicked: bool,
 }
 
@@ -79,7 +93,8 @@ impl<'s, 'a> Scheduler<'s, 'a> {
             {
                 state.running += 1;
                 self.call_for_help(state, scope);
-                let outcome = (self.run_step)(priority, &|task| self.defer(task, scope));
+                let defer = |task| self.defer(task, scope);
+                let outcome = (self.run_step)(priority, &defer, &|| self.expect_long(scope));
                 state = self.finish(priority.step(), outcome);
             } else if self.has_background_task(&state)
                 && let Some(task) = state.deferred.pop_front()
@@ -118,7 +133,11 @@ impl<'s, 'a> Scheduler<'s, 'a> {
         mut state: MutexGuard<WorkerState>,
         scope: &'scope Scope<'scope, '_>,
     ) {
-        if !self.has_step(&mut state) && !self.has_background_task(&state) {
+        state
+            .alone_since
+            .take_if(|since| since.elapsed() > TIME_ALONE);
+        let has_work = self.has_step(&mut state) || self.has_background_task(&state);
+        if !has_work || state.alone_since.is_some() {
             return;
         }
         if state.idle > 0 {
@@ -127,6 +146,13 @@ impl<'s, 'a> Scheduler<'s, 'a> {
         drop(state);
         // Where the system allows no more threads, the work takes turns on those that there are.
         let _ = Builder::new().spawn_scoped(scope, || self.work(scope));
+    }
+
+    fn expect_long<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        let mut state = lock(&self.state);
+        if state.alone_since.take().is_some() {
+            self.call_for_help(state, scope);
+        }
     }
 
     fn defer<'scope>(&'scope self, task: BackgroundTask<'a>, scope: &'scope Scope<'scope, '_>) {
@@ -192,7 +218,7 @@ mod tests {
     /// The steps in the order in which one worker starts them, and those that are told to have finished.
     fn run_alone(nodes: &[Node], failing: &[usize]) -> (Vec<usize>, Vec<usize>) {
         let (started, mut told, mut reached) = (Mutex::new(Vec::new()), Vec::new(), 0);
-        let run_step = |priority: Priority, _: Defer| {
+        let run_step = |priority: Priority, _: Defer, _: ExpectLong| {
             lock(&started).push(priority.step());
             outcome(!failing.contains(&priority.step()))
         };
@@ -255,7 +281,8 @@ mod tests {
     #[test]
     fn ready_steps_run_side_by_side_and_a_failure_cancels_the_later_ones() {
         let (all_started, cancelled) = (Barrier::new(3), Barrier::new(3));
-        let run_step = |priority: Priority, _: Defer| {
+        let run_step = |priority: Priority, _: Defer, expect_long: ExpectLong| {
+            expect_long();
             all_started.wait();
             if priority.step() > 0 {
                 cancelled.wait();
@@ -270,7 +297,7 @@ mod tests {
     #[test]
     fn background_tasks_wait_for_an_idle_worker_and_all_run() {
         let order = Arc::new(Mutex::new(Vec::new()));
-        let run_step = |priority: Priority, defer: Defer<'_, '_>| {
+        let run_step = |priority: Priority, defer: Defer<'_, '_>, _: ExpectLong| {
             lock(&order).push(("step", priority.step()));
             let order = order.clone();
             defer(Box::new(move || {

@@ -8,6 +8,7 @@ use super::cached::CachedRunner;
 use super::events::Events;
 use super::explain::{self, LastCompiles};
 use super::group::Group;
+use super::jobserver::Jobserver;
 use super::local::LocalRunner;
 use super::memory::Budget;
 use super::outcome::Outcome;
@@ -15,9 +16,9 @@ use super::printer::Printer;
 use super::readiness::{Node, Priority};
 use super::real_names::RealNamesRunner;
 use super::runner::{MakeRunner, Runner, Task};
-use super::schedule::{self, Defer};
+use super::schedule::{self, Defer, ExpectLong};
 use super::scratch::Scratch;
-use super::slots::{JobSlots, Jobserver};
+use super::slots::JobSlots;
 use super::streams::Streams;
 use super::timeline::Timeline;
 use super::{process, statistics, trace};
@@ -78,7 +79,12 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
         scratch: context.scratch,
         dir,
         terminal: streams.terminal,
-        slots: JobSlots::new(context.jobserver, context.thread_cap),
+        slots: JobSlots::new(
+            context.scratch.shared_parent(),
+            context.jobserver,
+            settings.jobs,
+            context.thread_cap,
+        ),
         budget: Budget::new(context.scratch.shared_parent(), settings.memory),
         group: Group::default(),
     };
@@ -114,7 +120,7 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
     let failure = schedule::run(
         &Vec::from_iter(nodes),
         local.slots.workers,
-        &|priority: Priority, defer: Defer| {
+        &|priority: Priority, defer: Defer, expect_long: ExpectLong| {
             let (id, step) = (ids[priority.step()], steps[priority.step()].clone());
             tracing::debug!("step {id}: {}", step.title());
             let task = Task {
@@ -129,9 +135,13 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
                     inputs,
                     next,
                     defer,
+                    expect_long,
                 }
                 .run(&task),
-                None => next.run(&task),
+                None => {
+                    expect_long();
+                    next.run(&task)
+                }
             }
         },
         &|| local.group.cancel(),

@@ -1,11 +1,13 @@
 //! Records under keys, and contents under their digests. Each is compressed, and checked when it is read.
 
+use std::cell::RefCell;
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tracing::warn;
+use zstd::zstd_safe::DCtx;
 
 use super::digest::Digest;
 use super::storage::{BlobName, Storage};
@@ -16,6 +18,11 @@ const LEVEL: i32 = 1;
 /// How many records a key has room for. Switching between branches, or machines, then does not lose
 /// the other's results.
 const SLOTS: usize = 8;
+
+thread_local! {
+    /// What unpacks records. Making one asks for the processor's features, which is slow in a virtual machine.
+    static UNPACKER: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
 
 /// Why something could not be read from the store.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,7 +72,10 @@ impl Slot {
             return None;
         }
         let length = zstd::zstd_safe::get_frame_content_size(packed).ok()??;
-        zstd::bulk::decompress(packed, length.try_into().ok()?).ok()
+        let mut plain = Vec::new();
+        plain.try_reserve_exact(length.try_into().ok()?).ok()?;
+        let unpacked = UNPACKER.with_borrow_mut(|unpacker| unpacker.decompress(&mut plain, packed));
+        unpacked.ok().map(|_| plain)
     }
 }
 

@@ -61,8 +61,10 @@ impl SearchRoot {
     /// The real path of the directory at `path`, if there is one.
     pub fn dir(&self, path: &Path) -> Option<PathBuf> {
         // One call rules out most places; resolving takes one per component.
-        (self.image_of(path).is_some() || path.is_dir())
-            .then(|| self.resolve(path).ok().filter(|real| real.is_dir()))?
+        match self.image_of(path) {
+            Some(_) => self.resolve(path).ok().filter(|real| real.is_dir()),
+            None => path.is_dir().then(|| self.resolve(path).ok())?,
+        }
     }
 
     pub fn text(&self, path: &Path) -> Option<String> {
