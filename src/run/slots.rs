@@ -37,17 +37,20 @@ impl JobSlots {
         cap: Option<usize>,
     ) -> Self {
         let jobs = jobs.map(usize::from);
-        let or_cores = |count: Option<usize>| {
-            count.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
-        };
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let (offered, shared_limit, tokens) = match jobserver {
             Jobserver::Absent => {
-                let limit = or_cores(jobs);
+                let limit = jobs.unwrap_or_else(cores);
                 (limit, Some(limit), None)
             }
             Jobserver::Withheld => (cap.unwrap_or(1), jobs, None),
             Jobserver::Open { client, size } => {
-                (or_cores(size.or(jobs)), jobs, Some(Tokens::new(client)))
+                let guess = || cores().max(1 + client.available().unwrap_or(0));
+                (
+                    size.or(jobs).unwrap_or_else(guess),
+                    jobs,
+                    Some(Tokens::new(client)),
+                )
             }
         };
         let limits = [jobs, cap, Some(MAX_WORKERS)].into_iter().flatten();
@@ -111,6 +114,15 @@ mod tests {
             (open(Some(7)), 5, None, 5),
             (open(Some(7)), 70, None, 7),
             (open(None), 0, None, cores),
+            (
+                Jobserver::Open {
+                    client: Client::new(200).unwrap(),
+                    size: None,
+                },
+                0,
+                None,
+                cores.max(201),
+            ),
         ] {
             let slots = JobSlots::new("".as_ref(), &jobserver, NonZeroUsize::new(jobs), cap);
             assert_eq!(slots.workers, workers, "{jobserver:?} {jobs} {cap:?}");
