@@ -1,4 +1,4 @@
-//! The cases. Their rounds are chosen for two cores, where all together take about 25 minutes.
+//! The cases. Their rounds are chosen for a machine with two cores.
 
 mod busy;
 mod edits;

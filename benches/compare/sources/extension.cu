@@ -25,4 +25,4 @@ torch::Tensor gate(const torch::Tensor &values, const torch::Tensor &gates) {
   return results;
 }
 
-PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) { module.def("gate", &gate); }
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("gate", &gate); }
