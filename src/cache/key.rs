@@ -10,7 +10,9 @@ use crate::flags::FlagEffect;
 use crate::inputs::{
     InputContext, Names, Omission, Places, Spelling, ToolCall, Uncacheable, replace_dir,
 };
-use crate::plan::{Action, Builtin, Caching, File, PathUse, Step, escape_for_make, scratch_names};
+use crate::plan::{
+    Action, Builtin, Caching, File, PathUse, STEADY_CWD, Step, escape_for_make, scratch_names,
+};
 use crate::store::{Digest, Key};
 
 /// A step whose result may be stored, as far as its command shows.
@@ -75,7 +77,7 @@ impl<'a> CacheableStep<'a> {
 
     pub fn key(&self, scratch: &Intermediates) -> Result<StepKey, Uncacheable> {
         let base = self.step.base.as_ref();
-        let mut key = self.key_under(base.map(|base| base.dir.as_path()), false, scratch)?;
+        let mut key = self.key_under(base.map(|base| base.dir.as_path()), scratch)?;
         if let Some(base) = base {
             key.key
                 .add("renamed sources", base.renames_sources.to_string());
@@ -85,7 +87,7 @@ impl<'a> CacheableStep<'a> {
 
     /// A key that is the same for two steps if they would have one key with `base` for their base directory.
     pub fn key_as_if(&self, base: &Path, scratch: &Intermediates) -> Result<Key, Uncacheable> {
-        let mut key = self.key_under(Some(base), true, scratch)?.key;
+        let mut key = self.key_under(Some(base), scratch)?.key;
         key.add("as if", "under a base directory");
         Ok(key)
     }
@@ -93,9 +95,9 @@ impl<'a> CacheableStep<'a> {
     fn key_under(
         &self,
         base: Option<&Path>,
-        is_imagined: bool,
         scratch: &Intermediates,
     ) -> Result<StepKey, Uncacheable> {
+        let is_imagined = base.is_some() && self.step.base.is_none();
         let unreadable = |name: &Path| Uncacheable::SpecialInput(name.to_owned());
         let in_scratch = self.step.inputs.iter().filter(|file| file.is_scratch());
         let contents = in_scratch
@@ -105,7 +107,9 @@ impl<'a> CacheableStep<'a> {
         let outlines = contents.iter().filter_map(|(_, it)| it.outline.as_ref());
         let omission = self.omission(outlines, is_imagined);
         let mut spelling = Spelling::new(omission, self.inputs.roots, base);
-        spelling.has_steady_cwd = base.is_some() && !self.has(FlagEffect::RecordsSourcePath);
+        let pwd = self.call.as_ref().and_then(|call| call.tool.var("PWD"));
+        let is_steady = is_imagined || base.is_some() && pwd == Some(STEADY_CWD.as_ref());
+        spelling.has_steady_cwd = is_steady && !self.has(FlagEffect::RecordsSourcePath);
 
         let mut key = Key::new("step");
         key.add("kind", self.step.kind.to_string());

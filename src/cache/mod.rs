@@ -19,5 +19,6 @@ mod results;
 mod verdict;
 
 pub use history::LastCompile;
+pub use outline::Outliner;
 pub use results::{Cache, Lookup, Messages, PendingResult, StepResult};
 pub use verdict::Verdict;

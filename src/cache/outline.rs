@@ -63,7 +63,7 @@ type Hasher = BufWriter<blake3::Hasher>;
 struct Origin(Vec<u8>);
 
 /// Makes the outline of a text from its lines.
-struct Outliner {
+pub struct Outliner {
     reader: LineReader,
     builtin: Finder<'static>,
     whole: Hasher,
@@ -76,7 +76,7 @@ struct Outliner {
 
 impl Outliner {
     /// With `is_host_text`, the outline also has `code` and `lines`.
-    fn new(is_host_text: bool) -> Self {
+    pub fn new(is_host_text: bool) -> Self {
         Self {
             reader: LineReader::default(),
             builtin: Finder::new(BUILTIN),
@@ -88,7 +88,7 @@ impl Outliner {
         }
     }
 
-    fn add(&mut self, line: &[u8]) -> io::Result<()> {
+    pub fn add(&mut self, line: &[u8]) -> io::Result<()> {
         let kind = self.reader.read(line);
         if let Line::Marker(marker) = &kind {
             let origin = self.origin(marker);
@@ -115,14 +115,13 @@ impl Outliner {
     fn origin(&mut self, marker: &Marker) -> Option<Origin> {
         let name = marker.name()?;
         let known = match name.rsplit_once_str("/") {
-            Some((dir, last)) if !name.contains(&0) => {
+            Some((_, last)) if !name.contains(&0) => {
                 let number = self.numbers.get(&*name).copied().unwrap_or_else(|| {
                     self.names.push(&name);
                     self.numbers.insert(name.to_vec(), self.numbers.len());
                     self.numbers.len() - 1
                 });
-                let is_library = dir.contains_str("/c++/") || dir.ends_with(b"/c++");
-                let form = [b'/', is_library.into()];
+                let form = [b'/', marker.is_of_cxx_library().into()];
                 Cow::Owned([&form[..], &number.to_le_bytes(), last].concat())
             }
             _ => name,
@@ -130,7 +129,7 @@ impl Outliner {
         Some(Origin([&known[..], b"\0", marker.flags()].concat()))
     }
 
-    fn finish(self) -> io::Result<Outline> {
+    pub fn finish(self) -> io::Result<Outline> {
         let whole = digest(self.whole)?;
         let (code, lines) = match self.live {
             Some(live) => (digest(live.code)?, digest(live.lines)?),
@@ -266,7 +265,12 @@ mod tests {
     fn only_a_directory_is_left_out_of_a_name() {
         let text = "# 1 \"/a/k.cu\"\nint a;\n# 1 \"/a/x/k.cu\" 3\nint b;\n";
         assert_eq!(same(text, &text.replace("/a/", "../b/")), [true; 3]);
-        for (old, new) in [("k.cu", "j.cu"), ("/x/", "/"), (" 3", ""), ("/x/", "/c++/")] {
+        for (old, new) in [
+            ("k.cu", "j.cu"),
+            ("/x/", "/"),
+            (" 3", ""),
+            ("/x/", "/include/c++/"),
+        ] {
             assert_eq!(
                 same(text, &text.replace(old, new))[..2],
                 [false; 2],

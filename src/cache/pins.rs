@@ -15,7 +15,8 @@ use super::key::{CacheableStep, StepKey};
 use super::outline::Outline;
 use crate::flags::FlagEffect;
 use crate::inputs::{
-    InputContext, Manifest, Names, Site, continues_name, is_within, mentions, to_path,
+    InputContext, Manifest, Names, Places, Site, bytes, continues_name, is_within, occurrences,
+    to_path,
 };
 use crate::plan::{File, FileType, Marker, for_each_line};
 use crate::text::joined;
@@ -48,7 +49,10 @@ impl PinSearch<'_> {
             included.iter().any(|name| name.starts_with(dir)) || self.is_reached_by_a_fixed_way(dir)
         });
         let base = self.base().filter(|base| self.is_written_out(base));
-        let places = reached.map(bytes).chain(base).chain(self.in_messages());
+        let places = reached
+            .map(bytes)
+            .chain(base)
+            .chain(self.unsure_in_messages());
         Some(places.collect())
     }
 
@@ -122,33 +126,36 @@ impl PinSearch<'_> {
             || outputs.any(|file| self.is_in_scratch_file(file, base))
     }
 
-    /// The places in the messages that may be there as something other than a file's name, and the
-    /// directories, which are not replaced there.
-    fn in_messages(&self) -> Vec<&[u8]> {
-        let places = &self.site.places;
-        let base = self.base().map(|base| [base, b"/"].concat());
-        let is_in_base = |dir: &[u8]| base.as_ref().is_some_and(|base| dir.starts_with(base));
-        let dirs = places.dirs.iter().map(|dir| dir.as_bytes());
-        let dirs: HashSet<&[u8]> = dirs.filter(|dir| !is_in_base(dir)).collect();
-        let all = (places.names.iter().chain(dirs.iter().copied())).chain(base.as_deref());
-        let spans = mentions(self.messages, all);
-        let mentioned: HashSet<&[u8]> = spans.into_iter().map(|it| &self.messages[it]).collect();
-        let quoted = Vec::from_iter(self.manifest.quoted_sources());
-        let inputs = Vec::from_iter(self.step.step.inputs.iter().filter(|it| it.is_scratch()));
-        let places = mentioned
-            .into_iter()
-            .map(|it| match Some(it) == base.as_deref() {
-                true => &it[..it.len() - 1],
-                false => it,
-            });
-        let may_be_text = |place: &&[u8]| {
-            dirs.contains(place) && Some(*place) != self.base()
-                || inputs
-                    .iter()
-                    .any(|file| self.is_in_scratch_file(file, place))
-                || self.is_in_any(quoted.iter().copied(), place)
+    /// The places in the messages that a relocation must not replace, or would not. It replaces names
+    /// and the base directory, which may be there as quoted text, and no other directory.
+    fn unsure_in_messages(&self) -> Vec<&[u8]> {
+        let Places { dirs, names, .. } = &self.site.places;
+        let in_base = self.base().map(|base| [base, b"/"].concat());
+        let is_in_base = |dir: &&[u8]| in_base.as_ref().is_some_and(|it| dir.starts_with(it));
+        let dirs = dirs.iter().map(|dir| dir.as_bytes());
+        let other_dirs: HashSet<&[u8]> = dirs
+            .filter(|dir| !is_in_base(dir) && Some(*dir) != self.base())
+            .collect();
+        let sought = names
+            .iter()
+            .chain(other_dirs.iter().copied())
+            .chain(in_base.as_deref());
+        let spans = occurrences(self.messages, sought).into_iter();
+        let found: HashSet<&[u8]> = spans.map(|span| &self.messages[span]).collect();
+        let as_place = |found| {
+            self.base()
+                .filter(|_| Some(found) == in_base.as_deref())
+                .unwrap_or(found)
         };
-        places.filter(may_be_text).collect()
+        let is_unsure = |place: &&[u8]| other_dirs.contains(place) || self.may_be_quoted(place);
+        found.into_iter().map(as_place).filter(is_unsure).collect()
+    }
+
+    /// Whether `place` is in any text from which a message can quote.
+    fn may_be_quoted(&self, place: &[u8]) -> bool {
+        let mut inputs = self.step.step.inputs.iter().filter(|it| it.is_scratch());
+        inputs.any(|file| self.is_in_scratch_file(file, place))
+            || self.is_in_any(self.manifest.quoted_sources(), place)
     }
 
     fn is_in_any<'p>(&self, mut files: impl Iterator<Item = &'p Path>, place: &[u8]) -> bool {
@@ -186,8 +193,4 @@ fn holds(text: impl Read, forms: &[&[u8]], skips_markers: bool) -> bool {
 fn begins_path(before: &[u8]) -> bool {
     !before.contains(&b'/') && !before.contains(&0)
         || before.last().is_some_and(|&byte| !continues_name(byte))
-}
-
-fn bytes(path: &Path) -> &[u8] {
-    path.as_os_str().as_bytes()
 }

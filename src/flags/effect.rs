@@ -46,7 +46,7 @@ pub enum FlagEffect {
     ShapesMessages,
     /// It makes a compiler print its own command.
     EchoesCommand,
-    /// It records the source's path where no prefix map reaches it.
+    /// It records the sources' paths, or matches them against patterns, where no prefix map reaches.
     RecordsSourcePath,
     /// It records the command line. clang includes the scratch names, and gcc leaves paths out.
     RecordsCommandLine,

@@ -82,8 +82,9 @@ pub(super) const COMPILER: &[Row] = &[
     row("--cuda-path= --sysroot=", &[]).value(Path),
     row("-fdebug-prefix-map= -ffile-prefix-map= -fmacro-prefix-map=",
         &[NamesUnreadDirectory, KeepsSearchPaths]).value(PrefixMap),
-    row("-fcuda-include-gpubinary: -load: -mlink-* -mlink-bitcode-file: -mlink-builtin-bitcode:
-         -warning-suppression-mappings=", &[ReadsFile]),
+    row("-fcuda-include-gpubinary: -load: -mlink-* -mlink-bitcode-file: -mlink-builtin-bitcode:",
+        &[ReadsFile]),
+    row("-warning-suppression-mappings=", &[ReadsFile, RecordsSourcePath]),
     row("-fpass-plugin= -fplugin=", &[ReadsFile, HidesNames]),
     row("-fauto-profile* -fplugin*", &[Untracked, HidesNames]),
 
@@ -136,6 +137,7 @@ pub(super) const COMPILER: &[Row] = &[
         &[ReadsFile, Sanitizes, RecordsSourcePath, HidesNames, HostOnly]),
     row("-fsanitize-blacklist= -fsanitize-ignorelist=",
         &[ReadsFile, NoPrecompiledHeader, Sanitizes, RecordsSourcePath, HidesNames, HostOnly]),
+    row("-finstrument-functions-exclude-file-list=", &[RecordsSourcePath, HostOnly]).value(Text),
     row("-fxray*", &[Untracked, HidesNames, HostOnly]),
     row("-fassociative-math -fcf-protection* -fcx-* -fdenormal-fp-math* -ffast-math
          -ffinite-math* -ffp-* -finstrument-* -fmath-errno -fno-inline* -fno-signed-zeros

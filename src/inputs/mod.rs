@@ -38,4 +38,4 @@ pub use places::{Omission, Places, Spelling, continues_name, replace_dir};
 pub use reason::{MISSES, Miss, REFUSALS, Reason, Uncacheable};
 pub use record::{Fit, Record};
 pub use recorder::Recorder;
-pub use relocation::{Relocation, Site, is_within, mentions};
+pub use relocation::{Relocation, Site, bytes, is_within, occurrences};

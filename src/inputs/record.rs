@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::files::Files;
 use super::manifest::Manifest;
 use super::reason::Miss;
-use super::relocation::Relocation;
+use super::relocation::{Relocation, bytes};
 use crate::store::{Digest, Lost, Slot};
 
 /// How many files must have been read for nothing, as after a fresh checkout, for their new stamps to be saved.
@@ -70,6 +70,9 @@ impl<T: Serialize + DeserializeOwned> Record<T> {
             Fit::Relocated(relocation) => Some(relocation),
         };
         if let Some(relocation) = &relocation {
+            if (record.manifest.sources()).any(|path| relocation.captures(bytes(path))) {
+                return Err(Miss::New);
+            }
             record.manifest = record.manifest.relocated(relocation);
         }
         let reread = record.manifest.check(files)?;

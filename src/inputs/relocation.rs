@@ -114,6 +114,14 @@ impl Relocation {
         (self.base.as_ref()).map(|(old, new)| (old.as_path(), new.as_path()))
     }
 
+    /// Whether a path that stays where it is lies below the new base directory, and so gets another name.
+    pub fn captures(&self, path: &[u8]) -> bool {
+        let is_below =
+            |dir| (path.strip_prefix(bytes(dir))).is_some_and(|rest| rest.starts_with(b"/"));
+        self.base()
+            .is_some_and(|(old, new)| is_below(new) && !is_below(old))
+    }
+
     /// The new name of a file in a line marker or a Make rule, if it is among the places.
     pub fn name(&self, old: &[u8]) -> Option<Vec<u8>> {
         self.names.get(old).cloned().or_else(|| {
@@ -128,7 +136,7 @@ impl Relocation {
         let base = self.base().map(|(old, _)| [bytes(old), b"/"].concat());
         let places = self.names.keys().chain(&base).map(Vec::as_slice);
         let (mut relocated, mut copied) = (Vec::with_capacity(text.len()), 0);
-        for span in mentions(text, places) {
+        for span in occurrences(text, places) {
             relocated.extend(&text[copied..span.start]);
             relocated.extend(self.name(&text[span.clone()]).unwrap_or_default());
             copied = span.end;
@@ -181,12 +189,12 @@ fn moved(path: &Path, (old, new): &DirPair) -> PathBuf {
     }
 }
 
-fn bytes(path: &Path) -> &[u8] {
+pub fn bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()
 }
 
-/// Where a text mentions any of `places`, in order. Of those that overlap, the first and longest counts.
-pub fn mentions<'a>(text: &[u8], places: impl Iterator<Item = &'a [u8]>) -> Vec<Range<usize>> {
+/// Where a text holds any of `places`, in order. Of those that overlap, the first and longest counts.
+pub fn occurrences<'a>(text: &[u8], places: impl Iterator<Item = &'a [u8]>) -> Vec<Range<usize>> {
     let places = places
         .take_while(|_| !text.is_empty())
         .filter(|place| !place.is_empty());

@@ -17,7 +17,7 @@ use super::path::RootedPath;
 use super::policy::{Caching, PathUse, PtxRole};
 use super::step::{Action, Step, Vars};
 use super::steps::Plan;
-use crate::flags::FlagEffect;
+use crate::flags::{Flag, FlagEffect, FlagList};
 
 impl Plan {
     /// Applies to each source's steps the base directory that `base_of` gives for its absolute path.
@@ -69,7 +69,7 @@ impl Plan {
         if step.kind == StepKind::Fatbinary || reads_markers(&step) && base.renames_sources {
             mention_relative_source(&mut step, &base);
         }
-        if step.policy.tool.is_some() && step.policy.caching != Caching::Never {
+        if step.policy.caching != Caching::Never && !needs_real_cwd(&step) {
             Vars::make_mut(&mut step.env).push(("PWD".into(), STEADY_CWD.into()));
         }
         let after = relative_ptx(&mut step, directory);
@@ -91,10 +91,21 @@ fn needs_real_names(step: &Step) -> bool {
     reads_markers(step) && (keeps_nvccs_id || is_unknown || has(step, FlagEffect::QuotesSources))
 }
 
+/// Whether the tool may record its directory in order to find files there later, as `--coverage` does.
+fn needs_real_cwd(step: &Step) -> bool {
+    let is_beside_output =
+        |flag: &Flag| flag.needs_real_output() && !flag.has(FlagEffect::ListsHeaders);
+    flags_of(step).is_none_or(|flags| flags.iter().any(is_beside_output))
+}
+
 fn has(step: &Step, effect: FlagEffect) -> bool {
+    flags_of(step).is_some_and(|flags| flags.has(effect))
+}
+
+fn flags_of(step: &Step) -> Option<FlagList> {
     match (&step.action, step.policy.tool) {
-        (Action::Spawn(command), Some(tool)) => parse_flags(tool, &command.args).has(effect),
-        _ => false,
+        (Action::Spawn(command), Some(tool)) => Some(parse_flags(tool, &command.args)),
+        _ => None,
     }
 }
 
@@ -103,18 +114,24 @@ fn map_prefixes(step: &mut Step, base: &Base, directory: &Path) {
     let Action::Spawn(command) = &mut step.action else {
         return;
     };
-    let mut files = Arg::glued(
-        "-ffile-prefix-map=",
-        Piece::Path(RootedPath::workspace(&base.dir)),
-    );
-    files.0.push(Piece::Text("/=".into()));
+    // `-ffile-prefix-map` would also rename the sources for gcov, which then could not find them.
+    let files = ["-fmacro-prefix-map=", "-fdebug-prefix-map="].map(|flag| {
+        let dir = Piece::Path(RootedPath::workspace(&base.dir));
+        Arg(vec![
+            Piece::Text(flag.into()),
+            dir,
+            Piece::Text("/=".into()),
+        ])
+    });
     let mut cwd = OsString::from(format!("-fdebug-prefix-map={STEADY_CWD}="));
     cwd.push(if directory == "" {
         ".".as_ref()
     } else {
         directory
     });
-    command.args.splice(..0, [files, Arg::text(cwd)]);
+    command
+        .args
+        .splice(..0, files.into_iter().chain([Arg::text(cwd)]));
 }
 
 /// Makes the step read copies of its texts with relative names, and gives the steps that write them.

@@ -39,8 +39,8 @@ pub enum Builtin {
         place: Seed,
         fingerprint: File,
         output: File,
-        /// Where to write the unit's anchor, which tells it from the others in a link but outlasts edits.
-        anchor: Option<File>,
+        /// Where to write what the id has beyond the unit's content: `place`, or nothing.
+        salt: Option<File>,
     },
     /// Copies the first file of each pair to the second, with the module id for the placeholder.
     Stamp {
@@ -54,9 +54,9 @@ pub enum Builtin {
         module_id: File,
         generated_id: File,
         text: File,
-        /// The unit's anchor, if the new text is to get the placeholder, which `FillFatbin`
+        /// The salt of the module id, if the new text is to get the placeholder, which `FillFatbin`
         /// then replaces.
-        anchor: Option<File>,
+        salt: Option<File>,
         output: File,
         /// Where to note the ids that the new text got.
         id_in_output: File,
@@ -183,11 +183,11 @@ impl Builtin {
             Self::ModuleId {
                 fingerprint,
                 output,
-                anchor,
+                salt,
                 ..
             } => [
                 vec![fingerprint],
-                [output].into_iter().chain(anchor).collect(),
+                [output].into_iter().chain(salt).collect(),
             ],
             Self::RelativeText { text, output } => [vec![text], vec![output]],
             Self::RelativePtx { ptx, output, .. } => [vec![ptx], vec![output]],
@@ -204,11 +204,11 @@ impl Builtin {
                 text,
                 output,
                 id_in_output,
-                anchor,
+                salt,
             } => [
                 [module_id, generated_id, text]
                     .into_iter()
-                    .chain(anchor)
+                    .chain(salt)
                     .collect(),
                 vec![output, id_in_output],
             ],

@@ -56,6 +56,12 @@ impl<'a> Marker<'a> {
         (self.name.as_ref()).map_or(&[], |name| self.line[name.end + 1..].trim_ascii())
     }
 
+    /// Whether its file is a header of the C++ library.
+    pub fn is_of_cxx_library(&self) -> bool {
+        let name = self.quoted_name().unwrap_or_default();
+        self.flags().contains(&b'3') && name.contains_str("/include/c++/")
+    }
+
     /// The marker's line with another file in it.
     pub fn renamed(&self, name: &[u8]) -> Vec<u8> {
         let old = self.name.clone().unwrap_or_default();

@@ -49,9 +49,9 @@ pub struct ModuleIdSteps<'a> {
 }
 
 impl ModuleIdSteps<'_> {
-    /// The steps that write the id. `content` shows what the unit holds, and `anchor` is where a later
-    /// step wants to find the unit's anchor.
-    pub fn steps(&self, content: Vec<(UnitContent, File)>, anchor: Option<File>) -> [Step; 2] {
+    /// The steps that write the id. `content` shows what the unit holds, and `salt` is where a later
+    /// step wants to find what else went into the id.
+    pub fn steps(&self, content: Vec<(UnitContent, File)>, salt: Option<File>) -> [Step; 2] {
         let fingerprint = self.internal("fingerprint");
         [
             self.step(Builtin::Fingerprint {
@@ -64,7 +64,7 @@ impl ModuleIdSteps<'_> {
                 place: self.place(),
                 fingerprint,
                 output: self.id.clone(),
-                anchor,
+                salt,
             }),
         ]
     }

@@ -92,7 +92,10 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
     let inputs = cache_dir
         .map(|cache_dir| InputContext::new(env, dir, &plan.roots, cache_dir, streams.terminal));
     let cache = inputs.as_ref().map(Cache::open);
-    let last = RealNamesRunner(&local);
+    let last = RealNamesRunner {
+        next: &local,
+        dir: &env.cwd.join(dir),
+    };
     let own_runner =
         (context.front_end_runner.zip(inputs.as_ref())).map(|(layer, inputs)| layer(&last, inputs));
     let next: &dyn Runner = own_runner.as_deref().unwrap_or(&last);

@@ -171,3 +171,22 @@ fn no_placeholder_is_left_in_a_program() {
         }
     }
 }
+
+/// The C++ library compares types by these names, also across shared libraries.
+#[test]
+fn sources_of_one_name_give_their_local_types_different_names() {
+    let sandbox = project("nvidia");
+    let names = [1, 2].map(|size| {
+        let code = format!(
+            "#include <stdio.h>\n#include <typeinfo>\nnamespace {{ struct Local {{ char data[{size}]; }}; }}
+            int main() {{ puts(typeid(Local).name()); }}"
+        );
+        sandbox.write("u.cu", code);
+        sandbox.cudrive("u.cu -o app").arg(recorder()).silent();
+        sandbox.record("app").stdout
+    });
+    assert!(
+        names[0].contains("Local") && names[0] != names[1],
+        "{names:?}"
+    );
+}

@@ -204,17 +204,16 @@ struct UnitRewriter<'a> {
 }
 
 impl UnitRewriter<'_> {
-    /// The file for the unit's anchor, if the host compiler works with the placeholder.
-    fn anchor(&self) -> Option<File> {
-        (self.stamps && self.stamps_object).then(|| self.module.internal("anchor"))
+    /// The file for the id's salt, if the host compiler works with the placeholder.
+    fn salt(&self) -> Option<File> {
+        (self.stamps && self.stamps_object).then(|| self.module.internal("salt"))
     }
 
     /// Plans the steps that make the id, with one more input, unless they are planned already.
     fn make_id(&mut self, id_input: Option<(UnitContent, File)>) {
         if let Some(mut id_inputs) = self.id_inputs.take() {
             id_inputs.extend(id_input);
-            self.steps
-                .extend(self.module.steps(id_inputs, self.anchor()));
+            self.steps.extend(self.module.steps(id_inputs, self.salt()));
         }
         self.steps.extend(self.host_text.take());
     }
@@ -250,7 +249,7 @@ impl UnitRewriter<'_> {
                 module_id: module.id.clone(),
                 generated_id: generated,
                 text: draft,
-                anchor: self.anchor(),
+                salt: self.salt(),
                 output: text,
                 id_in_output: host_id.clone(),
             }));

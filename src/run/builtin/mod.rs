@@ -56,11 +56,10 @@ pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> R
             place,
             fingerprint,
             output,
-            anchor,
+            salt,
         } => {
             let fingerprint = Fingerprint::read(&path(fingerprint))?;
-            (anchor.iter())
-                .try_for_each(|anchor| write(anchor, fingerprint.anchor(place).as_bytes()))?;
+            (salt.iter()).try_for_each(|salt| write(salt, fingerprint.salt(place)))?;
             write(output, fingerprint.id(stem, place).to_string().as_bytes())
         }
         Builtin::Stamp {
@@ -92,7 +91,7 @@ pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> R
             module_id,
             generated_id,
             text,
-            anchor,
+            salt,
             output,
             id_in_output,
         } => {
@@ -104,8 +103,8 @@ pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> R
                 path: &path(text),
                 generated: generated.trim(),
             };
-            let ids = match anchor {
-                Some(anchor) => text.deferred_ids(&id.stem, &read(anchor)?)?,
+            let ids = match salt {
+                Some(salt) => text.deferred_ids(&id.stem, &read(salt)?)?,
                 None => HostIds::plain(id),
             };
             write_with(output, &|copy| text.write(copy, &ids, renaming))?;

@@ -204,3 +204,32 @@ fn a_directory_that_cannot_serve_is_refused() {
         refused.says(&["--base-dir", cause]);
     }
 }
+
+#[test]
+fn a_header_that_only_the_second_base_covers_gets_its_relative_name() {
+    let mut sandbox = repositories(Toolkit::Wheels13_0, "");
+    let header = sandbox.write(
+        format!("{}/inc/here.h", CHECKOUTS[1]),
+        "const char *here = __FILE__;\n",
+    );
+    sandbox.set("CPATH", header.parent().unwrap());
+    let [first, second] = CHECKOUTS.map(|checkout| {
+        let source = sandbox.write(format!("{checkout}/a.cpp"), "#include <here.h>\n");
+        checked(&sandbox, &format!("-c '{}' -o out", source.display()))
+            .effect
+            .output
+    });
+    assert!(first != second);
+}
+
+#[test]
+fn a_program_writes_its_coverage_beside_its_object() {
+    let sandbox = project();
+    sandbox
+        .cudrive("--base-dir=. -Xcompiler --coverage -c a.cpp")
+        .silent();
+    assert!(holds(
+        &Some(sandbox.read("a.o")),
+        &sandbox.path("a.gcda").display().to_string()
+    ));
+}

@@ -106,6 +106,10 @@ fn code_that_holds_its_place_gets_its_own() {
         ("", "auto text = R\"(\n# 1 \"@\"\n)\";"),
         ("-g", ""),
         ("-lineinfo", ""),
+        (
+            "-Xcompiler -finstrument-functions,-finstrument-functions-exclude-file-list=/one/",
+            "",
+        ),
     ] {
         let sandbox = project();
         checkouts(&sandbox, "");

@@ -12,7 +12,8 @@ fn library() -> Sandbox {
     let sandbox = project();
     let code = "namespace { struct Local { virtual int get() { return 1; } }; }
         template <class T> T twice(T value) { static int calls; return ++calls, 2 * value; }
-        #pragma GCC diagnostic ignored \"-Wsign-compare\"";
+        #pragma GCC diagnostic ignored \"-Wsign-compare\"
+        template <class A, class B> bool less(A a, B b) { return a < b; }";
     sandbox.write("lib.h", long_header(code));
     sandbox
 }
@@ -50,6 +51,11 @@ fn a_source_that_is_edited_gets_one_and_the_same_object() {
     );
     assert_eq!(notes, "built before, compiled again");
     assert!(warned.effect.messages.contains("k.cu:2"));
+
+    // gcc forgets that a header has turned a warning off. That source then goes without.
+    let notes = [1, 2, 3]
+        .map(|number| compile(&sandbox, "k", &format!("bool b = less(1, {number}u);"), "").0);
+    assert_eq!(notes, ["", "built before, compiled again", ""]);
 
     // A header that is being edited is not precompiled again and again.
     for number in [4, 5] {

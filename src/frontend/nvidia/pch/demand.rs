@@ -25,6 +25,8 @@ struct Compile {
     source: OsString,
     /// Its cuts. `None` if it printed messages, and so could not have used a prefix.
     cuts: Option<Vec<Hint>>,
+    /// A prefix with which the source gets messages that it does not get without.
+    unfit: Option<Hint>,
 }
 
 /// The latest host compiles with one set of flags, newest first.
@@ -37,6 +39,10 @@ pub struct Demand {
 impl Demand {
     pub fn had_messages(&self, source: &Path) -> bool {
         (self.compiles.iter()).any(|it| it.source == source && it.cuts.is_none())
+    }
+
+    pub fn is_unfit(&self, source: &Path, cut: &Cut) -> bool {
+        (self.compiles.iter()).any(|it| it.source == source && it.unfit == Some(hint(cut)))
     }
 
     /// The longest prefix that this source's last compile had too, or else two other sources. A build
@@ -73,10 +79,23 @@ impl Demand {
         self.built.truncate(MOST_BUILT);
     }
 
-    pub fn note_compile(&mut self, source: &Path, cuts: &[Cut], had_messages: bool) {
+    pub fn note_compile(
+        &mut self,
+        source: &Path,
+        cuts: &[Cut],
+        had_messages: bool,
+        unfit: Option<&Cut>,
+    ) {
+        let earlier = self
+            .compiles
+            .iter()
+            .find(|earlier| earlier.source == source);
         let compile = Compile {
             source: source.into(),
             cuts: (!had_messages).then(|| cuts.iter().map(hint).collect()),
+            unfit: unfit
+                .map(hint)
+                .or(earlier.and_then(|earlier| earlier.unfit)),
         };
         self.compiles.retain(|earlier| earlier.source != source);
         self.compiles.insert(0, compile);

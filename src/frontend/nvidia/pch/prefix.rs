@@ -17,7 +17,7 @@ use crate::inputs::{
 };
 use crate::plan::{Action, Arg, Command, File, Step, StepKind, header_list_args, parse_flags};
 use crate::run::{Runner, Task};
-use crate::store::{Digest, Key, Slot};
+use crate::store::{Digest, Key};
 use crate::system::Moment;
 
 /// What is stored about a prefix.
@@ -33,7 +33,6 @@ pub struct StoredPrefix {
 pub struct Prefix {
     pub cut: Cut,
     pub record: Record<StoredPrefix>,
-    pub slot: Slot,
     pub is_new: bool,
 }
 
@@ -90,7 +89,6 @@ impl<'a> Prefixes<'a> {
         Some(Prefix {
             cut: *cut,
             record,
-            slot,
             is_new: false,
         })
     }
@@ -147,11 +145,10 @@ impl<'a> Prefixes<'a> {
             headers: headers.into_iter().map(PathBuf::into_os_string).collect(),
         };
         let record = Record { manifest, value };
-        let slot = inputs.store().add(key, &record)?;
+        inputs.store().add(key, &record)?;
         Some(Prefix {
             cut: *cut,
             record,
-            slot,
             is_new: true,
         })
     }

@@ -88,14 +88,10 @@ impl PrefixRunner<'_> {
         let is_rerun = prefix.is_some() && outcome.is_none();
         let outcome = outcome.unwrap_or_else(|| self.next.run(compile));
         let is_silent = outcome.messages == Messages::default();
-        if let Some(mut prefix) = prefix.filter(|_| is_rerun && is_silent && outcome.is_success()) {
-            // Only the prefix can have been at fault.
-            prefix.record.value.file = None;
-            inputs.store().write(prefix.slot, &prefix.record);
-        }
+        let unfit = prefix.map(|it| it.cut).filter(|_| is_rerun && is_silent);
         if outcome.is_success() {
-            self.update_demand(&prefixes, |it| {
-                it.note_compile(&source, &cuts.all, !is_silent)
+            self.update_demand(&prefixes, |demand| {
+                demand.note_compile(&source, &cuts.all, !is_silent, unfit.as_ref())
             });
         }
         Some(outcome)
@@ -143,7 +139,7 @@ impl PrefixRunner<'_> {
             self.update_demand(prefixes, |demand| demand.note_built(cut));
             Some(prefix)
         };
-        build().or(found)
+        (build().or(found)).filter(|prefix| !demand.is_unfit(source, &prefix.cut))
     }
 
     /// Compiles the text after the prefix. `None` unless that succeeds in silence.

@@ -18,8 +18,6 @@ pub struct Fingerprint {
     /// Whether the unit has a strong public symbol. Such a unit cannot be linked with a copy of
     /// itself, so the hash alone keeps its id apart.
     has_public_symbol: bool,
-    /// The hash of the seed and of the first public symbol, as NVIDIA's tools show it.
-    first_symbol: blake3::Hash,
 }
 
 impl Fingerprint {
@@ -29,7 +27,6 @@ impl Fingerprint {
         let mut content = BufWriter::with_capacity(1 << 16, hasher.update(seed));
         let mut add = |bytes: &[u8]| drop(content.write_all(bytes));
         let (mut has_public_symbol, mut has_weak_pragma, mut first_symbol) = (false, false, None);
-        let mut first_kernel = None;
         for (form, file) in files.filter(|(_, file)| file.exists()) {
             let file = &file;
             match form {
@@ -38,7 +35,7 @@ impl Fingerprint {
                 UnitContent::Stub => {
                     let stub = fs_err::read(file)?;
                     first_symbol.take_if(|symbol| symbol.is_registered_by(&stub));
-                    first_kernel = first_public_kernel(&stub).map(<[u8]>::to_vec);
+                    has_public_symbol |= has_public_kernel(&stub);
                 }
                 UnitContent::Ptx => has_public_symbol |= ptx(file, &mut add)?,
                 UnitContent::HostObject => has_public_symbol |= host_object(file, &mut add)?,
@@ -46,23 +43,19 @@ impl Fingerprint {
             add(b"\0");
         }
         drop(content);
-        let first_symbol = first_symbol.map(|it| it.0.into_bytes()).or(first_kernel);
         Ok(Self {
             hash: hasher.finalize(),
             has_public_symbol: (has_public_symbol || first_symbol.is_some()) && !has_weak_pragma,
-            first_symbol: blake3::keyed_hash(seed, &first_symbol.unwrap_or_default()),
         })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let hashes = [self.hash, self.first_symbol].map(|hash| *hash.as_bytes());
-        [hashes.as_flattened(), &[self.has_public_symbol.into()]].concat()
+        [&self.hash.as_bytes()[..], &[self.has_public_symbol.into()]].concat()
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        match fs_err::read(path)?.as_chunks() {
-            (&[hash, first_symbol], &[is_public]) => Ok(Self {
-                first_symbol: first_symbol.into(),
+        match fs_err::read(path)?.split_first_chunk() {
+            Some((&hash, &[is_public])) => Ok(Self {
                 hash: hash.into(),
                 has_public_symbol: is_public == 1,
             }),
@@ -73,13 +66,9 @@ impl Fingerprint {
         }
     }
 
-    /// A hash that no two units of one link share, and that most edits leave alone. Like nvcc's own id
-    /// it rests on the first public symbol, and on the place for a unit that has none.
-    pub fn anchor(&self, place: &Seed) -> blake3::Hash {
-        match self.has_public_symbol {
-            true => self.first_symbol,
-            false => blake3::keyed_hash(place, self.first_symbol.as_bytes()),
-        }
+    /// What the id has beyond the unit's content.
+    pub fn salt<'a>(&self, place: &'a Seed) -> &'a [u8] {
+        if self.has_public_symbol { &[] } else { place }
     }
 
     pub fn id(&self, stem: &str, place: &Seed) -> ModuleId {
@@ -133,12 +122,15 @@ impl FirstSymbol {
     }
 }
 
-/// The mangled name of the first kernel that the stub defines and that other units can launch.
-fn first_public_kernel(stub: &[u8]) -> Option<&[u8]> {
-    stub.lines().find_map(|line| {
-        let (start, rest) = line.split_once_str("void __device_stub__")?;
-        let is_shared = (["static", "inline", "weak"].iter()).any(|word| start.contains_str(word));
-        (rest.split_str("(").next()).filter(|_| !is_shared && !is_of_this_unit(rest))
+fn has_public_kernel(stub: &[u8]) -> bool {
+    stub.lines().any(|line| {
+        let is_shared = |start: &[u8]| {
+            ["static", "inline", "weak"]
+                .iter()
+                .any(|word| start.contains_str(word))
+        };
+        line.split_once_str("void __device_stub__")
+            .is_some_and(|(start, rest)| !is_shared(start) && !is_of_this_unit(rest))
     })
 }
 

@@ -3,12 +3,12 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
 use super::host_ids::{ANONYMOUS, HostIds};
 use super::id::ModuleId;
 use super::stamp::stamp;
+use crate::cache::Outliner;
 use crate::plan::{Base, Line, LineReader, Marker, for_each_line};
 
 /// Ways for code to read the name of a function, with the types in it.
@@ -29,16 +29,20 @@ pub struct HostText<'a> {
 }
 
 impl HostText<'_> {
-    /// The ids for a host compiler whose object is stamped afterwards. `anchor` is the unit's
-    /// [anchor](super::Fingerprint::anchor).
-    pub fn deferred_ids(&self, stem: &str, anchor: &[u8]) -> io::Result<HostIds> {
-        let alias = match self.has_anonymous_namespace()? {
-            false => None,
-            true if self.reads_names()? => Some(ModuleId::new(stem, blake3::hash(anchor))),
-            true => Some(HostIds::common_alias()),
-        };
-        let id = ModuleId::placeholder(stem);
-        Ok(HostIds { id, alias })
+    /// The ids for a host compiler whose object is stamped afterwards. `salt` keeps equal units apart.
+    pub fn deferred_ids(&self, stem: &str, salt: &[u8]) -> io::Result<HostIds> {
+        let mut ids = HostIds::plain(ModuleId::placeholder(stem));
+        if !self.has_anonymous_namespace()? {
+            return Ok(ids);
+        }
+        ids.alias = Some(HostIds::common_alias());
+        if self.reads_names()? {
+            let mut outliner = Outliner::new(true);
+            self.stamped_lines(&ids, |line| outliner.add(line))?;
+            let hash = blake3::hash(&[outliner.finish()?.code.as_bytes(), salt].concat());
+            ids.alias = Some(ModuleId::new(stem, hash));
+        }
+        Ok(ids)
     }
 
     /// Writes the text for the host compiler, which gets the sources' real names.
@@ -102,10 +106,10 @@ impl HostText<'_> {
         ] = [false; 4];
         self.lines(|line| {
             if let Some(marker) = Marker::of(line) {
-                let is_library = |file: &[u8]| {
-                    file.contains_str("/c++/") && !file.ends_with(b"/source_location")
-                };
-                in_standard_library = marker.quoted_name().map_or(in_standard_library, is_library);
+                if let Some(name) = marker.quoted_name() {
+                    in_standard_library =
+                        marker.is_of_cxx_library() && !name.ends_with(b"/source_location");
+                }
             } else if !in_standard_library && !reads {
                 let count = readers.iter().map(|reader| reader.find_iter(line).count());
                 reads = count.sum::<usize>() > assert.find_iter(line).count();
@@ -151,6 +155,26 @@ mod tests {
         ] {
             let alias = alias(&format!("namespace _GLOBAL__N_@ {{ {code} }}")).unwrap();
             assert_eq!(alias != HostIds::common_alias(), is_own, "{code}");
+        }
+    }
+
+    #[test]
+    fn the_own_alias_follows_the_host_code_and_not_the_device_code() {
+        let code = "namespace _GLOBAL__N_@ { HOST; typeid(T).name(); }\n#if 0\nDEVICE;\n#endif";
+        assert_eq!(alias(code), alias(&code.replace("DEVICE", "")));
+        assert_ne!(alias(code), alias(&code.replace("HOST", "")));
+    }
+
+    #[test]
+    fn only_the_real_cxx_library_may_read_names_freely() {
+        let code = "namespace _GLOBAL__N_@ { auto name = __PRETTY_FUNCTION__; }";
+        for (marker, is_own) in [
+            ("/usr/include/c++/12/any\" 3", false),
+            ("/home/c++/k.cu\" 3", true),
+            ("/p/include/c++/k.h\"", true),
+        ] {
+            let alias = alias(&format!("# 1 \"{marker}\n{code}")).unwrap();
+            assert_eq!(alias != HostIds::common_alias(), is_own, "{marker}");
         }
     }
 }
