@@ -1,6 +1,6 @@
 //! A plan: all the steps of one compile.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::arg::Arg;
@@ -20,6 +20,8 @@ pub struct Plan {
     pub keep_dir: Option<PathBuf>,
     /// Where the toolkit and the view lie. See [`Self::root_paths`].
     pub roots: Roots,
+    /// The scratch files that are named after their target, each with the name that nvcc has for it.
+    pub usual_names: Vec<(OsString, OsString)>,
     /// Whether results are looked up and stored. See [`Self::use_cache`].
     pub uses_cache: bool,
 }

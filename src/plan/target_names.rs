@@ -9,9 +9,10 @@ use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
 
-use super::file::{File, FileType};
+use super::file::{File, FileType, scratch_names};
 use super::path::RootedPath;
 use super::policy::Order;
+use super::step::Step;
 use super::steps::Plan;
 use crate::cuda::Target;
 
@@ -31,6 +32,7 @@ impl Plan {
                 if let Some((name, target)) = file.scratch_name().zip(step.target) {
                     let path = RootedPath::scratch(OsStr::from_bytes(&named_for(name, target)));
                     if !renamed.contains_key(file) && taken.insert(path.clone()) {
+                        self.usual_names.push((path.spelling().into(), name.into()));
                         renamed.insert(file.clone(), path);
                     }
                 }
@@ -41,6 +43,17 @@ impl Plan {
                 file.path = path.clone();
             }
         }
+    }
+
+    /// A step's messages, with nvcc's names for those files.
+    pub fn with_usual_names(&self, step: &Step, messages: Vec<u8>) -> Vec<u8> {
+        let own = self.usual_names.iter().take_while(|_| !messages.is_empty());
+        let own = Vec::from_iter(
+            own.filter(|(name, _)| scratch_names(&step.inputs).any(|it| it == name)),
+        );
+        (own.iter()).fold(messages, |text, (name, usual)| {
+            text.replace(name.as_bytes(), usual.as_bytes())
+        })
     }
 }
 

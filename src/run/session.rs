@@ -132,7 +132,7 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
                 priority,
                 events: events.clone(),
             };
-            match cache.as_ref().zip(inputs.as_ref()) {
+            let mut outcome = match cache.as_ref().zip(inputs.as_ref()) {
                 Some((cache, inputs)) => CachedRunner {
                     cache,
                     inputs,
@@ -145,7 +145,9 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
                     expect_long();
                     next.run(&task)
                 }
-            }
+            };
+            outcome.messages.stderr = plan.with_usual_names(&task.step, outcome.messages.stderr);
+            outcome
         },
         &|| local.group.cancel(),
         &mut |progress| printer.show(progress),

@@ -72,11 +72,12 @@ pub fn run(builtin: &Builtin, step: &Step, path: &dyn Fn(&File) -> PathBuf) -> R
             let mut written = copies.iter().filter(|(draft, _)| path(draft).exists());
             written.try_for_each(|(draft, output)| {
                 // A stub names itself, and a sanitizer would record the random directory.
-                let name = match is_kept {
-                    true => File::INTERNAL_PREFIX.into(),
-                    false => path(draft).with_file_name(File::INTERNAL_PREFIX),
+                let (old, new) = match is_kept {
+                    true => (File::INTERNAL_PREFIX.into(), "".as_ref()),
+                    false => (path(draft), output.path.spelling()),
                 };
-                let text = read(draft)?.replace(name.as_os_str().as_bytes(), "");
+                let text =
+                    read(draft)?.replace(old.as_os_str().as_bytes(), new.as_os_str().as_bytes());
                 let text = ids.id.stamp(&text);
                 if output.file_type != FileType::Stub {
                     return write(output, &text);

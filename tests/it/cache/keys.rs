@@ -416,8 +416,8 @@ fn the_directory_counts_only_with_debug_information() {
     }
     for (line, reasons) in [
         ("-c k.cu -Iinc -MD -o out", ""),
-        ("-g -c a.cpp -o out", "new"),
-        ("-lineinfo -ptx k.cu -Iinc -o out", "new"),
+        ("-g -c a.cpp -o out", "other-directory"),
+        ("-lineinfo -ptx k.cu -Iinc -o out", "new other-directory"),
     ] {
         cached_in(&sandbox, "one", line);
         assert_eq!(checked_in(&sandbox, "two", line).reasons, reasons, "{line}");

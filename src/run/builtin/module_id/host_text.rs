@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 
 use super::host_ids::{ANONYMOUS, HostIds};
 use super::id::ModuleId;
-use super::stamp::stamp;
+use super::stamp::in_lines;
 use crate::cache::Outliner;
 use crate::plan::{Base, Line, LineReader, Marker, for_each_line};
 
@@ -76,7 +76,7 @@ impl HostText<'_> {
         let (finder, id) = (Finder::new(self.generated), ids.id.to_string());
         self.lines(
             |line| match finder.find(line).is_some() || line.starts_with(b"0x") {
-                true => each(&ids.with_alias(stamp(line, self.generated, &id))),
+                true => each(&ids.with_alias(in_lines(line, self.generated, &id))),
                 false => each(line),
             },
         )

@@ -18,8 +18,8 @@ pub fn stamp(text: &[u8], old: &str, new: &str) -> Vec<u8> {
     }
 }
 
-/// Host code runs to tens of megabytes and few of its lines hold the id, so it is copied only once.
-fn in_lines(text: &[u8], old: &str, new: &str) -> Vec<u8> {
+/// Replaces the id in names, and in the lists of hexadecimal bytes that C++ text has.
+pub fn in_lines(text: &[u8], old: &str, new: &str) -> Vec<u8> {
     let (mut result, finder) = (Vec::with_capacity(text.len()), memmem::Finder::new(old));
     for line in text.lines_with_terminator() {
         let listed = in_hexadecimal_list(line, old, new);
