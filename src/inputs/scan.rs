@@ -35,6 +35,8 @@ pub struct Scan {
     pub macros: Vec<u8>,
     /// What looks like a header's name in the value of a macro.
     pub macro_names: Vec<Vec<u8>>,
+    /// Whether a macro probes a quoted name, which is looked for beside the file that uses the macro.
+    pub probes_beside_user: bool,
     /// Whether the text has a `#pragma once`.
     pub once: bool,
     /// Whether an `#include` takes its name from a macro.
@@ -73,6 +75,7 @@ impl Scan {
             scan.replaceable.extend(found.replaceable);
             scan.macros.extend(found.macros);
             scan.macro_names.extend(found.macro_names);
+            scan.probes_beside_user |= found.probes_beside_user;
             scan.once |= found.once;
             scan.computed |= found.computed;
             scan.hazard = scan.hazard.or(found.hazard);
@@ -89,6 +92,7 @@ impl Scan {
             let code = Self::with_comments(&without_comments(text));
             scan.hazard = code.hazard;
             scan.replaceable = code.replaceable;
+            scan.probes_beside_user = code.probes_beside_user;
         }
         scan
     }
@@ -154,7 +158,9 @@ impl Scan {
             let defined = macro_being_defined(before);
             let is_direct =
                 defined.is_none() && word.starts_with(b"__has_include") && !is_argument(before);
-            if is_direct || operand.is_some_and(|text| skip_blanks(text).starts_with(b"\"")) {
+            let is_quoted = operand.is_some_and(|text| skip_blanks(text).starts_with(b"\""));
+            self.probes_beside_user |= is_quoted && defined.is_some();
+            if is_direct || is_quoted {
                 return None;
             }
             self.replaceable.extend(words(name).map(<[u8]>::to_vec));

@@ -43,7 +43,7 @@ pub enum Event {
 }
 
 /// A remark on a step, for `--explain`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Note {
     /// The precompiled headers that a step has chosen, and how many of their layers are new.
     Precompiled {
@@ -53,6 +53,10 @@ pub enum Note {
     },
     /// How much of the host text is precompiled.
     PrecompiledText { bytes: u64, is_new: bool },
+    /// The place in the source before which they end, and why they do.
+    PrecompiledUpTo { place: String, why: String },
+    /// Why a step has no precompiled headers at all.
+    NotPrecompiled(String),
     /// Why a step had to run a second time, without precompiled headers.
     CompiledAgain(&'static str),
 }
@@ -78,6 +82,8 @@ impl fmt::Display for Note {
                     Size(*bytes)
                 )
             }
+            Self::PrecompiledUpTo { place, why } => write!(f, "ending before {place}: {why}"),
+            Self::NotPrecompiled(why) => write!(f, "no precompiled headers: {why}"),
             Self::CompiledAgain(why) => {
                 write!(f, "compiled again without precompiled headers: {why}")
             }

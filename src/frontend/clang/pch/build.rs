@@ -1,198 +1,318 @@
-//! Building a layer, once however many compiles want it at the same time.
+//! Building a layer.
 
-use std::fs::{self, File, TryLockError};
+use std::ffi::OsString;
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::layer::{Layer, Layers, StoredLayer};
-use super::macros::{Macro, MacroUse};
-use super::precompiler::{Precompiler, include_lines};
-use super::trial::Leftovers;
+use super::ast::put_definitions_in_order;
+use super::layer::{Content, Layer, Layers, Refusal, StoredLayer};
+use super::lookup::Stored;
+use super::macros::{IdentifierSet, Macro, MacroUse};
+use super::messages::Replay;
+use super::precompiler::Precompiler;
+use super::reasons::Unfit;
+use super::run::{Run, Statement, own_name, stand_in, text_of};
+use super::spelling::{FROM_HERE, Renamed};
+use super::survey::Survey;
+use super::wording::Summary;
 use crate::flags::FlagEffect;
 use crate::inputs::scan::Scan;
 use crate::inputs::{
     Manifest, Record, Recorder, Uncacheable, definitions, listed_files, record_headers,
 };
 use crate::plan::{Arg, StepKind, header_list_args};
-use crate::run::Outcome;
 use crate::store::Digest;
-use crate::system::{Moment, make_private_dir, open_private};
+use crate::system::Moment;
 
-/// The smallest cache in which layers are built. In a smaller one, they would crowd out the results, and each other.
-const SMALLEST_CACHE: u64 = 256 << 20;
-/// How long to wait for another compile's build. That one may have been suspended.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// The build of one layer.
+struct Build<'a> {
+    precompiler: &'a Precompiler<'a>,
+    below: &'a Layers,
+    run: &'a Run,
+    /// How many statements of the run the stack will hold.
+    end: usize,
+    macros: MacroUse,
+    survey: Survey,
+    started: Moment,
+}
 
-fn wait_for(lock: &Path) -> Option<File> {
-    let file = open_private(lock).ok()?;
-    let start = Instant::now();
-    loop {
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) if start.elapsed() > LONGEST_WAIT => return None,
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-            // Where the file system has no locks, the worst is to build twice.
-            Ok(()) | Err(TryLockError::Error(_)) => return Some(file),
+/// Why a build gave no layer. `None` if another build may well succeed.
+type Failure = Option<Unfit>;
+
+impl Precompiler<'_> {
+    /// Builds and stores the layer on top of `below` that holds the run up to `end`, or the finding that
+    /// there can be none. The macro flags in `known` are not tried. `None` if it came to no end.
+    pub(super) fn build(
+        &self,
+        below: &Layers,
+        run: &Run,
+        end: usize,
+        known: IdentifierSet,
+    ) -> Option<Stored> {
+        let started = Moment::now();
+        let macros = self.try_macros(below, &run.statements[..end], known)?;
+        let survey = self.survey(below, &run.statements[..end], &macros.used)?;
+        let build = Build {
+            precompiler: self,
+            below,
+            run,
+            end,
+            macros,
+            survey,
+            started,
+        };
+        let key = self.layer_key(below, build.statements());
+        match build.layer() {
+            Ok(mut layer) => {
+                layer.slot = Some(self.inputs.store().add(key, &layer.record())?);
+                Some(Ok(Arc::new(layer)))
+            }
+            Err(failure) => {
+                let refusal = build.refusal(failure?);
+                if let Some(manifest) = build.read_headers() {
+                    let value = StoredLayer {
+                        macros: build.macros,
+                        content: Err(refusal.clone()),
+                    };
+                    self.inputs.store().add(key, &Record { manifest, value });
+                }
+                Some(Err(refusal))
+            }
         }
     }
 }
 
-impl Precompiler<'_> {
-    /// The layer of `names` on top of `below`, which is built unless another compile has just done so.
-    pub(super) fn build(&self, below: &Layers, names: &[PathBuf]) -> Option<Layer> {
-        if !self.inputs.store().is_writable() || self.inputs.cache_dir.limit() < SMALLEST_CACHE {
-            return None;
-        }
-        make_private_dir(&self.dir).ok()?;
-        let key = self.recipe.key("layer", below.file(), names);
-        let _turn = wait_for(&self.dir.join(format!("{key}.lock")))?;
-        let is_met = |usage: &MacroUse| usage.are_met_by(&self.recipe.macros);
-        if let Some(layer) = self.find_with(below, names, is_met) {
-            return Some(layer);
-        }
-        let started = Moment::now();
-        let usage = self.try_macros(below, names)?;
-        self.adopt(below, names, &usage, started).or_else(|| {
-            let record = self.compile_layer(below, names, usage, started)?;
-            let slot = self.inputs.store().add(key, &record)?;
-            Some(Layer {
-                record,
-                slot,
-                names: names.to_vec(),
-                is_new: true,
-            })
-        })
+impl Build<'_> {
+    fn statements(&self) -> &[Statement] {
+        &self.run.statements[self.below.covered()..self.end]
     }
 
-    /// Runs clang on a prefix header. Returns its outcome, and the headers that it adds to `below`.
-    fn run(
-        &self,
-        header: &Path,
-        below: &Layers,
-        macros: &[Macro],
-        action: Vec<Arg>,
-    ) -> Option<(Outcome, Vec<PathBuf>)> {
-        let (list, _) = self.new_file();
-        let rest = action
-            .into_iter()
-            .chain(self.loading(below).into_iter().map(Arg::text))
-            .chain(header_list_args(&list))
-            .chain([Arg::text(header)]);
-        let outcome =
-            Some(self.run_clang(StepKind::PchBuild, macros, rest)).filter(Outcome::is_success)?;
-        let mut listed = below.as_if_parsed(listed_files(&list, self.inputs.scratch)?, header)?;
-        listed.retain(|path| path == header || !path.starts_with(&self.dir));
-        Some((outcome, listed.split_off(1 + below.headers().count())))
+    /// The headers that the survey has seen this layer read first.
+    fn surveyed_headers(&self) -> impl Iterator<Item = &PathBuf> {
+        let first = self.below.top().map_or(0, |_| self.below.covered() + 1);
+        self.survey.stages[first..]
+            .iter()
+            .flat_map(|stage| &stage.headers)
+    }
+
+    fn layer(&self) -> Result<Layer, Failure> {
+        let Self {
+            precompiler, below, ..
+        } = *self;
+        let reopening = self.survey.stages[self.end].reopening.clone()?;
+        let text = precompiler
+            .layer_text(below, self.statements())
+            .map_err(|_| None)?;
+        let renamed: Vec<_> = self
+            .surveyed_headers()
+            .filter_map(|path| Renamed::of(path))
+            .collect();
+        // The prelude's own names are still as they were spelt, and which clang this is is not known yet.
+        let names = below.top().map_or(Vec::new(), |top| {
+            precompiler
+                .recipe
+                .name_flags()
+                .restoring(below.renamed().chain(&renamed), top.clang)
+        });
+        let (output, path) = precompiler.new_file();
+        let (headers, messages) = self.compile(&text, &names, &Arg::file(output))?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .open(&path)
+            .map_err(|_| None)?;
+        let inspection = put_definitions_in_order(&file);
+        let has_definitions = below.top().is_some_and(|top| top.has_definitions)
+            || precompiler.need_check(inspection.definitions, &headers);
+        let layer = Arc::new(Layer {
+            manifest: self.manifest(&headers)?,
+            content: Content {
+                file: Digest::of_reader(file).map_err(|_| None)?,
+                clang: inspection.clang,
+                headers: headers.into_iter().map(OsString::from).collect(),
+                renamed,
+                reread: self.survey.reread.iter().cloned().collect(),
+                reopening,
+                messages,
+                terminal: precompiler.inputs.terminal,
+                has_definitions,
+            },
+            macros: self.macros.clone(),
+            slot: None,
+            statements: below.covered()..self.end,
+            text,
+            is_new: true,
+        });
+        let wraps = precompiler.recipe.wraps_messages();
+        Replay::new(&below.with(layer.clone()), self.run, wraps)
+            .before(b"")
+            .ok_or(Unfit::Messages)?;
+        if has_definitions
+            && !precompiler
+                .gives_the_same_code(below, &layer, &path, &names)
+                .ok_or(None)?
+        {
+            return Err(Some(Unfit::OtherCode));
+        }
+        self.keep(&path, layer.content.file).map_err(|_| None)?;
+        Arc::into_inner(layer).ok_or(None)
     }
 
     /// Whether the layer's templates may be instantiated as it is built.
     ///
-    /// That halves a small compile, but reorders the functions of a source that calls one of them
-    /// directly. The prelude only uses the inner workings of
-    /// libstdc++'s special functions, which no source calls; of other headers that is not known.
-    fn may_instantiate(&self, names: &[PathBuf]) -> bool {
-        let flags = &self.call.flags;
+    /// That halves a compile. But it reorders the functions of a source that calls one of them, and
+    /// hides from them the overloads and specialisations that the source declares. The prelude only uses
+    /// the inner workings of libstdc++'s special functions, which no source calls or extends.
+    fn may_instantiate(&self) -> bool {
+        let flags = &self.precompiler.call.flags;
         let uses_libcxx = flags
             .values_with(FlagEffect::CxxLibrary)
             .any(|name| name == "libc++");
-        names.is_empty() && flags.forced_includes().is_empty() && !uses_libcxx
+        self.end == 0 && flags.forced_includes().is_empty() && !uses_libcxx
     }
 
-    fn compile_layer(
+    /// Has clang precompile `text`. Returns the headers that it adds, and its messages.
+    fn compile(
         &self,
-        below: &Layers,
-        names: &[PathBuf],
-        usage: MacroUse,
-        started: Moment,
-    ) -> Option<Record<StoredLayer>> {
-        let header = self.prefix_header(below, names).ok()?;
-        let macros = &usage.used;
-        let (file, output) = self.new_file();
+        text: &Path,
+        names: &[OsString],
+        output: &Arg,
+    ) -> Result<(Vec<PathBuf>, Vec<u8>), Failure> {
+        let Self {
+            precompiler, below, ..
+        } = *self;
+        let (list, _) = precompiler.new_file();
         let emit = |more: &[&str]| {
             // With timestamps, a cache that is restored elsewhere would find its headers changed.
-            let flags = ["-emit-pch", "-fno-pch-timestamp"]
-                .iter()
-                .chain(more)
-                .flat_map(|flag| ["-Xclang", flag]);
-            let output = Arg::file(file.clone());
-            self.run(
-                &header,
-                below,
-                macros,
-                flags.chain(["-o"]).map(Arg::text).chain([output]).collect(),
+            let flags = ["-emit-pch", "-fno-pch-timestamp"].iter().chain(more);
+            let rest = (flags
+                .flat_map(|flag| ["-Xclang", flag])
+                .chain(["-o"])
+                .map(Arg::text))
+            .chain([output.clone()])
+            .chain(
+                precompiler
+                    .loading(below)
+                    .iter()
+                    .chain(names)
+                    .map(Arg::text),
             )
+            .chain(header_list_args(&list))
+            .chain([Arg::text(text)])
+            .collect::<Vec<_>>();
+            precompiler.run_clang(StepKind::PchBuild, &self.macros.used, rest)
         };
         // clang before 11 does not know the flag.
         let instantiated = self
-            .may_instantiate(names)
+            .may_instantiate()
             .then(|| emit(&["-fpch-instantiate-templates"]));
-        let (outcome, headers) = instantiated.flatten().or_else(|| emit(&[]))?;
-
-        // Warnings would vanish on use, and clang would make relative names absolute.
-        let is_faithful = outcome.messages.stderr.is_empty()
-            && headers.iter().all(|path| path.is_absolute())
-            && !macros
-                .iter()
-                .any(|flag| flag.0.as_bytes().contains_str("__BASE_FILE__"));
-        let leftovers = match is_faithful {
-            true => self.leftovers(below, names, macros, &headers)?,
-            false => Leftovers::Lost,
-        };
-        let defined = definitions(macros.iter().filter_map(Macro::definition));
-        let generated = [include_lines(names), defined].map(|text| Scan::of(&text));
-        let (group, is_known) = match record_headers(
-            self.inputs,
-            self.call,
-            &self.identity,
-            &headers,
-            below.headers().collect(),
-            generated.to_vec(),
-            started,
-        ) {
-            Ok(group) => (group, generated.iter().all(|scan| scan.hazard.is_none())),
-            // While that header stays as it is, building again would end the same way.
-            Err(
-                Uncacheable::Clock(path)
-                | Uncacheable::Embeds(path)
-                | Uncacheable::Unresolved(path),
-            ) => {
-                let mut recorder = Recorder::of_sources(self.files(), started);
-                recorder.require(&path).ok()?;
-                (recorder.finish(), false)
-            }
-            Err(_) => return None,
-        };
-        for lower in below.dependencies() {
-            Recorder::confirm(lower, self.files(), started).ok()?;
+        let outcome = instantiated
+            .filter(|outcome| outcome.is_success())
+            .unwrap_or_else(|| emit(&[]));
+        let messages = &outcome.messages.stderr;
+        if !outcome.is_success() {
+            return Err(Summary::split(messages).map(|_| Unfit::Errors));
         }
-        let manifest = Manifest(vec![
-            group,
-            Recorder::confirm(&self.identity.files, self.files(), started).ok()?,
-        ]);
-        let (file, reopening) = match leftovers {
-            Leftovers::Reopening(text) if is_known => (Some(self.keep(&output).ok()?), text),
-            _ => (None, String::new()),
-        };
-        let headers = headers.into_iter().map(PathBuf::into_os_string).collect();
-        Some(Record {
-            manifest,
-            value: StoredLayer {
-                file,
-                macros: usage,
-                headers,
-                reopening,
-            },
-        })
+        // A plain compile would say that only at the source's end, and instantiate templates only then.
+        if messages.contains_str("unterminated") || self.end == 0 && !messages.is_empty() {
+            return Err(Some(Unfit::Messages));
+        }
+        let listed = listed_files(&list, precompiler.inputs.scratch);
+        let mut headers = listed
+            .and_then(|listed| below.beyond(listed, text))
+            .ok_or(None)?;
+        let depth = self
+            .statements()
+            .last()
+            .map_or(0, |last| last.holder.descent().len());
+        let is_stand_in =
+            |path: &Path| (1..=depth).any(|depth| path.ends_with(own_name(&stand_in(depth))));
+        headers.retain(|path| !path.starts_with(&precompiler.dir) || is_stand_in(path));
+        Ok((headers, outcome.messages.stderr))
     }
 
-    /// Moves a finished header from the scratch directory into the cache.
-    fn keep(&self, built: &Path) -> io::Result<Digest> {
-        let digest = Digest::of_reader(File::open(built)?)?;
+    fn manifest(&self, headers: &[PathBuf]) -> Result<Manifest, Failure> {
+        let Self {
+            precompiler,
+            below,
+            started,
+            ..
+        } = *self;
+        let is_real = |path: &&Path| !path.starts_with(&precompiler.dir);
+        let read = Vec::from_iter(
+            headers
+                .iter()
+                .map(PathBuf::as_path)
+                .filter(is_real)
+                .map(Path::to_owned),
+        );
+        let defined = definitions(self.macros.used.iter().filter_map(Macro::definition));
+        let generated = [text_of(self.statements()).replace(FROM_HERE, ""), defined];
+        let recorded = record_headers(
+            precompiler.inputs,
+            precompiler.call,
+            &precompiler.identity,
+            &read,
+            precompiler.real_headers(below).collect(),
+            generated.map(|text| Scan::of(&text)).to_vec(),
+            started,
+        );
+        let group = recorded.map_err(|why| match why {
+            Uncacheable::Clock(path)
+            | Uncacheable::Embeds(path)
+            | Uncacheable::Unresolved(path) => Some(Unfit::Untracked(path.into())),
+            _ => None,
+        })?;
+        let confirm =
+            |group| Recorder::confirm(group, precompiler.files(), started).map_err(|_| None);
+        for lower in below.dependencies() {
+            confirm(lower)?;
+        }
+        Ok(Manifest(vec![group, confirm(&precompiler.identity.files)?]))
+    }
+
+    /// The refusal for this reason. Where the survey does not show the statement at fault, half are tried next.
+    fn refusal(&self, why: Unfit) -> Refusal {
+        let covered = self.below.covered();
+        let is_fit = |end: usize| self.survey.stages[end].reopening.is_ok();
+        let shorter = Vec::from_iter(
+            self.run
+                .cuts(covered)
+                .filter(|&end| end < self.end && is_fit(end)),
+        );
+        let next = match is_fit(self.end) {
+            true => shorter.get(shorter.len() / 2),
+            false => shorter.last(),
+        };
+        Refusal {
+            why,
+            fewer: next.map_or(0, |end| end - covered),
+        }
+    }
+
+    /// The facts on which a refusal rests. While the headers stay as they are, a build would end the same way.
+    fn read_headers(&self) -> Option<Manifest> {
+        let (files, tool) = (self.precompiler.files(), &self.precompiler.identity.files);
+        let mut recorder = Recorder::of_sources(files, self.started);
+        for path in self.surveyed_headers() {
+            recorder.require(path).ok()?;
+        }
+        // An error in the survey may be about a header that is missing, which no fact here would show to have come.
+        let is_lasting = self.survey.stages[self.end].reopening != Err(Unfit::Errors);
+        is_lasting.then_some(Manifest(vec![recorder.finish(), tool.clone()]))
+    }
+
+    /// Moves a finished layer from the scratch directory into the cache.
+    fn keep(&self, built: &Path, digest: Digest) -> io::Result<()> {
         let copy = |file: &mut File| io::copy(&mut File::open(built)?, file).map(drop);
-        self.inputs.cache_dir.create(&self.path(digest), copy)?;
-        fs::remove_file(built).map(|()| digest)
+        self.precompiler
+            .inputs
+            .cache_dir
+            .create(&self.precompiler.path(digest), copy)?;
+        fs::remove_file(built)
     }
 }

@@ -1,84 +1,206 @@
 //! Which layers a source gets: those that exist, and a new one where that is likely to pay.
 
-use std::path::PathBuf;
+use std::fs::{File, TryLockError};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use super::includes::{HeaderPlaces, LeadingIncludes};
-use super::layer::Layers;
+use super::demand::Demand;
+use super::layer::{Layers, Refusal};
+use super::lookup::Stored;
 use super::precompiler::Precompiler;
-use crate::store::Slot;
+use super::reasons::Stop;
+use super::run::Run;
+use crate::system::{Moment, make_private_dir, open_private};
+
+/// The smallest cache in which layers are built. In a smaller one, they would crowd out the results, and each other.
+const SMALLEST_CACHE: u64 = 256 << 20;
+/// How long to wait for another compile's build. That one may have been suspended.
+const LONGEST_WAIT: Duration = Duration::from_secs(180);
+/// How many headers deep a run may descend.
+const DEEPEST: usize = 8;
+
+/// The layers for one pass.
+#[derive(Clone)]
+pub struct Choice {
+    pub layers: Layers,
+    /// The run of which they hold the beginning.
+    pub run: Run,
+    /// Why they hold no more of it.
+    pub stop: Stop,
+    /// The length of the run past which a layer has been refused.
+    limit: usize,
+}
+
+impl Choice {
+    fn new(layers: Layers, run: Run, stop: Stop) -> Self {
+        Self {
+            limit: run.statements.len(),
+            layers,
+            run,
+            stop,
+        }
+    }
+
+    /// The statements that a further layer could hold end at these lengths.
+    fn open_cuts(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.run
+            .cuts(self.layers.covered())
+            .filter(|&end| end <= self.limit)
+    }
+
+    fn take(&mut self, stored: Stored) {
+        match stored {
+            Ok(layer) => self.layers.0.push(layer),
+            Err(Refusal { why, fewer }) => {
+                self.limit = self.layers.covered() + fewer;
+                self.stop = Stop::Unfit(why);
+            }
+        }
+    }
+}
 
 impl Precompiler<'_> {
-    /// The layers for a source that begins with `head`. `None` if not even the prelude can be precompiled.
-    pub(super) fn layers(&self, head: &LeadingIncludes) -> Option<Layers> {
-        let mut layers = Layers::default();
-        let prelude = self.find(&layers, &[]).or_else(|| self.build(&layers, &[]));
-        if !layers.stack(prelude) {
-            return None;
+    /// The layers for `source`, or why not even the prelude is precompiled.
+    pub(super) fn choose(&self, source: &Path) -> Result<Choice, Stop> {
+        let layers = self.prelude()?;
+        let run = Run::of_source(source, &self.places(&layers)).ok_or(Stop::Unfinished)?;
+        let mut choice = Choice::new(layers, run, Stop::NoMoreIncludes);
+        match self.recipe.forgotten_warning() {
+            Some(flag) => choice.stop = Stop::Flag(flag),
+            None => self.extend(&mut choice, None, true),
         }
-        let headers = self.headers(&layers);
-        let stable = head.names().take_while(|name| headers.is_stable(name));
-        let run: Vec<_> = stable.cloned().collect();
-        let mut covered = 0;
-        while let Some((end, layer)) = (covered + 1..=run.len())
-            .rev()
-            .find_map(|end| Some((end, self.find(&layers, &run[covered..end])?)))
-        {
-            if !layers.stack(Some(layer)) {
-                return Some(layers);
-            }
-            covered = end;
-        }
-        // The first source to use these flags is likely to be one that is being worked on.
-        // For any other, a second request is the evidence that there will be a third.
-        let asked_before = self.note_request(&run, covered);
-        let end = if layers.0[0].is_new {
-            run.len()
-        } else {
-            asked_before
-        };
-        if headers.are_heavy(&run[covered..end], &layers.headers().collect()) {
-            let layer = self.build(&layers, &run[covered..end]);
-            layers.stack(layer);
-        }
-        Some(layers)
+        Ok(choice)
     }
 
-    fn headers(&self, layers: &Layers) -> HeaderPlaces<'_> {
-        let variables = self.call.tool.var("CPATH").into_iter();
-        let named = self
-            .call
-            .flags
-            .values("-I")
-            .chain(self.call.flags.values("-iquote"))
-            .map(PathBuf::from);
-        let is_the_toolkits =
-            |dir: &PathBuf| layers.headers().any(|header| header.starts_with(dir));
-        let own_dirs = named
-            .chain(variables.flat_map(std::env::split_paths))
-            .filter(|dir| !is_the_toolkits(dir))
-            .collect();
-        HeaderPlaces {
-            files: self.files(),
-            search_path: &self.identity.search_path,
-            own_dirs,
+    fn prelude(&self) -> Result<Layers, Stop> {
+        let (none, run) = (Layers::default(), Run::empty());
+        let find = || self.find(&none, &run, 0);
+        let stored = match find() {
+            Some(stored) => stored,
+            None => {
+                let _turn = self.wait_for_turn(&none, b"")?;
+                find()
+                    .or_else(|| self.build(&none, &run, 0, self.ask_for_prelude()))
+                    .ok_or(Stop::Unfinished)?
+            }
+        };
+        stored
+            .map(|layer| none.with(layer))
+            .map_err(|refusal| Stop::Unfit(refusal.why))
+    }
+
+    /// Adds the layers that are stored, and the one that is in demand if `may_build`. `inherited` is
+    /// when the header was last seen into which the run has descended.
+    fn extend(&self, choice: &mut Choice, inherited: Option<Moment>, may_build: bool) {
+        self.add_stored(choice);
+        if !self.is_heavy(choice, choice.limit, &choice.layers) {
+            if choice.stop == Stop::NoMoreIncludes && choice.open_cuts().next().is_some() {
+                choice.stop = Stop::Small;
+            }
+            return;
+        }
+        let demand = self.ask_for(&choice.layers, &choice.run, choice.limit, inherited);
+        if demand.stop != Stop::NoMoreIncludes {
+            choice.stop = demand.stop.clone();
+        }
+        if let Some(inner) = self.descend(choice, &demand, may_build) {
+            *choice = inner;
+        } else if may_build && self.is_heavy(choice, demand.end, &choice.layers) {
+            self.add_built(choice, &demand);
         }
     }
 
-    /// Remembers that each beginning of `run` was wanted. Returns the length of the longest that
-    /// had been wanted before, or `covered`.
-    fn note_request(&self, run: &[PathBuf], covered: usize) -> usize {
-        let store = self.inputs.store();
-        let is_repeated = |&end: &usize| {
-            let slot = Slot::only(self.recipe.key("request", None, &run[..end]));
-            let is_repeated = store.touch(slot);
-            if !is_repeated {
-                store.write(slot, &());
-            }
-            is_repeated
+    /// Whether the statements past those of `choice` and up to `end` add enough to `layers`.
+    fn is_heavy(&self, choice: &Choice, end: usize, layers: &Layers) -> bool {
+        let statements = choice.run.statements.get(choice.layers.covered()..end);
+        self.are_heavy(statements.unwrap_or_default(), layers)
+    }
+
+    /// The choice that goes on within the edited header, if that holds more. Once the header is at rest,
+    /// it is kept as long as it lacks little.
+    fn descend(&self, outer: &Choice, demand: &Demand, may_build: bool) -> Option<Choice> {
+        let (at, since) = demand.edited?;
+        let is_too_deep = outer.run.statements[at].holder.descent().len() >= DEEPEST;
+        let run = outer
+            .run
+            .descend(at, &self.places(&outer.layers))
+            .filter(|_| !is_too_deep)?;
+        let header = run.statements[at].holder.clone();
+        let mut inner = Choice::new(
+            outer.layers.clone(),
+            run,
+            Stop::Edited(header.path.clone().into()),
+        );
+        let is_at_rest = demand.end > at;
+        self.extend(&mut inner, Some(since), may_build && !is_at_rest);
+        // A layer that holds the header has read it whole, so the pass would not read it again.
+        let is_held = self.held_files(&inner.layers).contains(&header.stamp.inode);
+        let lacks_much = is_at_rest && self.is_heavy(outer, demand.end, &inner.layers);
+        (inner.layers.covered() > outer.layers.covered() && !is_held && !lacks_much)
+            .then_some(inner)
+    }
+
+    /// Adds stored layers, each the longest that fits.
+    fn add_stored(&self, choice: &mut Choice) {
+        loop {
+            let longest = choice
+                .open_cuts()
+                .rev()
+                .find_map(|end| self.find(&choice.layers, &choice.run, end));
+            let Some(stored) = longest else {
+                return;
+            };
+            choice.take(stored);
+        }
+    }
+
+    /// Builds the layer that is in demand, or a shorter one if that is refused. If another compile
+    /// has built one meanwhile, that one is taken.
+    fn add_built(&self, choice: &mut Choice, demand: &Demand) {
+        let covered = choice.layers.covered();
+        let _turn = match self.wait_for_turn(&choice.layers, &choice.run.statements[covered].text) {
+            Ok(turn) => turn,
+            Err(stop) => return choice.stop = stop,
         };
-        (covered + 1..=run.len())
-            .rev()
-            .find(is_repeated)
-            .unwrap_or(covered)
+        self.add_stored(choice);
+        // Each try that gets past the survey costs as much as a plain compile.
+        for _ in 0..2 {
+            let end = choice.open_cuts().rfind(|&end| end <= demand.end);
+            let is_wanted = |&end: &usize| {
+                choice.layers.covered() == covered && self.is_heavy(choice, end, &choice.layers)
+            };
+            let Some(end) = end.filter(is_wanted) else {
+                return;
+            };
+            match self.build(
+                &choice.layers,
+                &choice.run,
+                end,
+                demand.usual_macros.clone(),
+            ) {
+                Some(stored) => choice.take(stored),
+                None => return choice.stop = Stop::Unfinished,
+            }
+        }
+    }
+
+    /// Waits until no other compile builds a layer on top of `below` that begins with `text`.
+    fn wait_for_turn(&self, below: &Layers, text: &[u8]) -> Result<File, Stop> {
+        if !self.inputs.store().is_writable() || self.inputs.cache_dir.limit() < SMALLEST_CACHE {
+            return Err(Stop::NoRoom);
+        }
+        let name = format!("{}.lock", self.recipe.key("turn", below.file(), text));
+        let lock = make_private_dir(&self.dir).and_then(|()| open_private(&self.dir.join(name)));
+        let (lock, start) = (lock.map_err(|_| Stop::NoRoom)?, Instant::now());
+        loop {
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) if start.elapsed() > LONGEST_WAIT => {
+                    return Err(Stop::Unfinished);
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+                // Where the file system has no locks, the worst is to build twice.
+                Ok(()) | Err(TryLockError::Error(_)) => return Ok(lock),
+            }
+        }
     }
 }

@@ -1,9 +1,12 @@
 //! When a compile on top of precompiled headers has to be made again without them.
 
-use std::os::unix::ffi::OsStrExt;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use bstr::ByteSlice;
+
+use super::spelling::HERE;
 
 /// What clang has called a precompiled header over the years.
 const NAMES: [&str; 4] = ["precompiled", "PCH file", "AST file", "module file"];
@@ -12,16 +15,21 @@ const NAMES: [&str; 4] = ["precompiled", "PCH file", "AST file", "module file"];
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PchFallback {
     Rejected,
-    /// Without them, the chain of "In file included from" would lead to the source.
-    ShowsInclusion,
+    /// The messages of a plain compile cannot be made from these.
+    Messages,
+    /// The output or the list of headers has a name that only the layers use.
+    Names,
+    /// Device code calls a function that it lacks. clang may have noted an error about that call
+    /// while it built a layer, and does not save those.
+    UndefinedCall,
     Unfinished,
     /// The bytes that clang skipped may no longer be the includes.
     SourceChanged,
 }
 
 impl PchFallback {
-    /// The reason, if a compile that has ended like this gives one. `dir` is where the precompiled headers are.
-    pub fn after(exit_code: Option<u8>, stderr: &[u8], dir: &Path) -> Option<Self> {
+    /// The reason, if a compile that has ended like this gives one.
+    pub fn after(exit_code: Option<u8>, stderr: &[u8]) -> Option<Self> {
         let text = anstream::adapter::strip_bytes(stderr).into_vec();
         // An error about the user's code begins with a place.
         let rejects = |line: &[u8]| {
@@ -29,19 +37,46 @@ impl PchFallback {
             (is_general && NAMES.iter().any(|name| line.contains_str(name)))
                 || line.starts_with(b"PLEASE submit a bug report")
         };
-        if exit_code != Some(0) && text.lines().any(rejects) {
+        if exit_code != Some(0) && text.split_str("\n").any(rejects) {
             Some(Self::Rejected)
-        } else if text.contains_str(dir.as_os_str().as_bytes()) || text.contains_str("<built-in>") {
-            Some(Self::ShowsInclusion)
         } else {
             (!matches!(exit_code, Some(0 | 1))).then_some(Self::Unfinished)
         }
     }
 
+    /// The reason, if an output gives one. `is_whole_ptx` says that it is PTX which no other unit's will be linked to.
+    pub fn in_output(path: &Path, is_whole_ptx: bool) -> Option<Self> {
+        /// About how much is read at a time. A piece ends with a line.
+        const PIECE: u64 = 1 << 20;
+        let (mut reader, mut piece) = (BufReader::new(File::open(path).ok()?), Vec::new());
+        while reader.by_ref().take(PIECE).read_to_end(&mut piece).ok()? > 0 {
+            reader
+                .by_ref()
+                .take(PIECE)
+                .read_until(b'\n', &mut piece)
+                .ok()?;
+            if piece.contains_str(HERE) {
+                return Some(Self::Names);
+            }
+            // ptxas itself supplies a few functions, none of which has such a name.
+            let is_undefined = |line: &[u8]| {
+                line.starts_with(b".extern .func")
+                    && (line.contains_str(" _Z") || line.contains_str(" __cxa_"))
+            };
+            if is_whole_ptx && piece.split_str("\n").any(is_undefined) {
+                return Some(Self::UndefinedCall);
+            }
+            piece.clear();
+        }
+        None
+    }
+
     pub fn text(self) -> &'static str {
         match self {
             Self::Rejected => "clang rejected them",
-            Self::ShowsInclusion => "a message shows where a header was included",
+            Self::Messages => "a message might differ",
+            Self::Names => "the name of a header might differ",
+            Self::UndefinedCall => "device code calls a function that is not defined",
             Self::Unfinished => "clang did not finish",
             Self::SourceChanged => "the source changed meanwhile",
         }
@@ -62,15 +97,10 @@ mod tests {
                 "\x1b[1mfatal error: \x1b[0mPCH file 'f.pch' not found: module file not found\n",
                 Some(PchFallback::Rejected),
             ),
-            (
-                Some(0),
-                "In file included from /cache/pch/0.h:1:\n",
-                Some(PchFallback::ShowsInclusion),
-            ),
             (None, "", Some(PchFallback::Unfinished)),
         ] {
             assert_eq!(
-                PchFallback::after(exit_code, stderr.as_bytes(), "/cache/pch".as_ref()),
+                PchFallback::after(exit_code, stderr.as_bytes()),
                 expected,
                 "{stderr}"
             );

@@ -2,96 +2,143 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::macros::{Macro, MacroUse};
-use crate::inputs::{DependencyGroup, Record};
+use super::reasons::Unfit;
+use super::spelling::{Renamed, as_listed, as_spelt};
+use crate::inputs::{DependencyGroup, Manifest, Record};
 use crate::store::{Digest, Slot};
 
-/// What is stored about a layer.
+/// What is stored about the layer of some statements.
 #[derive(Serialize, Deserialize)]
 pub struct StoredLayer {
-    /// The digest of its file. `None` if it must not be used, which is worth remembering too.
-    pub file: Option<Digest>,
     /// The macro flags that it and the layers below were built with, and those that they ignore.
     pub macros: MacroUse,
-    /// The headers that it adds, in the order of their first inclusion.
+    pub content: Result<Content, Refusal>,
+}
+
+/// A layer that can be used.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Content {
+    /// The digest of its file.
+    pub file: Digest,
+    /// The major version of the clang that built it, or 0.
+    pub clang: u64,
+    /// The headers that it adds, as a Make rule would list them.
     pub headers: Vec<OsString>,
+    pub renamed: Vec<Renamed>,
+    /// The headers that have been read more than once up to its end.
+    pub reread: Vec<OsString>,
     /// The pragmas that must follow it, for the diagnostic pushes that its headers leave open.
     pub reopening: String,
+    /// What clang printed as it built the layer, and for which kind of terminal.
+    pub messages: Vec<u8>,
+    pub terminal: Digest,
+    /// Whether it or a layer below has definitions, whose code a further layer could change.
+    pub has_definitions: bool,
+}
+
+/// The finding that some statements get no layer, which is worth remembering too.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Refusal {
+    pub why: Unfit,
+    /// How many of the statements may be tried in their place.
+    pub fewer: usize,
 }
 
 /// A layer that this compile has found or built.
 pub struct Layer {
-    pub record: Record<StoredLayer>,
-    pub slot: Slot,
-    /// The names that it includes.
-    pub names: Vec<PathBuf>,
+    pub content: Content,
+    pub macros: MacroUse,
+    pub manifest: Manifest,
+    /// Where its record is. `None` while it is being checked.
+    pub slot: Option<Slot>,
+    /// The statements of the run that it holds.
+    pub statements: Range<usize>,
+    /// The file that it is built from.
+    pub text: PathBuf,
     /// Whether this compile has built it.
     pub is_new: bool,
 }
 
+impl Layer {
+    pub fn record(&self) -> Record<StoredLayer> {
+        let value = StoredLayer {
+            macros: self.macros.clone(),
+            content: Ok(self.content.clone()),
+        };
+        Record {
+            manifest: self.manifest.clone(),
+            value,
+        }
+    }
+}
+
 /// A stack of layers, lowest first.
-#[derive(Default)]
-pub struct Layers(pub Vec<Layer>);
+#[derive(Clone, Default)]
+pub struct Layers(pub Vec<Arc<Layer>>);
 
 impl Layers {
+    pub fn with(&self, layer: Arc<Layer>) -> Self {
+        Self(self.0.iter().cloned().chain([layer]).collect())
+    }
+
+    pub fn top(&self) -> Option<&Content> {
+        self.0.last().map(|layer| &layer.content)
+    }
+
     pub fn headers(&self) -> impl Iterator<Item = &Path> {
         self.0
             .iter()
-            .flat_map(|layer| &layer.record.value.headers)
+            .flat_map(|layer| &layer.content.headers)
             .map(Path::new)
+    }
+
+    pub fn renamed(&self) -> impl Iterator<Item = &Renamed> {
+        self.0.iter().flat_map(|layer| &layer.content.renamed)
     }
 
     /// What the layers depend on, other than the compiler.
     pub fn dependencies(&self) -> impl Iterator<Item = &DependencyGroup> {
-        self.0
-            .iter()
-            .filter_map(|layer| layer.record.manifest.0.first())
+        self.0.iter().filter_map(|layer| layer.manifest.0.first())
     }
 
     pub fn file(&self) -> Option<Digest> {
-        self.0.last()?.record.value.file
+        self.top().map(|top| top.file)
+    }
+
+    pub fn clang(&self) -> u64 {
+        self.top().map_or(0, |top| top.clang)
     }
 
     pub fn used_macros(&self) -> &[Macro] {
-        let top = self.0.last();
-        top.map_or(&[], |layer| &layer.record.value.macros.used)
+        self.0.last().map_or(&[], |layer| &layer.macros.used)
     }
 
     pub fn reopening(&self) -> &str {
-        self.0.last().map_or("", |top| &top.record.value.reopening)
+        self.top().map_or("", |top| &top.reopening)
     }
 
-    /// How many of the source's leading includes they hold.
+    /// How many statements of the run they hold.
     pub fn covered(&self) -> usize {
-        self.0.iter().map(|layer| layer.names.len()).sum()
+        self.0.last().map_or(0, |top| top.statements.end)
     }
 
-    /// Puts a layer on top if it is fit for use, and says whether it is.
-    pub fn stack(&mut self, layer: Option<Layer>) -> bool {
-        let layer = layer.filter(|layer| layer.record.value.file.is_some());
-        layer.map(|layer| self.0.push(layer)).is_some()
-    }
-
-    /// The files that a compile would have listed without these layers. With them, clang lists
-    /// theirs before `main`, and in an order of its own.
-    pub fn as_if_parsed(&self, mut listed: Vec<PathBuf>, main: &Path) -> Option<Vec<PathBuf>> {
-        let is_main = |path: &PathBuf| path == main || Path::new(".").join(path) == main;
-        let mut own = listed
-            .split_off(listed.iter().position(is_main)?)
-            .into_iter();
-        let first = own.next();
-        let mut seen = HashSet::new();
-        let all = first
-            .into_iter()
-            .chain(self.headers().map(Path::to_owned))
-            .chain(own);
-        Some(
-            all.filter(|path| seen.insert(path.as_os_str().to_owned()))
-                .collect(),
-        )
+    /// The files that clang has listed for a compile of `main` and that these layers do not hold.
+    /// It lists those of the layers before `main`, and in an order of its own.
+    pub fn beyond(&self, mut listed: Vec<PathBuf>, main: &Path) -> Option<Vec<PathBuf>> {
+        let main = as_listed(main);
+        let own = listed.split_off(1 + listed.iter().position(|path| *path == main)?);
+        let mut seen: HashSet<OsString> = self.headers().map(OsString::from).collect();
+        let spelt = own
+            .iter()
+            .map(|path| as_listed(&as_spelt(path.as_os_str().as_bytes())));
+        Some(spelt.filter(|path| seen.insert(path.into())).collect())
     }
 }

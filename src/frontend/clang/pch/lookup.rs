@@ -1,78 +1,95 @@
-//! Finding a layer in the store.
+//! Finding layers in the store.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::layer::{Layer, Layers, StoredLayer};
+use super::layer::{Layer, Layers, Refusal, StoredLayer};
 use super::macros::MacroUse;
 use super::precompiler::Precompiler;
+use super::reasons::Unfit;
+use super::run::{Run, Statement, text_of};
 use crate::inputs::{Record, Recorder};
-use crate::store::{CacheDir, Digest};
+use crate::store::{CacheDir, Digest, Slot};
 use crate::system::Moment;
 
+/// What the store knows about the layer of some statements.
+pub type Stored = Result<Arc<Layer>, Refusal>;
+
 impl Precompiler<'_> {
-    /// A stored layer that serves this compile, if need be after a trial of macros that are new to it.
-    pub(super) fn find(&self, below: &Layers, names: &[PathBuf]) -> Option<Layer> {
-        let all = &self.recipe.macros;
-        self.find_with(below, names, |usage| usage.are_met_by(all))
-            .or_else(|| {
-                self.find_with(below, names, |usage| usage.may_be_met_by(all))?;
-                let started = Moment::now();
-                self.adopt(below, names, &self.try_macros(below, names)?, started)
-            })
+    pub(super) fn layer_key(&self, below: &Layers, statements: &[Statement]) -> Digest {
+        self.recipe
+            .key("layer of text", below.file(), &text_of(statements))
     }
 
-    /// The layer that was built with the used macros of `usage`, which a trial since `started` has
-    /// found. It learns of the unused ones.
-    pub(super) fn adopt(
-        &self,
-        below: &Layers,
-        names: &[PathBuf],
-        usage: &MacroUse,
-        started: Moment,
-    ) -> Option<Layer> {
-        let mut layer = self.find_with(below, names, |built| built.used == usage.used)?;
-        let files = self.files();
-        for group in below.dependencies().chain(&layer.record.manifest.0) {
-            Recorder::confirm(group, files, started).ok()?;
-        }
-        layer
-            .record
-            .value
-            .macros
-            .unused
-            .extend(usage.unused.clone());
-        files.store.write(layer.slot, &layer.record);
-        Some(layer)
-    }
-
-    /// A stored layer whose use of macros `fits`.
-    pub(super) fn find_with(
-        &self,
-        below: &Layers,
-        names: &[PathBuf],
-        fits: impl Fn(&MacroUse) -> bool,
-    ) -> Option<Layer> {
-        let key = self.recipe.key("layer", below.file(), names);
-        let (record, slot) =
-            Record::find(self.files(), key, |built: &StoredLayer| fits(&built.macros)).ok()?;
-        if record.value.file.is_some_and(|file| !self.is_intact(file))
-            || self.prefix_header(below, names).is_err()
-        {
+    /// The stored layer on top of `below` that holds the run up to `end` and serves this compile,
+    /// if need be after a trial of macros that are new to it.
+    pub(super) fn find(&self, below: &Layers, run: &Run, end: usize) -> Option<Stored> {
+        let (all, statements) = (&self.recipe.macros, &run.statements[below.covered()..end]);
+        let key = self.layer_key(below, statements);
+        let (Record { manifest, value }, slot) = self
+            .find_record(key, |usage| usage.are_met_by(all))
+            .or_else(|| self.adopt(key, below, &run.statements[..end]))?;
+        let content = match value.content {
+            Ok(content) => content,
+            Err(refusal) => return Some(Err(refusal)),
+        };
+        let text = self
+            .layer_text(below, statements)
+            .ok()
+            .filter(|_| self.is_intact(content.file));
+        let Some(text) = text else {
             self.inputs.store().remove(slot);
             return None;
-        }
-        Some(Layer {
-            record,
-            slot,
-            names: names.to_vec(),
+        };
+        Some(Ok(Arc::new(Layer {
+            content,
+            macros: value.macros,
+            manifest,
+            slot: Some(slot),
+            statements: below.covered()..end,
+            text,
             is_new: false,
-        })
+        })))
+    }
+
+    fn find_record(
+        &self,
+        key: Digest,
+        fits: impl Fn(&MacroUse) -> bool,
+    ) -> Option<(Record<StoredLayer>, Slot)> {
+        let serves = |stored: &StoredLayer| {
+            let is_for_another_terminal = stored.content.as_ref().is_ok_and(|content| {
+                !content.messages.is_empty() && content.terminal != self.inputs.terminal
+            });
+            fits(&stored.macros) && !is_for_another_terminal
+        };
+        Record::find(self.files(), key, serves).ok()
+    }
+
+    /// A layer that lacks some of this compile's macros, if a trial shows that `statements` do not use them. It learns of them.
+    fn adopt(
+        &self,
+        key: Digest,
+        below: &Layers,
+        statements: &[Statement],
+    ) -> Option<(Record<StoredLayer>, Slot)> {
+        let started = Moment::now();
+        let (mut record, slot) =
+            self.find_record(key, |usage| usage.may_be_met_by(&self.recipe.macros))?;
+        let built = &mut record.value.macros;
+        let usage = self.try_macros(below, statements, MacroUse::names(&built.used))?;
+        built
+            .unused
+            .extend(Some(usage).filter(|usage| usage.used == built.used)?.unused);
+        for group in below.dependencies().chain(&record.manifest.0) {
+            Recorder::confirm(group, self.files(), started).ok()?;
+        }
+        self.inputs.store().write(slot, &record);
+        Some((record, slot))
     }
 
     /// Whether a layer's file has the content that its name says. Marking it as used changes its stamp,
-    /// and costs the next compile a hash of it. So
-    /// that is done seldom.
+    /// and costs the next compile a hash of it. So that is done seldom.
     fn is_intact(&self, file: Digest) -> bool {
         const MARK_EVERY: Duration = Duration::from_secs(600);
         let (files, path) = (self.files(), self.path(file));
@@ -94,25 +111,18 @@ impl Precompiler<'_> {
     /// rebuilt. A new one would only fail again.
     pub(super) fn give_up(&self, layers: &Layers) {
         let store = self.inputs.store();
-        for Layer {
-            record,
-            slot,
-            is_new,
-            ..
-        } in &layers.0
+        for (layer, slot) in layers
+            .0
+            .iter()
+            .filter_map(|layer| Some((layer, layer.slot?)))
         {
-            let value = StoredLayer {
-                file: None,
-                macros: record.value.macros.clone(),
-                headers: Vec::new(),
-                reopening: String::new(),
-            };
-            let refusal = Record {
-                manifest: record.manifest.clone(),
-                value,
-            };
-            if !is_new || !store.write(*slot, &refusal) {
-                store.remove(*slot);
+            let mut record = layer.record();
+            record.value.content = Err(Refusal {
+                why: Unfit::Rejected,
+                fewer: 0,
+            });
+            if !layer.is_new || !store.write(slot, &record) {
+                store.remove(slot);
             }
         }
     }

@@ -49,6 +49,11 @@ pub struct MacroUse {
 }
 
 impl MacroUse {
+    /// The names of `flags`.
+    pub fn names<'a>(flags: impl IntoIterator<Item = &'a Macro>) -> IdentifierSet {
+        flags.into_iter().map(|flag| flag.name().to_vec()).collect()
+    }
+
     /// Takes every flag for unused but those in `known`, and those that their values name.
     pub fn guess(all: &[Macro], known: &IdentifierSet) -> Self {
         let mut names = known.clone();

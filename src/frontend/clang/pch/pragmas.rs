@@ -2,16 +2,17 @@
 //!
 //! clang does not save the stacks of `#pragma push_macro`, `diagnostic push` and `visibility push`.
 //! `clang -E` prints each pragma that took effect, except `push_macro`. clang reports each use of that
-//! word once it is poisoned, and a pop then shows whether the push is still open.
+//! word and of `pop_macro` once they are poisoned, and the errors show which pushes are still open.
 //!
 //! The Thrust of CUDA 13.0 leaves a `diagnostic push` open, so that stack is carried over: a layer
 //! ends by popping it, and whatever comes next begins by repeating the pragmas that were on it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
-use crate::inputs::scan::words;
+use super::reasons::Unfit;
+use crate::inputs::scan::{split_word, words};
 
 /// Beginnings of pragmas that clang saves, ignores, or applies to the next statement alone.
 const HARMLESS: &[&str] = &[
@@ -42,9 +43,10 @@ const HARMLESS: &[&str] = &[
 const MOST_OPEN: usize = 16;
 
 /// The header that ends a layer. In a system header, clang is silent about a pop too many.
+/// The declaration is the landmark by which the layer's file is read.
 pub fn closing_text() -> String {
     let pops = "#pragma clang diagnostic pop\n".repeat(MOST_OPEN);
-    format!("#pragma clang system_header\n{pops}")
+    format!("#pragma clang system_header\n{pops}extern \"C++\" {{}}\n")
 }
 
 /// Follows the pragmas in clang's preprocessed text.
@@ -53,6 +55,8 @@ pub struct Pragmas {
     /// Each open diagnostic push, with the diagnostic pragmas that followed it.
     diagnostics: Vec<String>,
     visibility_depth: usize,
+    /// clang saves this stack, but warns about it at a layer's end.
+    pack_depth: usize,
     has_unknown: bool,
     /// Whether one has an operand in which the parser, and not the preprocessor, expands macros.
     pub has_macro_operand: bool,
@@ -78,6 +82,11 @@ impl Pragmas {
                 self.visibility_depth = self.visibility_depth.saturating_sub(1);
             }
             _ => {
+                match start[..] {
+                    [b"pack", b"push", ..] => self.pack_depth += 1,
+                    [b"pack", b"pop", ..] => self.pack_depth = self.pack_depth.saturating_sub(1),
+                    _ => {}
+                }
                 let mut operands = words(pragma).skip(1);
                 self.has_macro_operand |= operands.any(|word| !word[0].is_ascii_digit());
                 let text = bstr::join(" ", start);
@@ -86,35 +95,92 @@ impl Pragmas {
         }
     }
 
-    /// The text that opens the diagnostic pushes again. `None` if other state would be lost.
-    pub fn reopening(&self) -> Option<String> {
-        (self.diagnostics.len() <= MOST_OPEN && self.visibility_depth == 0 && !self.has_unknown)
+    /// The text that opens the diagnostic pushes again, unless other state would be lost.
+    pub fn reopening(&self) -> Result<String, Unfit> {
+        if self.has_unknown {
+            return Err(Unfit::UnknownPragma);
+        }
+        let is_closed = self.diagnostics.len() <= MOST_OPEN
+            && self.visibility_depth == 0
+            && self.pack_depth == 0;
+        is_closed
             .then(|| self.diagnostics.concat())
+            .ok_or(Unfit::OpenPragma)
     }
 }
 
-/// Makes clang report each `push_macro`, and each `__BASE_FILE__`, which would name the prefix header.
-pub const POISON: &str = "#pragma GCC poison push_macro __BASE_FILE__\n";
+/// Follows the pushes and pops of macros, in the errors about those poisoned words.
+#[derive(Debug, Default)]
+pub struct PushedMacros {
+    /// How many pushes of each macro are open.
+    open: BTreeMap<Vec<u8>, usize>,
+    has_unreadable: bool,
+}
 
-/// The macros that the errors from [`POISON`] show to be pushed. `None` if one is about anything else.
-pub fn pushed_macros(errors: &[u8]) -> Option<BTreeSet<Vec<u8>>> {
-    let name = |rest: &[u8]| {
+impl PushedMacros {
+    /// Takes in one error, with its notes and the lines that it quotes.
+    ///
+    /// A pragma takes effect in a `#pragma` line, or in the scratch space into which `_Pragma` puts its
+    /// text. The word is also reported where a macro only passes it on, which means nothing yet.
+    pub fn read(&mut self, error: &[u8]) {
+        let quoted = error.lines().skip(1).map(without_line_number);
+        let mut quoted = quoted.filter(|line| line.contains_str("_macro")).peekable();
+        self.has_unreadable |= quoted.peek().is_none();
+        for line in quoted {
+            let directive = line
+                .strip_prefix(b"#")
+                .map(|rest| split_word(rest.trim_ascii_start()));
+            let pragma = match directive {
+                Some((b"pragma", rest)) => rest.trim_ascii_start(),
+                Some((b"define", _)) => continue,
+                // A token that `##` has made stands alone on its line.
+                None if matches!(line, b"push_macro" | b"pop_macro")
+                    && error.contains_str("<scratch space>") =>
+                {
+                    continue;
+                }
+                None if line.starts_with(b"push_macro") || line.starts_with(b"pop_macro") => {
+                    self.has_unreadable |= !error.contains_str("<scratch space>");
+                    line
+                }
+                None if !line.contains_str("*/") && !line.contains_str("%:") => continue,
+                _ => b"",
+            };
+            self.has_unreadable |= self.apply(pragma).is_none();
+            return;
+        }
+    }
+
+    fn apply(&mut self, pragma: &[u8]) -> Option<()> {
+        let (action, rest) = split_word(pragma);
         let operand = rest
             .trim_ascii_start()
             .strip_prefix(b"(")?
             .trim_ascii_start();
-        let quoted = operand.strip_prefix(b"\\").unwrap_or(operand);
-        Some(words(quoted.strip_prefix(b"\"")?).next()?.to_vec())
-    };
-    let mut pushed = BTreeSet::new();
-    for error in errors.split_str("error: ").skip(1) {
-        let names = Vec::from_iter(error.split_str("push_macro").skip(1).filter_map(name));
-        if names.is_empty() || error.contains_str("__BASE_FILE__") {
-            return None;
+        let (name, _) = operand.strip_prefix(b"\"")?.split_once_str("\"")?;
+        let open = self.open.entry(name.to_vec()).or_default();
+        match action {
+            b"push_macro" => *open += 1,
+            b"pop_macro" => *open = open.saturating_sub(1),
+            _ => return None,
         }
-        pushed.extend(names);
+        Some(())
     }
-    Some(pushed)
+
+    pub fn are_all_popped(&self) -> bool {
+        !self.has_unreadable && self.open.values().all(|&open| open == 0)
+    }
+}
+
+/// A line that clang quotes, without the number and the bar that newer versions put before it.
+fn without_line_number(line: &[u8]) -> &[u8] {
+    let after_digits = line
+        .trim_ascii_start()
+        .trim_start_with(|c| c.is_ascii_digit());
+    after_digits
+        .strip_prefix(b" |")
+        .unwrap_or(line)
+        .trim_ascii()
 }
 
 /// Whether a header has a pragma that asks for warnings about a macro. clang neither prints nor saves those.
@@ -126,13 +192,6 @@ pub fn annotates_macros(text: &[u8]) -> bool {
             .iter()
             .any(|name| operand.starts_with_str(name))
     })
-}
-
-/// Text that fails to preprocess if the macro has been pushed and not popped.
-pub fn pop_test(name: &[u8]) -> Vec<u8> {
-    const TEST: &str = "#undef @\n#define @ 271828\n#pragma pop_macro(\"@\")\n\
-        #if @ + 0 != 271828\n#error\n#endif\n";
-    TEST.as_bytes().replace("@", name)
 }
 
 #[cfg(test)]
@@ -147,7 +206,7 @@ mod tests {
             lines.for_each(|line| pragmas.read(line.as_bytes()));
             pragmas.reopening()
         };
-        assert_eq!(reopening("unroll 4; pack(push, 1)").unwrap(), "");
+        assert_eq!(reopening("unroll 4; pack(push, 1); pack(pop)").unwrap(), "");
         let nested = "GCC diagnostic pop;GCC diagnostic error \"-Wa\";GCC diagnostic push;\
             GCC diagnostic push;GCC diagnostic error \"-Wb\";clang diagnostic pop;\
             clang diagnostic ignored \"-Wc\"";
@@ -159,23 +218,28 @@ mod tests {
         for text in [
             "GCC visibility push(hidden)",
             "redefine_extname a b",
+            "pack(push, 1)",
             &too_deep,
         ] {
-            assert_eq!(reopening(text), None, "{text}");
+            assert!(reopening(text).is_err(), "{text}");
         }
     }
 
     #[test]
-    fn each_error_must_spell_out_a_pushed_macro() {
-        let errors = "a.h:1:9: error: poisoned\n#pragma push_macro( \"A\" )\n\
-            a.h:2:1: error: poisoned\nSAVE(B)\nnote: expanded from here\n push_macro(\"B\")\n";
-        assert_eq!(
-            pushed_macros(errors.as_bytes()),
-            Some([b"A".to_vec(), b"B".to_vec()].into())
-        );
-        assert_eq!(
-            pushed_macros(b"error: poisoned\n#define SAVE(x) DO(push_macro(#x))"),
-            None
-        );
+    fn only_a_pragma_that_takes_effect_counts() {
+        let are_popped = |errors: &[&str]| {
+            let mut pushed = PushedMacros::default();
+            errors
+                .iter()
+                .for_each(|error| pushed.read(format!("poisoned\n{error}").as_bytes()));
+            pushed.are_all_popped()
+        };
+        let push = "    1 | # pragma push_macro( \"A\" )";
+        let pop = "UNDO(A)\n<scratch space>:2:2: note: expanded from here\n pop_macro(\"A\")";
+        let mention = "#define SAVE(x) DO(push_macro(#x))";
+        assert!(are_popped(&[mention, push, pop]));
+        assert!(!are_popped(&[pop, push]));
+        assert!(!are_popped(&["#pragma /**/ push_macro(\"A\")"]));
+        assert!(!are_popped(&["push_macro \\"]));
     }
 }

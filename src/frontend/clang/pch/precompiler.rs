@@ -4,13 +4,14 @@
 use std::cell::Cell;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::layer::Layers;
 use super::macros::Macro;
+use super::places::HeaderPlaces;
 use super::pragmas::closing_text;
 use super::recipe::Recipe;
+use super::run::{Statement, include_own, own_name, stand_in, text_of};
 use crate::inputs::{Files, InputContext, ToolCall, ToolIdentity};
 use crate::plan::{Arg, File, StepKind};
 use crate::run::{Outcome, Runner, Task};
@@ -60,6 +61,21 @@ impl Precompiler<'_> {
         self.dir.join(format!("{file}.pch"))
     }
 
+    pub fn places(&self, layers: &Layers) -> HeaderPlaces<'_> {
+        HeaderPlaces {
+            files: self.files(),
+            call: self.call,
+            search_path: &self.identity.search_path,
+            own_dir: &self.dir,
+            clang: layers.clang(),
+        }
+    }
+
+    /// The headers that `layers` hold, without the stand-ins.
+    pub fn real_headers<'l>(&self, layers: &'l Layers) -> impl Iterator<Item = &'l Path> {
+        layers.headers().filter(|path| !path.starts_with(&self.dir))
+    }
+
     /// The flags that load `layers`.
     pub fn loading(&self, layers: &Layers) -> Vec<OsString> {
         let words = |file| {
@@ -73,26 +89,40 @@ impl Precompiler<'_> {
         layers.file().into_iter().flat_map(words).collect()
     }
 
-    /// The file that a layer is compiled from. clang wants to find it whenever the layer is used.
-    pub fn prefix_header(&self, below: &Layers, names: &[PathBuf]) -> io::Result<PathBuf> {
-        let closing = self.own_header(closing_text().as_bytes())?;
-        let last_line = format!(
-            "#include \"{}\"\n",
-            closing.file_name().unwrap_or_default().display()
-        );
-        self.own_header(
-            &[
-                below.reopening().as_bytes(),
-                &include_lines(names),
-                last_line.as_bytes(),
-            ]
-            .concat(),
-        )
+    /// The flags with which the headers of `layers` keep their names.
+    pub fn restoring_names(&self, layers: &Layers) -> Vec<OsString> {
+        self.recipe
+            .name_flags()
+            .restoring(layers.renamed(), layers.clang())
+    }
+
+    /// The file that a layer is built from. clang wants to find it whenever the layer is used.
+    pub fn layer_text(&self, below: &Layers, statements: &[Statement]) -> io::Result<PathBuf> {
+        let closing = closing_text().into_bytes();
+        self.own_header(&closing)?;
+        let text = [
+            below.reopening().as_bytes(),
+            &text_of(statements),
+            &include_own(&closing),
+        ]
+        .concat();
+        self.text_for(statements, &text)
+    }
+
+    /// A header of cudrive's own with a `text` that holds `statements`, and the stand-ins that those include.
+    pub fn text_for(&self, statements: &[Statement], text: &[u8]) -> io::Result<PathBuf> {
+        let deepest = statements
+            .last()
+            .map_or(0, |last| last.holder.descent().len());
+        for depth in 1..=deepest {
+            self.own_header(&stand_in(depth))?;
+        }
+        self.own_header(text)
     }
 
     /// A header of cudrive's own beside the layers, which is named after its text.
     pub fn own_header(&self, text: &[u8]) -> io::Result<PathBuf> {
-        let path = self.dir.join(format!("{}.h", Digest::of(text)));
+        let path = self.dir.join(own_name(text));
         if !(CacheDir::mark_used(&path) && std::fs::read(&path)? == text) {
             self.inputs
                 .cache_dir
@@ -100,10 +130,4 @@ impl Precompiler<'_> {
         }
         Ok(path)
     }
-}
-
-/// The text that includes `names`.
-pub fn include_lines(names: &[PathBuf]) -> Vec<u8> {
-    let line = |name: &PathBuf| [b"#include <", name.as_os_str().as_bytes(), b">\n"].concat();
-    names.iter().flat_map(line).collect()
 }

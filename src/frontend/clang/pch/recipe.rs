@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::macros::{IdentifierSet, Macro};
+use super::spelling::{HERE, NameFlags};
 use crate::flags::{FlagEffect, Tool, ValueKind};
 use crate::inputs::scan::words;
 use crate::inputs::{ToolCall, fixed_words};
-use crate::plan::{Action, Arg, Command, Step, StepKind, parse_flags};
+use crate::plan::{Action, Arg, Command, Step, StepKind, Vars, parse_flags};
 use crate::store::{Digest, Key};
 
 /// The part of a pass's command that its precompiled headers are built with.
@@ -41,21 +42,50 @@ impl<'a> Recipe<'a> {
         })
     }
 
-    /// The key of something about `names` on top of the layer `below`.
-    pub fn key(&self, what: &str, below: Option<Digest>, names: &[PathBuf]) -> Digest {
+    /// The key of something about a layer's `text` on top of the layer `below`.
+    pub fn key(&self, what: &str, below: Option<Digest>, text: &[u8]) -> Digest {
         let mut key = self.key.clone();
         key.add("what", what);
         below.inspect(|below| key.add("below", below.as_bytes()));
-        names
-            .iter()
-            .for_each(|name| key.add("include", name.as_os_str().as_bytes()));
+        key.add("text", text);
         key.digest()
+    }
+
+    fn words(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        self.shared.iter().map(Arg::leading_text)
+    }
+
+    pub fn name_flags(&self) -> NameFlags {
+        // Without /proc, clang would not take the name that marks relative ones.
+        let ignores_maps =
+            self.call.flags.has_effect(FlagEffect::Sanitizes) || !Path::new(HERE).exists();
+        NameFlags::of(self.words(), ignores_maps)
+    }
+
+    /// Whether clang may break long messages into lines.
+    pub fn wraps_messages(&self) -> bool {
+        let sets_width =
+            |word: &[u8]| word.starts_with(b"-fmessage-length=") && !word.ends_with(b"=0");
+        self.call.tool.var("COLUMNS").is_some() || self.words().any(sets_width)
+    }
+
+    /// A warning that the flags ask for, and that clang works out from state which it does not save.
+    pub fn forgotten_warning(&self) -> Option<&'static str> {
+        const FORGOTTEN: [&str; 4] = [
+            "everything",
+            "unsafe-buffer-usage",
+            "unused-macros",
+            "unused-private-field",
+        ];
+        let mut asked = self
+            .words()
+            .filter_map(|word| word.strip_prefix(b"-Werror=").or(word.strip_prefix(b"-W")));
+        asked.find_map(|name| FORGOTTEN.into_iter().find(|known| name == known.as_bytes()))
     }
 
     /// The words in the shared flags. `-Wp,-DA=B` among them makes use of a macro `B`.
     pub fn other_words(&self) -> IdentifierSet {
-        let texts = self.shared.iter().map(Arg::leading_text);
-        texts
+        self.words()
             .flat_map(words)
             .flat_map(|word| {
                 [
@@ -85,8 +115,9 @@ impl<'a> Recipe<'a> {
             .chain(rest)
             .collect();
         let (pass, program) = (self.call.step, self.call.command.program.clone());
+        let here = ("PWD".into(), HERE.into());
         Step {
-            env: pass.env.clone(),
+            env: Vars::new(pass.env.iter().cloned().chain([here]).collect()),
             source: pass.source.clone(),
             target: pass.target,
             ..Step::new(kind, Action::Spawn(Command { program, args }))
@@ -98,8 +129,7 @@ impl<'a> Recipe<'a> {
 fn split(args: &[Arg], source: &Path) -> (Vec<Arg>, Vec<Macro>) {
     let (mut shared, mut macros) = (Vec::new(), Vec::new());
     for flag in parse_flags(Tool::CudaClang, args) {
-        let is_for_this_source = flag.has(FlagEffect::UnitId)
-            || flag.has(FlagEffect::ListsHeaders)
+        let is_for_this_source = flag.has(FlagEffect::ListsHeaders)
             || flag.value_kind() == ValueKind::Output
             || (flag.is_operand() && flag.words()[0] == source);
         match fixed_words(&flag, args) {

@@ -1,19 +1,18 @@
 //! The runner that gives a pass of clang its precompiled headers.
 
 use std::cell::Cell;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::choice::Choice;
 use super::fallback::PchFallback;
-use super::includes::LeadingIncludes;
-use super::layer::Layers;
 use super::precompiler::Precompiler;
 use super::recipe::Recipe;
 use crate::error::Error;
-use crate::inputs::{InputContext, PrecompiledHeaders, ToolCall, listed_files};
-use crate::plan::{Expansion, escape_for_make};
+use crate::inputs::{InputContext, ToolCall};
+use crate::plan::Expansion;
 use crate::run::{ExitStatus, Note, Outcome, Runner, Stopwatch, Task, identify};
 use crate::system::Moment;
 
@@ -32,7 +31,6 @@ impl PrecompilingRunner<'_> {
     /// Runs `pass` on top of precompiled headers. `None` means that it has yet to run without them.
     fn run_with_layers(&self, pass: &Task, task: &Task, flags_file: &Path) -> Option<Outcome> {
         let (inputs, step) = (self.inputs, &*pass.step);
-        let (source, header_list) = (step.source.as_deref()?, step.on_miss.header_list.as_ref()?);
         let (call, dir) = (
             ToolCall::of(step, inputs).ok()?,
             inputs.cache_dir.plain_dir(),
@@ -47,49 +45,23 @@ impl PrecompilingRunner<'_> {
             runner: self.next,
             named: Cell::new(0),
         };
-        let read_includes = || LeadingIncludes::read(&inputs.files.absolute(source));
-        let includes = read_includes()?;
         let stopwatch = Stopwatch::start();
-        let layers = precompiler.layers(&includes);
+        let choice = precompiler.choose(step.source.as_deref()?);
         task.ran(stopwatch, ExitStatus::SUCCESS);
-        let layers = layers?;
-        task.note(Note::Precompiled {
-            headers: layers.headers().count(),
-            layers: layers.0.len(),
-            built: layers.0.iter().filter(|layer| layer.is_new).count(),
-        });
-        write_flags(flags_file, &flags(&precompiler, &layers, &includes).ok()?).ok()?;
+        let choice = choice
+            .inspect_err(|why| task.note(Note::NotPrecompiled(why.to_string())))
+            .ok()?;
+        report(&precompiler, &choice);
+        write_flags(flags_file, &flags(&precompiler, &choice)?).ok()?;
 
-        let mut outcome = self.next.run(pass);
-        let fallback = match read_includes() == Some(includes) {
-            true => PchFallback::after(
-                outcome.exit_code(),
-                &outcome.messages.stderr,
-                &precompiler.dir,
-            ),
-            false => Some(PchFallback::SourceChanged),
-        };
-        if let Some(fallback) = fallback {
+        let outcome = precompiler.as_if_plain(&choice, self.next.run(pass));
+        let note = |&fallback: &PchFallback| {
             if fallback == PchFallback::Rejected {
-                precompiler.give_up(&layers);
+                precompiler.give_up(&choice.layers);
             }
             pass.note(Note::CompiledAgain(fallback.text()));
-            return None;
-        }
-        if outcome.is_success() {
-            let listed = layers.as_if_parsed(listed_files(header_list, inputs.scratch)?, source)?;
-            let read = listed
-                .iter()
-                .filter(|path| !path.starts_with(&precompiler.dir));
-            let names: Vec<_> = read.map(|path| escape_for_make(path.as_os_str())).collect();
-            let rule = [b"headers: ", names.join(OsStr::new(" ")).as_bytes(), b"\n"].concat();
-            std::fs::write(header_list.path(inputs.scratch), rule).ok()?;
-        }
-        outcome.precompiled = PrecompiledHeaders {
-            headers: layers.headers().map(Path::to_owned).collect(),
-            dependencies: layers.dependencies().cloned().collect(),
         };
-        Some(outcome)
+        outcome.inspect_err(note).ok()
     }
 }
 
@@ -112,25 +84,37 @@ impl Runner for PrecompilingRunner<'_> {
     }
 }
 
-/// The flags with which a pass loads `layers`, and skips the includes that they hold.
-fn flags(
+/// Notes what the layers hold, and where and why they end.
+fn report(
     precompiler: &Precompiler,
-    layers: &Layers,
-    includes: &LeadingIncludes,
-) -> io::Result<Vec<OsString>> {
+    Choice {
+        layers, run, stop, ..
+    }: &Choice,
+) {
+    precompiler.task.note(Note::Precompiled {
+        headers: precompiler.real_headers(layers).count(),
+        layers: layers.0.len(),
+        built: layers.0.iter().filter(|layer| layer.is_new).count(),
+    });
+    let (file, line) = run.place_after(layers.covered());
+    precompiler.task.note(Note::PrecompiledUpTo {
+        place: format!("{}:{line}", file.display()),
+        why: stop.to_string(),
+    });
+}
+
+/// The flags with which a pass loads its layers, and skips the statements that they hold.
+fn flags(precompiler: &Precompiler, Choice { layers, run, .. }: &Choice) -> Option<Vec<OsString>> {
     let mut words = precompiler.loading(layers);
+    words.extend(precompiler.restoring_names(layers));
     if !layers.reopening().is_empty() {
-        let header = precompiler.own_header(layers.reopening().as_bytes())?;
+        let header = precompiler.own_header(layers.reopening().as_bytes()).ok()?;
         words.extend(["-include".into(), header.into()]);
     }
-    let skipped = includes.length_of(layers.covered());
-    if skipped > 0 {
-        words.extend([
-            "-Xclang".into(),
-            format!("-preamble-bytes={skipped},1").into(),
-        ]);
+    if let Some(last) = run.statements[..layers.covered()].last() {
+        words.extend(precompiler.skipping(last)?);
     }
-    Ok(words)
+    Some(words)
 }
 
 /// Writes a file for clang's `@`, in which blanks divide words and a backslash protects the next byte.
