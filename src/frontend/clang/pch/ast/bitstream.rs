@@ -155,7 +155,8 @@ impl<'a> Reader<'a> {
     }
 
     fn block(&mut self) -> Option<Block> {
-        let (id, code_width) = (self.chunked(8)?, self.chunked(4)?.try_into().ok()?);
+        let (id, width) = (self.chunked(8)?, self.chunked(4)?);
+        let code_width = width.try_into().ok().filter(|&width| width >= 2)?;
         self.align()?;
         let length = self.fixed(32)? * 32;
         let start = self.position;

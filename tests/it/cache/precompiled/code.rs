@@ -1,0 +1,88 @@
+//! The code that comes of precompiled headers is that of a plain compile.
+
+use super::*;
+use crate::support::KERNEL;
+
+/// clang on its own would initialise the header's variables by their depth in namespaces.
+#[test]
+fn both_sides_are_the_same_and_definitions_keep_their_order() {
+    for clang in matrix(
+        &["clang++-22"],
+        &["clang++-23", "clang++-22", "clang++-19", "clang++-14"],
+    ) {
+        let mut project = Project::with_clang(clang);
+        project.flags = "-dc".into();
+        project.write(
+            "inner.h",
+            "namespace a::b { static int second = next(2); __device__ int deep = 1; }\n",
+        );
+        project.write(
+            "own.h",
+            "int next(int);\n#define MAKE(name, n) static int name = next(n);\n\
+             namespace a { MAKE(first, 1) __global__ void in_a() {} }\n#include \"inner.h\"\n\
+             MAKE(third, 3)\n__global__ void at_top() {}\n__device__ int shallow = 2;\n\
+             extern \"C\" { int fourth = next(4); }\nint fifth = next(5);\n",
+        );
+        let source = format!(
+            "#include <cassert>\n#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n#include <map>\n#include \"own.h\"\n{KERNEL}\
+             static __device__ __half h;\n\
+             int f(float *p) {{ std::map<int, int> m; assert(p); k<<<1, 1>>>(p); return m[1] + __COUNTER__ + std::max(*p, 1.f) + std::hypot(*p, *p, *p) + std::riemann_zetaf(*p); }}"
+        );
+        project.twice(&source, &[BUILT, WHOLE]);
+        assert_eq!(layers(&project.sandbox).len(), 4, "{clang}");
+    }
+}
+
+#[test]
+fn a_definition_that_would_see_further_down_gets_no_layer() {
+    let project = Project::new();
+    project.write(
+        "inc/big.h",
+        heavy("extern __device__ const int late;\n__device__ int early() { return late; }\n__device__ const int late = 7;"),
+    );
+    let source = "#include <big.h>\n__global__ void k(int *p) { *p = early(); }";
+    project.twice(source, &[ONLY_PRELUDE, "definitions differently"]);
+}
+
+/// Each of these would change if the header's templates were instantiated at the header's end.
+#[test]
+fn templates_see_what_the_source_declares_later() {
+    let project = Project::new();
+    project.write(
+        "inc/big.h",
+        heavy(
+            "struct Arg {};\nstruct Late;\n\
+             template <class T> __device__ int pick(T) { return 1; }\n\
+             template <class T> struct Trait { enum { V = 10 }; };\n\
+             template <class T> __device__ int size(T *, char (*)[sizeof(T)]) { return 200; }\n\
+             __device__ inline int size(...) { return 100; }\n\
+             template <class T, class L> __device__ int all(T t, L *l) { return pick(t) + Trait<T *>::V + size(l, 0); }\n\
+             __device__ inline int used() { return all(Arg(), (Late *)0); }",
+        ),
+    );
+    let source = "#include <big.h>\n__device__ int pick(Arg) { return 2; }\n\
+        template <class T> struct Trait<T *> { enum { V = 20 }; };\nstruct Late { char c; };\n\
+        __global__ void k(int *p) { *p = used(); }";
+    assert!(project.twice(source, &[BUILT]).has("222"));
+}
+
+#[test]
+fn a_headers_call_to_a_host_function_is_still_an_error() {
+    let project = Project::new();
+    project.write(
+        "inc/big.h",
+        heavy("int on_host();\ninline __host__ __device__ int both() { return on_host(); }"),
+    );
+    project.edit("#include <big.h>");
+    project.says("#include <big.h>", &[BUILT]);
+    project.write(
+        "k.cu",
+        "#include <big.h>\n__global__ void k(int *p) { *p = both(); }\n",
+    );
+    assert!(
+        project
+            .checked()
+            .messages
+            .contains("reference to __host__ function 'on_host'")
+    );
+}

@@ -1,0 +1,65 @@
+//! A `-D` flag gets layers of its own only if the headers use it.
+
+use super::*;
+
+#[test]
+fn a_macro_of_the_sources_own_neither_splits_nor_leaks() {
+    let mut project = Project::new();
+    let source = "#ifndef MINE\n__device__ int without;\n#endif";
+    for (flags, note, is_without) in [
+        ("-DMINE -DFILE_A", "1 of them built", false),
+        ("-DMINE -DFILE_B", "1 of them built", false),
+        ("-DMINE -DFILE_C", "0 of them built", false),
+        ("-DFILE_D", "1 of them built", true),
+        ("-DFILE_A -DMINE=2", "0 of them built", false),
+    ] {
+        project.flags = format!("-ptx {flags}");
+        project.says(source, &[note]);
+        assert_eq!(
+            cached(&project.sandbox, &project.line())
+                .effect
+                .has("without"),
+            is_without,
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn a_macro_counts_however_the_headers_reach_it() {
+    let mut project = Project::new();
+    project.write(
+        "inc/big.h",
+        heavy(
+            "#define WITH(x) LIB_##x\n#if WITH(FAST) || IND\\\nIRECT\nenum { V = 2 };\n#else\nenum { V = 1 };\n#endif",
+        ),
+    );
+    let (source, plain) = (
+        "#include <big.h>\n__device__ int v = V;",
+        project.flags.clone(),
+    );
+    assert!(project.twice(source, &[BUILT]).has(" v = 1;"));
+    for flags in [
+        "-DLIB_FAST",
+        "-DINDIRECT=ON -DON",
+        "-Xcompiler -Wp\\\\,-DINDIRECT=ON -DON",
+    ] {
+        project.flags = format!("{plain} {flags}");
+        assert!(project.checked().has(" v = 2;"), "{flags}");
+    }
+    project.flags = format!("{plain} -DNEW");
+    project.says(source, &[REUSED]);
+}
+
+#[test]
+fn a_macro_counts_that_only_a_pragmas_operand_reaches() {
+    let mut project = Project::new();
+    project.write(
+        "inc/big.h",
+        heavy("#define WITH(x) LIB_##x\n#pragma pack(push, WITH(PACK))\nstruct S { char c; long l; };\n#pragma pack(pop)"),
+    );
+    let source = "#include <big.h>\n__device__ int v = sizeof(S);";
+    assert!(project.twice(source, &[BUILT]).has(" v = 16;"));
+    project.flags += " -DLIB_PACK=2";
+    assert!(project.checked().has(" v = 10;"));
+}
