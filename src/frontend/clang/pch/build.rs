@@ -147,7 +147,7 @@ impl Build<'_> {
             text,
             is_new: true,
         });
-        let wraps = precompiler.recipe.wraps_messages();
+        let wraps = precompiler.wraps_messages();
         Replay::new(&below.with(layer.clone()), self.run, wraps)
             .before(b"")
             .ok_or(Unfit::Messages)?;

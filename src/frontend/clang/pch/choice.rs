@@ -107,7 +107,9 @@ impl Precompiler<'_> {
             *choice = inner;
         } else if may_build && self.is_heavy(choice, demand.end, &choice.layers) {
             self.add_built(choice, &demand);
-            if choice.stop == Stop::FirstSight && !self.is_heavy(choice, choice.limit, &choice.layers) {
+            if choice.stop == Stop::FirstSight
+                && !self.is_heavy(choice, choice.limit, &choice.layers)
+            {
                 choice.stop = Stop::Small;
             }
         }

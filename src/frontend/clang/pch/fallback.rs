@@ -1,12 +1,6 @@
 //! When a compile on top of precompiled headers has to be made again without them.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
-
 use bstr::ByteSlice;
-
-use super::spelling::HERE;
 
 /// What clang has called a precompiled header over the years.
 const NAMES: [&str; 4] = ["precompiled", "PCH file", "AST file", "module file"];
@@ -37,38 +31,11 @@ impl PchFallback {
             (is_general && NAMES.iter().any(|name| line.contains_str(name)))
                 || line.starts_with(b"PLEASE submit a bug report")
         };
-        if exit_code != Some(0) && text.split_str("\n").any(rejects) {
+        if exit_code != Some(0) && text.lines().any(rejects) {
             Some(Self::Rejected)
         } else {
             (!matches!(exit_code, Some(0 | 1))).then_some(Self::Unfinished)
         }
-    }
-
-    /// The reason, if an output gives one. `is_whole_ptx` says that it is PTX which no other unit's will be linked to.
-    pub fn in_output(path: &Path, is_whole_ptx: bool) -> Option<Self> {
-        /// About how much is read at a time. A piece ends with a line.
-        const PIECE: u64 = 1 << 20;
-        let (mut reader, mut piece) = (BufReader::new(File::open(path).ok()?), Vec::new());
-        while reader.by_ref().take(PIECE).read_to_end(&mut piece).ok()? > 0 {
-            reader
-                .by_ref()
-                .take(PIECE)
-                .read_until(b'\n', &mut piece)
-                .ok()?;
-            if piece.contains_str(HERE) {
-                return Some(Self::Names);
-            }
-            // ptxas itself supplies a few functions, none of which has such a name.
-            let is_undefined = |line: &[u8]| {
-                line.starts_with(b".extern .func")
-                    && (line.contains_str(" _Z") || line.contains_str(" __cxa_"))
-            };
-            if is_whole_ptx && piece.split_str("\n").any(is_undefined) {
-                return Some(Self::UndefinedCall);
-            }
-            piece.clear();
-        }
-        None
     }
 
     pub fn text(self) -> &'static str {

@@ -2,8 +2,12 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
 
 use super::choice::Choice;
 use super::fallback::PchFallback;
@@ -37,7 +41,7 @@ impl Precompiler<'_> {
             return Err(PchFallback::SourceChanged);
         }
         PchFallback::after(outcome.exit_code(), &outcome.messages.stderr).map_or(Ok(()), Err)?;
-        let replay = Replay::new(layers, run, self.recipe.wraps_messages());
+        let replay = Replay::new(layers, run, self.wraps_messages());
         outcome.messages.stderr = replay
             .before(&outcome.messages.stderr)
             .ok_or(PchFallback::Messages)?;
@@ -54,10 +58,12 @@ impl Precompiler<'_> {
     }
 
     fn check_outputs(&self, Choice { layers, .. }: &Choice) -> Result<(), PchFallback> {
-        if layers.covered() == 0 && layers.renamed().next().is_none() {
-            return Ok(());
-        }
-        let is_linked = self.call.command.args.contains(&Arg::text("-fgpu-rdc"));
+        // With that as its own directory, the pass's debug information may hold the name rightly.
+        let is_here = self.call.flags.has_debug_info()
+            && self.call.tool.var("PWD").is_some_and(|dir| dir == HERE);
+        let may_leak_names = !is_here && layers.renamed().next().is_some();
+        let is_whole =
+            layers.covered() > 0 && !self.call.command.args.contains(&Arg::text("-fgpu-rdc"));
         let mut outputs = self
             .call
             .step
@@ -65,8 +71,12 @@ impl Precompiler<'_> {
             .iter()
             .filter(|file| file.file_type != FileType::MakeRule);
         let fallback = outputs.find_map(|file| {
-            let is_whole_ptx = file.file_type == FileType::Ptx && !is_linked;
-            PchFallback::in_output(&file.path(self.inputs.scratch), is_whole_ptx)
+            let has = |sign: fn(&[u8]) -> bool| file_has(&file.path(self.inputs.scratch), sign);
+            if may_leak_names && has(|text| text.contains_str(HERE)) {
+                return Some(PchFallback::Names);
+            }
+            let is_whole_ptx = is_whole && file.file_type == FileType::Ptx;
+            (is_whole_ptx && has(calls_undefined)).then_some(PchFallback::UndefinedCall)
         });
         fallback.map_or(Ok(()), Err)
     }
@@ -105,4 +115,29 @@ impl Precompiler<'_> {
         )
         .ok()
     }
+}
+
+/// Whether PTX declares a function of C++ that it does not define. ptxas supplies only a few of C's.
+fn calls_undefined(ptx: &[u8]) -> bool {
+    let mut declarations = ptx
+        .split_str("\n")
+        .filter(|line| line.starts_with(b".extern .func"));
+    declarations.any(|line| line.contains_str(" _Z") || line.contains_str(" __cxa_"))
+}
+
+/// Whether some piece of a file shows `sign`, or the file cannot be read. A piece ends with a line.
+fn file_has(path: &Path, sign: fn(&[u8]) -> bool) -> bool {
+    const PIECE: u64 = 1 << 20;
+    let search = || {
+        let (mut reader, mut piece) = (BufReader::new(File::open(path)?), Vec::new());
+        while reader.by_ref().take(PIECE).read_to_end(&mut piece)? > 0 {
+            reader.read_until(b'\n', &mut piece)?;
+            if sign(&piece) {
+                return Ok(true);
+            }
+            piece.clear();
+        }
+        std::io::Result::Ok(false)
+    };
+    search().unwrap_or(true)
 }

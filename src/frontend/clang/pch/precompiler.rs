@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use super::layer::Layers;
 use super::macros::Macro;
-use super::places::HeaderPlaces;
 use super::pragmas::closing_text;
 use super::recipe::Recipe;
 use super::run::{Statement, include_own, own_name, stand_in, text_of};
+use super::search::HeaderPlaces;
 use crate::inputs::{Files, InputContext, ToolCall, ToolIdentity};
 use crate::plan::{Arg, File, StepKind};
 use crate::run::{Outcome, Runner, Task};
@@ -74,6 +74,11 @@ impl Precompiler<'_> {
     /// The headers that `layers` hold, without the stand-ins.
     pub fn real_headers<'l>(&self, layers: &'l Layers) -> impl Iterator<Item = &'l Path> {
         layers.headers().filter(|path| !path.starts_with(&self.dir))
+    }
+
+    /// Whether clang may break long messages into lines.
+    pub fn wraps_messages(&self) -> bool {
+        self.inputs.limits_columns || self.recipe.limits_columns()
     }
 
     /// The flags that load `layers`.

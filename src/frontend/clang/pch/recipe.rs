@@ -62,11 +62,10 @@ impl<'a> Recipe<'a> {
         NameFlags::of(self.words(), ignores_maps)
     }
 
-    /// Whether clang may break long messages into lines.
-    pub fn wraps_messages(&self) -> bool {
-        let sets_width =
-            |word: &[u8]| word.starts_with(b"-fmessage-length=") && !word.ends_with(b"=0");
-        self.call.tool.var("COLUMNS").is_some() || self.words().any(sets_width)
+    /// Whether a flag has clang break long messages into lines.
+    pub fn limits_columns(&self) -> bool {
+        self.words()
+            .any(|word| word.starts_with(b"-fmessage-length=") && !word.ends_with(b"=0"))
     }
 
     /// A warning that the flags ask for, and that clang works out from state which it does not save.

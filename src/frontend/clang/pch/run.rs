@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::leading::{Directive, Leading, Role, protection, statement};
-use super::places::{Found, HeaderPlaces};
+use super::search::{Found, HeaderPlaces};
 use super::spelling::FROM_HERE;
 use crate::store::Digest;
 use crate::system::Stamp;

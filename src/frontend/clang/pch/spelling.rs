@@ -13,9 +13,10 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::to_path;
+use crate::plan::STEADY_CWD;
 
 /// A name of the working directory.
-pub const HERE: &str = "/proc/self/cwd";
+pub const HERE: &str = STEADY_CWD;
 /// What a layer's text puts before a relative name. No name that clang has tidied begins like this.
 pub const FROM_HERE: &str = "/proc/self/cwd//";
 
@@ -111,15 +112,12 @@ impl NameFlags {
         }
     }
 
-    /// Whether [`Self::restoring`] gives the header its name back. Only one map applies to a name.
+    /// Whether [`Self::restoring`] gives the header its name back. Only one map applies to a name, so
+    /// none of the pass's own may be meant for it.
     pub fn can_restore(&self, name: &Renamed, clang: u64) -> bool {
-        let names = [name.stored.as_bytes(), name.spelt.as_bytes()];
-        let is_mapped = |name: &[u8]| self.mapped.iter().any(|start| name.starts_with(start));
-        clang >= FIRST_WITH_MAPS
-            && !self.ignores_maps
-            && !names
-                .iter()
-                .any(|name| name.contains(&b'=') || is_mapped(name))
+        let spelt = name.spelt.as_bytes();
+        let is_mapped = self.mapped.iter().any(|start| spelt.starts_with(start));
+        clang >= FIRST_WITH_MAPS && !self.ignores_maps && !is_mapped && !spelt.contains(&b'=')
     }
 
     /// The flags with which clang writes the spelt names into its output.
