@@ -1,5 +1,6 @@
 //! Building a layer.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
@@ -38,6 +39,8 @@ struct Build<'a> {
     macros: MacroUse,
     survey: Survey,
     started: Moment,
+    /// The byte of the layer's text at which its code may begin to differ, once the check has failed.
+    suspect: Cell<Option<usize>>,
 }
 
 /// Why a build gave no layer. `None` if another build may well succeed.
@@ -64,6 +67,7 @@ impl Precompiler<'_> {
             macros,
             survey,
             started,
+            suspect: Cell::new(None),
         };
         let key = self.layer_key(below, build.statements());
         match build.layer() {
@@ -156,6 +160,7 @@ impl Build<'_> {
                 .gives_the_same_code(below, &layer, &path, &names)
                 .ok_or(None)?
         {
+            self.suspect.set(inspection.last_at);
             return Err(Some(Unfit::OtherCode));
         }
         self.keep(&path, layer.content.file).map_err(|_| None)?;
@@ -275,7 +280,8 @@ impl Build<'_> {
         Ok(Manifest(vec![group, confirm(&precompiler.identity.files)?]))
     }
 
-    /// The refusal for this reason. Where the survey does not show the statement at fault, half are tried next.
+    /// The refusal for this reason. The statements before the one at fault are tried next, or half of
+    /// them if that is not known.
     fn refusal(&self, why: Unfit) -> Refusal {
         let covered = self.below.covered();
         let is_fit = |end: usize| self.survey.stages[end].reopening.is_ok();
@@ -284,9 +290,13 @@ impl Build<'_> {
                 .cuts(covered)
                 .filter(|&end| end < self.end && is_fit(end)),
         );
-        let next = match is_fit(self.end) {
-            true => shorter.get(shorter.len() / 2),
-            false => shorter.last(),
+        let length = |end: usize| {
+            self.below.reopening().len() + text_of(&self.run.statements[covered..end]).len()
+        };
+        let next = match self.suspect.get() {
+            Some(at) => shorter.iter().rfind(|&&end| length(end) <= at),
+            None if is_fit(self.end) => shorter.get(shorter.len() / 2),
+            None => shorter.last(),
         };
         Refusal {
             why,

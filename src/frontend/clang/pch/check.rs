@@ -1,8 +1,8 @@
 //! The check that a layer's definitions compile to the same code as without it.
 //!
 //! A plain compile emits a definition as soon as it has read it. With a layer, clang emits it when it
-//! has loaded all the headers, so a function that is defined further down may change its code or its
-//! place. That happens before the source is read, so one comparison holds for every source.
+//! has loaded all the headers, so what is defined further down may change its code, and the functions
+//! that it calls may come in another order. That happens before the source is read, so one comparison holds for every source.
 
 use std::ffi::OsString;
 use std::fs::{self, File};

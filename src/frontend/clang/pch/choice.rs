@@ -91,27 +91,29 @@ impl Precompiler<'_> {
 
     /// Adds the layers that are stored, and the one that is in demand if `may_build`. `inherited` is
     /// when the header was last seen into which the run has descended.
-    fn extend(&self, choice: &mut Choice, inherited: Option<Moment>, may_build: bool) {
+    fn extend(&self, choice: &mut Choice, inherited: Option<Moment>, mut may_build: bool) {
         self.add_stored(choice);
-        if !self.is_heavy(choice, choice.limit, &choice.layers) {
-            if choice.stop == Stop::NoMoreIncludes && choice.open_cuts().next().is_some() {
-                choice.stop = Stop::Small;
+        let is_rest_heavy = |choice: &Choice| self.is_heavy(choice, choice.limit, &choice.layers);
+        if is_rest_heavy(choice) {
+            let demand = self.ask_for(&choice.layers, &choice.run, choice.limit, inherited);
+            if demand.stop != Stop::NoMoreIncludes {
+                choice.stop = demand.stop.clone();
             }
-            return;
+            if let Some(inner) = self.within_edited(choice, &demand, may_build) {
+                return *choice = inner;
+            }
+            if may_build && self.is_heavy(choice, demand.end, &choice.layers) {
+                self.add_built(choice, &demand);
+                may_build = false;
+                if choice.stop == Stop::FirstSight && !is_rest_heavy(choice) {
+                    choice.stop = Stop::Small;
+                }
+            }
+        } else if choice.stop == Stop::NoMoreIncludes && choice.open_cuts().next().is_some() {
+            choice.stop = Stop::Small;
         }
-        let demand = self.ask_for(&choice.layers, &choice.run, choice.limit, inherited);
-        if demand.stop != Stop::NoMoreIncludes {
-            choice.stop = demand.stop.clone();
-        }
-        if let Some(inner) = self.descend(choice, &demand, may_build) {
+        if let Some(inner) = self.within_refused(choice, may_build) {
             *choice = inner;
-        } else if may_build && self.is_heavy(choice, demand.end, &choice.layers) {
-            self.add_built(choice, &demand);
-            if choice.stop == Stop::FirstSight
-                && !self.is_heavy(choice, choice.limit, &choice.layers)
-            {
-                choice.stop = Stop::Small;
-            }
         }
     }
 
@@ -121,28 +123,46 @@ impl Precompiler<'_> {
         self.are_heavy(statements.unwrap_or_default(), layers)
     }
 
-    /// The choice that goes on within the edited header, if that holds more. Once the header is at rest,
-    /// it is kept as long as it lacks little.
-    fn descend(&self, outer: &Choice, demand: &Demand, may_build: bool) -> Option<Choice> {
+    /// The choice that goes on within the edited header. Once the header is at rest, it is kept as long as it lacks little.
+    fn within_edited(&self, outer: &Choice, demand: &Demand, may_build: bool) -> Option<Choice> {
         let (at, since) = demand.edited?;
+        let is_at_rest = demand.end > at;
+        let stop = |header: &Path| Stop::Edited(header.into());
+        let inner = self.within(outer, at, stop, since, may_build && !is_at_rest)?;
+        (!is_at_rest || !self.is_heavy(outer, demand.end, &inner.layers)).then_some(inner)
+    }
+
+    /// The choice that goes on within the first header that has been refused, whose own includes may well be fit.
+    fn within_refused(&self, outer: &Choice, may_build: bool) -> Option<Choice> {
+        let at = outer
+            .run
+            .cuts(outer.limit)
+            .next()
+            .filter(|_| matches!(outer.stop, Stop::Unfit(_)))?
+            - 1;
+        self.within(outer, at, |_| outer.stop.clone(), Moment::now(), may_build)
+    }
+
+    /// The choice that goes on within the header of the statement `at`, if it holds more than `outer`.
+    fn within(
+        &self,
+        outer: &Choice,
+        at: usize,
+        stop: impl Fn(&Path) -> Stop,
+        since: Moment,
+        may_build: bool,
+    ) -> Option<Choice> {
         let is_too_deep = outer.run.statements[at].holder.descent().len() >= DEEPEST;
         let run = outer
             .run
             .descend(at, &self.places(&outer.layers))
             .filter(|_| !is_too_deep)?;
         let header = run.statements[at].holder.clone();
-        let mut inner = Choice::new(
-            outer.layers.clone(),
-            run,
-            Stop::Edited(header.path.clone().into()),
-        );
-        let is_at_rest = demand.end > at;
-        self.extend(&mut inner, Some(since), may_build && !is_at_rest);
+        let mut inner = Choice::new(outer.layers.clone(), run, stop(&header.path));
+        self.extend(&mut inner, Some(since), may_build);
         // A layer that holds the header has read it whole, so the pass would not read it again.
-        let is_held = self.held_files(&inner.layers).contains(&header.stamp.inode);
-        let lacks_much = is_at_rest && self.is_heavy(outer, demand.end, &inner.layers);
-        (inner.layers.covered() > outer.layers.covered() && !is_held && !lacks_much)
-            .then_some(inner)
+        let is_held = || self.held_files(&inner.layers).contains(&header.stamp.inode);
+        (inner.layers.covered() > outer.layers.covered() && !is_held()).then_some(inner)
     }
 
     /// Adds stored layers, each the longest that fits.

@@ -1,6 +1,6 @@
 //! A source's run: its leading statements, as the text from which layers are built.
 //!
-//! The run may descend into a header that is being edited, and go on with that header's own leading
+//! The run may descend into a header that is being edited or cannot be precompiled, and go on with that header's own leading
 //! statements. So the stable headers that it includes are precompiled, while the pass reads the rest of it.
 
 use std::os::unix::ffi::OsStrExt;
@@ -19,11 +19,11 @@ pub struct Holder {
     /// Its name, as clang spells it.
     pub path: PathBuf,
     pub stamp: Stamp,
-    /// The bytes before its first statement that the pass must still read: those that protect a header.
+    /// The bytes before its first statement that the pass must still read: those that protect it.
     pub start: usize,
     /// For a header, the statement that includes it.
     pub included_by: Option<Statement>,
-    /// The protection of this header and of those that lead to it, outermost first.
+    /// The protection of this file and of those that lead to it, outermost first.
     protection: Vec<Directive>,
 }
 
@@ -169,17 +169,24 @@ impl Run {
 
     pub fn of_source(source: &Path, places: &HeaderPlaces) -> Option<Self> {
         let leading = Leading::read(&places.files.absolute(source))?;
+        // A guard that encloses more than statements is entered like a header's. clang warns about
+        // `#pragma once` in a source, which would have to come before the warnings of the layers.
+        let all = &leading.directives[..];
+        let is_guard = |own: &&[Directive]| {
+            statement(all).is_none() && own.iter().all(|it| it.role != Role::PragmaOnce)
+        };
+        let own = protection(all).filter(is_guard).unwrap_or_default();
         let holder = Holder {
             path: source.to_owned(),
             stamp: leading.stamp,
-            start: 0,
+            start: own.last().map_or(0, |last| last.end),
             included_by: None,
-            protection: Vec::new(),
+            protection: own.to_vec(),
         };
         let mut run = Self::empty();
         run.add(
             &Arc::new(holder),
-            &leading.directives,
+            &all[own.len()..],
             leading.next_line,
             places,
         );

@@ -9,30 +9,35 @@ use std::path::Path;
 use super::precompiler::Precompiler;
 use super::run::{Holder, Statement};
 
-/// The beginning of a name that the copy of a header declares. A second reading of the copy, which would
+/// The beginning of a name that the copy of a file declares. A second reading of the copy, which would
 /// lack the includes, is then an error.
 pub const READ_ONCE: &str = "cudrive_read_once_";
 
 impl Precompiler<'_> {
-    /// The flags with which a pass skips all up to the end of `last`. clang can skip the beginning of
-    /// the source itself. For a header it gets a copy in which that part is blank.
+    /// The flags with which a pass skips all up to the end of `last`. clang can skip the very beginning
+    /// of the source itself. For any other part, it gets a copy of the file in which that part is blank.
     pub(super) fn skipping(&self, last: &Statement) -> Option<Vec<OsString>> {
-        let (mut holder, mut end) = (&last.holder, last.bytes.end);
+        let outer = std::iter::successors(last.holder.included_by.as_ref(), |it| {
+            it.holder.included_by.as_ref()
+        });
+        let ends = outer.map(|statement| (&statement.holder, statement.bytes.start));
         let mut flags = Vec::new();
-        while let Some(outer) = &holder.included_by {
-            if end > holder.start {
-                let (_, copy) = self.new_file();
-                write_copy(holder, &self.files().absolute(&holder.path), end, &copy).ok()?;
-                let name = Some(holder.path.as_os_str())
-                    .filter(|name| !name.as_bytes().contains(&b';'))?;
-                flags.extend([
-                    "-remap-file".into(),
-                    OsString::from_iter([name, ";".as_ref(), copy.as_ref()]),
-                ]);
+        for (holder, end) in [(&last.holder, last.bytes.end)].into_iter().chain(ends) {
+            if end == holder.start {
+                continue;
+            } else if holder.start == 0 {
+                flags.push(format!("-preamble-bytes={end},1").into());
+                continue;
             }
-            (holder, end) = (&outer.holder, outer.bytes.start);
+            let (_, copy) = self.new_file();
+            write_copy(holder, &self.files().absolute(&holder.path), end, &copy).ok()?;
+            let name =
+                Some(holder.path.as_os_str()).filter(|name| !name.as_bytes().contains(&b';'))?;
+            flags.extend([
+                "-remap-file".into(),
+                OsString::from_iter([name, ";".as_ref(), copy.as_ref()]),
+            ]);
         }
-        flags.extend((end > 0).then(|| format!("-preamble-bytes={end},1").into()));
         Some(
             flags
                 .into_iter()
@@ -42,7 +47,7 @@ impl Precompiler<'_> {
     }
 }
 
-/// Copies a header, with only the line breaks of its statements up to `end`.
+/// Copies a file, with only the line breaks of its statements up to `end`.
 fn write_copy(holder: &Holder, original: &Path, end: usize, copy: &Path) -> io::Result<()> {
     let (mut original, mut copy) = (File::open(original)?, File::create(copy)?);
     let mut head = vec![0; end];

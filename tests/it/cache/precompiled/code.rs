@@ -34,14 +34,33 @@ fn both_sides_are_the_same_and_definitions_keep_their_order() {
 }
 
 #[test]
-fn a_definition_that_would_see_further_down_gets_no_layer() {
+fn a_definition_that_would_see_further_down_stays_out_of_the_layers() {
     let project = Project::new();
+    project.write("inc/first.h", heavy(""));
+    project.write("inc/below.h", heavy(""));
+    project.write("inc/last.h", "");
     project.write(
-        "inc/big.h",
-        heavy("extern __device__ const int late;\n__device__ int early() { return late; }\n__device__ const int late = 7;"),
+        "inc/kernels.h",
+        "#pragma once\n#include <below.h>\nextern __device__ const int late;\n\
+         __device__ int early() { return late; }\n__device__ const int late = 7;\n",
     );
-    let source = "#include <big.h>\n__global__ void k(int *p) { *p = early(); }";
-    project.twice(source, &[ONLY_PRELUDE, "definitions differently"]);
+    let source = "#include <first.h>\n#include <kernels.h>\n#include <last.h>\n__global__ void k(int *p) { *p = early(); }";
+    project.edit(source);
+    project.says(
+        source,
+        &[
+            BUILT,
+            "before k.cu:2: clang compiles the headers' definitions differently",
+        ],
+    );
+    project.says(
+        source,
+        &[
+            "3 layers, 1 of them built now",
+            "before inc/kernels.h:3: clang compiles",
+        ],
+    );
+    project.checked();
 }
 
 /// Each of these would change if the header's templates were instantiated at the header's end.

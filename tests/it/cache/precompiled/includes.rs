@@ -50,6 +50,13 @@ fn macros_and_conditions_among_the_includes_are_taken_in() {
     let effect = project.twice(&source(7), &[BUILT, "before k.cu:17", WHOLE]);
     assert!(effect.messages.contains("k.cu:18:") && effect.has("{7, 0, 0, 0, 17, 0, 0, 0, 3,"));
     project.says(&source(8), &[ONLY_PRELUDE]);
+
+    let guarded = "#ifndef K_CU\n#define K_CU\n#include <big.h>\n#warning here\n__device__ int v = __LINE__;\n#endif";
+    assert!(
+        project
+            .twice(guarded, &[BUILT, "before k.cu:4"])
+            .has(" v = 5;")
+    );
 }
 
 #[test]
@@ -116,24 +123,19 @@ fn headers_keep_the_names_under_which_they_were_included() {
 
 #[test]
 fn a_changed_or_shadowed_header_is_seen() {
-    let mut project = Project::new();
+    let project = Project::new();
     project.write("system/big.h", heavy("#include <inner.h>"));
     project.write("system/inner.h", "enum { V = 1 };\n");
-    project.twice("#include <big.h>\n__device__ int v = V;", &[BUILT]);
-    let line = project.line();
-    notices(
-        &mut project.sandbox,
-        &line,
-        "search-changed",
-        writing("early/inner.h", "enum { V = 3 };\n"),
-    );
+    project.write("early/other.h", "");
+    let source = "#include <big.h>\n__device__ int v = V;";
+    project.edit(source);
+    project.says(source, &[BUILT]);
+    project.write("early/inner.h", "enum { V = 3 };\n");
+    assert!(project.checked().has(" v = 3;"));
     fs_err::remove_file(project.sandbox.path("early/inner.h")).unwrap();
-    notices(
-        &mut project.sandbox,
-        &line,
-        "file-changed",
-        writing("system/inner.h", "enum { V = 2 };\n"),
-    );
+    project.says(source, &[REUSED]);
+    project.write("system/inner.h", "enum { V = 2 };\n");
+    assert!(project.checked().has(" v = 2;"));
 }
 
 #[test]

@@ -9,57 +9,61 @@ use std::fs::File;
 use super::file::AstFile;
 
 /// The definitions that a precompiled header holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Definitions {
     None,
     /// A single one, which stands this many bytes into its header.
     One(usize),
     /// Several, or the file could not be read.
+    #[default]
     Any,
 }
 
 /// What has been read from a precompiled header.
+#[derive(Default)]
 pub struct Inspection {
     /// The major version of the clang that wrote it, or 0.
     pub clang: u64,
     pub definitions: Definitions,
+    /// The byte of the layer's own text from which the last definition is reached.
+    pub last_at: Option<usize>,
 }
 
 /// Rewrites the file's list of definitions. It may fail, or go wrong on a format that is not known,
-/// so the caller must check any code that comes of [`Definitions::Any`].
+/// so the caller must check the code that comes of them.
 pub fn put_definitions_in_order(file: &File) -> Inspection {
     let Some(mut ast) = AstFile::open(file) else {
-        return Inspection {
-            clang: 0,
-            definitions: Definitions::Any,
-        };
+        return Inspection::default();
     };
-    let definitions = match ast.definitions.fields.is_empty() {
-        true => Definitions::None,
-        false => sort(&mut ast, file).unwrap_or(Definitions::Any),
+    let (definitions, last_at) = match ast.definitions.fields.is_empty() {
+        true => (Definitions::None, None),
+        false => sort(&mut ast, file).unwrap_or_default(),
     };
     Inspection {
         clang: ast.clang,
         definitions,
+        last_at,
     }
 }
 
-fn sort(ast: &mut AstFile, file: &File) -> Option<Definitions> {
+fn sort(ast: &mut AstFile, file: &File) -> Option<(Definitions, Option<usize>)> {
     let first_id = ast.first_id()?;
-    let mut placed = Vec::new();
+    let mut routes = Vec::new();
     for id in ast.definitions.fields.clone() {
-        placed.push((ast.offset_of(id.checked_sub(first_id)?)?, id));
+        let offset = ast.offset_of(id.checked_sub(first_id)?)?;
+        routes.push((route(ast, offset)?, id));
     }
-    if let [(offset, _)] = placed[..] {
-        let within = offset.checked_sub(ast.stretch_at(offset)?.start)?;
-        return Some(Definitions::One(within as usize));
-    }
-    let with_route = |(offset, id)| Some((route(ast, offset)?, id));
-    let mut routes: Vec<_> = placed.into_iter().map(with_route).collect::<Option<_>>()?;
     routes.sort();
     ast.definitions
-        .reorder(file, routes.into_iter().map(|(_, id)| id))?;
-    Some(Definitions::Any)
+        .reorder(file, routes.iter().map(|&(_, id)| id))?;
+    let mut within_file =
+        |&offset: &u32| Some(offset.checked_sub(ast.stretch_at(offset)?.start)? as usize);
+    let (last, _) = routes.last()?;
+    let definitions = match routes.len() {
+        1 => Definitions::One(within_file(last.last()?)?),
+        _ => Definitions::Any,
+    };
+    Some((definitions, last.first().and_then(within_file)))
 }
 
 /// The offsets of the includes and expansions that lead to `offset`, outermost first. Routes sort as the text is read.
