@@ -331,7 +331,7 @@ pub fn comment_length(text: &[u8]) -> Option<usize> {
 }
 
 /// The length of the quoted literal that `text` starts with. It ends with its line at the latest.
-fn literal_length(text: &[u8]) -> usize {
+pub fn literal_length(text: &[u8]) -> usize {
     let mut at = 1;
     while let Some(&byte) = text.get(at) {
         at += if byte == b'\\' { 2 } else { 1 };

@@ -13,6 +13,8 @@ pub enum PchFallback {
     Messages,
     /// The output or the list of headers has a name that only the layers use.
     Names,
+    /// A symbol has the number of an unnamed type. clang counts those that it meets, and it does not meet all of a layer's.
+    UnnamedType,
     /// Device code calls a function that it lacks. clang may have noted an error about that call
     /// while it built a layer, and does not save those.
     UndefinedCall,
@@ -43,6 +45,7 @@ impl PchFallback {
             Self::Rejected => "clang rejected them",
             Self::Messages => "a message might differ",
             Self::Names => "the name of a header might differ",
+            Self::UnnamedType => "a symbol is named after a type that has no name",
             Self::UndefinedCall => "device code calls a function that is not defined",
             Self::Unfinished => "clang did not finish",
             Self::SourceChanged => "the source changed meanwhile",

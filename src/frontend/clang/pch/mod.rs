@@ -17,6 +17,7 @@ mod check;
 mod choice;
 mod demand;
 mod fallback;
+mod lambdas;
 mod layer;
 mod leading;
 mod lookup;

@@ -15,6 +15,7 @@ use super::messages::Replay;
 use super::precompiler::Precompiler;
 use super::run::Holder;
 use super::spelling::{HERE, as_listed};
+use crate::inputs::scan::is_word;
 use crate::inputs::{PrecompiledHeaders, listed_files};
 use crate::plan::{Arg, FileType, escape_for_make};
 use crate::run::Outcome;
@@ -75,6 +76,9 @@ impl Precompiler<'_> {
             if may_leak_names && has(|text| text.contains_str(HERE)) {
                 return Some(PchFallback::Names);
             }
+            if has(numbers_a_type) {
+                return Some(PchFallback::UnnamedType);
+            }
             let is_whole_ptx = is_whole && file.file_type == FileType::Ptx;
             (is_whole_ptx && has(calls_undefined)).then_some(PchFallback::UndefinedCall)
         });
@@ -115,6 +119,18 @@ impl Precompiler<'_> {
         )
         .ok()
     }
+}
+
+/// Whether an output has a mangled name with a part such as `3$_0`.
+fn numbers_a_type(output: &[u8]) -> bool {
+    output.find_iter("$_").any(|at| {
+        let name = output[..at]
+            .rsplit(|&byte| !is_word(byte) && byte != b'$')
+            .next()
+            .unwrap_or_default();
+        let is_digit = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_digit);
+        is_digit(name.last()) && is_digit(output.get(at + 2)) && name.contains_str("_Z")
+    })
 }
 
 /// Whether PTX declares a function of C++ that it does not define. ptxas supplies only a few of C's.

@@ -11,6 +11,7 @@ pub enum Unfit {
     Errors,
     OpenPragma,
     UnknownPragma,
+    GlobalLambda,
     /// They use a macro whose value depends on the file that includes them.
     NamesIncluder,
     /// A condition of the source's own may ask for a header beside it, through a macro.
@@ -30,6 +31,7 @@ impl fmt::Display for Unfit {
             Self::Errors => "the headers have errors",
             Self::OpenPragma => "a header leaves a pragma open",
             Self::UnknownPragma => "a header has a pragma that cudrive does not know",
+            Self::GlobalLambda => "a header has a lambda at global scope",
             Self::NamesIncluder => "a header uses __BASE_FILE__ or __INCLUDE_LEVEL__",
             Self::ProbesBeside => "a condition may look for a header beside the source",
             Self::Untracked(path) => {

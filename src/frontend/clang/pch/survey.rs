@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
+use super::lambdas::GlobalLambdas;
 use super::layer::Layers;
 use super::macros::Macro;
 use super::pragmas::{Pragmas, PushedMacros, annotates_macros};
@@ -101,6 +102,7 @@ impl Precompiler<'_> {
         };
 
         let (mut survey, mut pragmas) = (Survey::default(), Pragmas::default());
+        let mut lambdas = GlobalLambdas::default();
         let (mut seen, mut headers) = (HashSet::new(), Vec::new());
         let is_own =
             |path: &PathBuf| path.starts_with(&self.dir) || path.starts_with(self.inputs.scratch);
@@ -108,7 +110,11 @@ impl Precompiler<'_> {
             if line.trim_ascii_start() == MARK.as_bytes() {
                 survey.stages.push(Stage {
                     headers: std::mem::take(&mut headers),
-                    reopening: pragmas.reopening(),
+                    reopening: if lambdas.has_one {
+                        Err(Unfit::GlobalLambda)
+                    } else {
+                        pragmas.reopening()
+                    },
                 });
             } else if let Some(path) = entered_file(line).filter(|path| !is_own(path)) {
                 match seen.insert(OsString::from(&path)) {
@@ -117,6 +123,7 @@ impl Precompiler<'_> {
                 }
             } else {
                 pragmas.read(line);
+                lambdas.read(line);
             }
         })?;
         // A mark is missing if a fatal error came before it, but also if the output could not be written.

@@ -105,3 +105,37 @@ fn a_headers_call_to_a_host_function_is_still_an_error() {
             .contains("reference to __host__ function 'on_host'")
     );
 }
+
+/// clang numbers both in the order in which it meets them.
+#[test]
+fn lambdas_and_unnamed_types_keep_their_symbols() {
+    let project = Project::new();
+    let kernel = "template <class T> __global__ void k(T) {}\n";
+    project.write(
+        "inc/types.h",
+        heavy("struct { __device__ int f() { return 1; } } __device__ static unnamed;"),
+    );
+    project.write("inc/lambda.h", heavy("static auto first = [] {};"));
+    let source = format!(
+        "#include <types.h>\n#include <lambda.h>\n{kernel}static auto second = [] {{}};\nvoid f() {{ k<<<1, 1>>>(second); }}"
+    );
+    let effect = project.twice(
+        &source,
+        &[
+            BUILT,
+            "before k.cu:2: a header has a lambda at global scope",
+        ],
+    );
+    assert!(effect.has("UlvE0_"));
+
+    let notes = project.edit(&format!(
+        "#include <types.h>\n{kernel}enum {{ A }};\nvoid f() {{ k<<<1, 1>>>(A); }}"
+    ));
+    assert!(
+        notes
+            .iter()
+            .any(|note| note.ends_with("a type that has no name")),
+        "{notes:?}"
+    );
+    assert!(project.checked().has("3$_"));
+}
