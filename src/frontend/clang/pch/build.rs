@@ -115,12 +115,10 @@ impl Build<'_> {
             .surveyed_headers()
             .filter_map(|path| Renamed::of(path))
             .collect();
-        // The prelude's own names are still as they were spelt, and which clang this is is not known yet.
-        let names = below.top().map_or(Vec::new(), |top| {
-            precompiler
-                .recipe
-                .name_flags()
-                .restoring(below.renamed().chain(&renamed), top.clang)
+        let name_flags = precompiler.recipe.name_flags();
+        // The prelude's own names are still as they were spelt.
+        let names = below.top().map_or(Vec::new(), |_| {
+            name_flags.restoring(below.renamed().chain(&renamed))
         });
         let (output, path) = precompiler.new_file();
         let (headers, messages) = self.compile(&text, &names, &Arg::file(output))?;
@@ -130,6 +128,13 @@ impl Build<'_> {
             .open(&path)
             .map_err(|_| None)?;
         let inspection = put_definitions_in_order(&file);
+        // Only now is it known which clang has built the prelude.
+        if let Some(name) = renamed
+            .iter()
+            .find(|name| !name_flags.can_restore(name, inspection.clang))
+        {
+            return Err(Some(Unfit::Name(name.spelt.clone())));
+        }
         let has_definitions = below.top().is_some_and(|top| top.has_definitions)
             || precompiler.need_check(inspection.definitions, &headers);
         let layer = Arc::new(Layer {

@@ -96,9 +96,7 @@ impl Precompiler<'_> {
 
     /// The flags with which the headers of `layers` keep their names.
     pub fn restoring_names(&self, layers: &Layers) -> Vec<OsString> {
-        self.recipe
-            .name_flags()
-            .restoring(layers.renamed(), layers.clang())
+        self.recipe.name_flags().restoring(layers.renamed())
     }
 
     /// The file that a layer is built from. clang wants to find it whenever the layer is used.

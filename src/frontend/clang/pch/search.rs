@@ -7,13 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::leading::Include;
-use super::spelling::beside;
+use super::spelling::{FIRST_TO_KEEP_SPELLINGS, beside};
 use crate::inputs::scan::Scan;
 use crate::inputs::{Files, ToolCall};
 use crate::system::Stamp;
-
-/// The first clang that spells a directory as it was asked for. Older ones use the name that they met first.
-const FIRST_TO_KEEP_SPELLINGS: u64 = 17;
 
 /// Where a pass looks for headers. The order of the search is not known, so every file of a name counts.
 pub struct HeaderPlaces<'a> {
@@ -59,17 +56,7 @@ impl HeaderPlaces<'_> {
             .as_bytes()
             .iter()
             .any(|byte| b"\"\\\n\r?".contains(byte));
-        (can_be_quoted && !self.may_respell(includer)).then_some(Found::Beside(path))
-    }
-
-    /// Whether clang may know the directory of `includer` under another name.
-    fn may_respell(&self, includer: &Path) -> bool {
-        let spelt = beside(includer, "".as_ref());
-        let real = self.files.real_path(&spelt);
-        let is_alias = |dir: &PathBuf| {
-            dir.join("").as_os_str() != spelt.as_os_str() && self.files.real_path(dir) == real
-        };
-        self.clang < FIRST_TO_KEEP_SPELLINGS && self.search_path.iter().any(is_alias)
+        (can_be_quoted && self.clang >= FIRST_TO_KEEP_SPELLINGS).then_some(Found::Beside(path))
     }
 
     /// The one file that `found` can stand for, if that is certainly no system header.

@@ -20,10 +20,9 @@ pub const HERE: &str = STEADY_CWD;
 /// What a layer's text puts before a relative name. No name that clang has tidied begins like this.
 pub const FROM_HERE: &str = "/proc/self/cwd//";
 
-/// The first clang with `-ffile-prefix-map`.
-const FIRST_WITH_MAPS: u64 = 10;
-/// The first clang in which that flag also drops the `.` parts of `__FILE__`, unless it is told not to.
-const FIRST_TO_TIDY: u64 = 15;
+/// The first clang that spells a directory as it was asked for. Older ones use the name under which they
+/// first met it, which a layer changes.
+pub const FIRST_TO_KEEP_SPELLINGS: u64 = 17;
 
 /// A header whose name in a layer is not the one under which it was included.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,15 +116,14 @@ impl NameFlags {
     pub fn can_restore(&self, name: &Renamed, clang: u64) -> bool {
         let spelt = name.spelt.as_bytes();
         let is_mapped = self.mapped.iter().any(|start| spelt.starts_with(start));
-        clang >= FIRST_WITH_MAPS && !self.ignores_maps && !is_mapped && !spelt.contains(&b'=')
+        clang >= FIRST_TO_KEEP_SPELLINGS
+            && !self.ignores_maps
+            && !is_mapped
+            && !spelt.contains(&b'=')
     }
 
     /// The flags with which clang writes the spelt names into its output.
-    pub fn restoring<'a>(
-        &self,
-        names: impl Iterator<Item = &'a Renamed>,
-        clang: u64,
-    ) -> Vec<OsString> {
+    pub fn restoring<'a>(&self, names: impl Iterator<Item = &'a Renamed>) -> Vec<OsString> {
         let mut pairs = Vec::from_iter(names.map(|name| [&*name.stored, &*name.spelt]));
         if pairs.is_empty() {
             return Vec::new();
@@ -136,7 +134,8 @@ impl NameFlags {
         let map = |[from, to]: [&OsStr; 2]| {
             OsString::from_iter(["-ffile-prefix-map=".as_ref(), from, "=".as_ref(), to])
         };
-        let keeps_dots = clang >= FIRST_TO_TIDY && !self.decides_tidying;
+        // A map also has clang drop the `.` parts of `__FILE__`, unless it is told not to.
+        let keeps_dots = !self.decides_tidying;
         pairs
             .into_iter()
             .map(map)

@@ -11,13 +11,13 @@ fn both_sides_are_the_same_and_definitions_keep_their_order() {
         &["clang++-23", "clang++-22", "clang++-19", "clang++-14"],
     ) {
         let mut project = Project::with_clang(clang);
-        project.flags = "-dc".into();
+        project.flags = format!("-dc -I'{}'", project.sandbox.path("inc").display());
         project.write(
-            "inner.h",
+            "inc/inner.h",
             "namespace a::b { static int second = next(2); __device__ int deep = 1; }\n",
         );
         project.write(
-            "own.h",
+            "inc/own.h",
             "int next(int);\n#define MAKE(name, n) static int name = next(n);\n\
              namespace a { MAKE(first, 1) __global__ void in_a() {} }\n#include \"inner.h\"\n\
              MAKE(third, 3)\n__global__ void at_top() {}\n__device__ int shallow = 2;\n\

@@ -87,10 +87,7 @@ fn a_quoted_name_counts_by_what_it_leads_to() {
 
 #[test]
 fn headers_keep_the_names_under_which_they_were_included() {
-    for clang in matrix(
-        &["clang++-22"],
-        &["clang++-23", "clang++-22", "clang++-19", "clang++-14"],
-    ) {
+    for clang in matrix(&["clang++-22"], &["clang++-23", "clang++-22", "clang++-19"]) {
         let mut project = Project::with_clang(clang);
         let naming = |name: &str| {
             format!(
@@ -119,6 +116,17 @@ fn headers_keep_the_names_under_which_they_were_included() {
             "{depfile}"
         );
     }
+}
+
+/// clang 14 names a directory as it first met it, so its names cannot be foretold.
+#[test]
+fn an_old_clang_gets_no_layer_of_a_relative_name() {
+    let project = Project::with_clang("clang++-14");
+    project.write("inc/big.h", heavy("#warning here"));
+    project.twice(
+        "#include <big.h>",
+        &[ONLY_PRELUDE, "clang would change the name of inc/big.h"],
+    );
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn with_warning_header(clang: &str) -> Project {
 
 #[test]
 fn they_come_with_their_chains_and_one_count() {
-    for clang in matrix(&["clang++-22"], &["clang++-23", "clang++-22", "clang++-14"]) {
+    for clang in matrix(&["clang++-22"], &["clang++-23", "clang++-22", "clang++-19"]) {
         let project = with_warning_header(clang);
         project.write("inc/upper.h", heavy("#warning above"));
         let messages = project.twice("\n#include \"own.h\"", &[BUILT]).messages;
