@@ -65,7 +65,8 @@ fn a_quoted_name_counts_by_what_it_leads_to() {
     let source = "#include \"big.h\"\n__device__ int v = V;";
     project.write("inc/big.h", heavy("enum { V = 1 };"));
     project.source = "a/k.cu";
-    project.twice(source, &[BUILT]);
+    project.edit(source);
+    project.says(source, &[BUILT]);
     project.source = "b/k.cu";
     project.says(source, &[REUSED]);
     project.write("b/big.h", heavy("enum { V = 2 };"));

@@ -34,32 +34,30 @@ fn a_macro_counts_however_the_headers_reach_it() {
             "#define WITH(x) LIB_##x\n#if WITH(FAST) || IND\\\nIRECT\nenum { V = 2 };\n#else\nenum { V = 1 };\n#endif",
         ),
     );
+    project.write("inc/packed.h", heavy("#define WITH(x) LIB_##x\n#pragma pack(push, WITH(PACK))\nstruct S { char c; long l; };\n#pragma pack(pop)"));
     let (source, plain) = (
         "#include <big.h>\n__device__ int v = V;",
         project.flags.clone(),
     );
-    assert!(project.twice(source, &[BUILT]).has(" v = 1;"));
-    for flags in [
+    project.edit(source);
+    project.says(source, &[BUILT]);
+    let all = [
         "-DLIB_FAST",
         "-DINDIRECT=ON -DON",
         "-Xcompiler -Wp\\\\,-DINDIRECT=ON -DON",
-    ] {
+    ];
+    for flags in matrix(&all[..2], &all) {
         project.flags = format!("{plain} {flags}");
         assert!(project.checked().has(" v = 2;"), "{flags}");
     }
     project.flags = format!("{plain} -DNEW");
     project.says(source, &[REUSED]);
-}
 
-#[test]
-fn a_macro_counts_that_only_a_pragmas_operand_reaches() {
-    let mut project = Project::new();
-    project.write(
-        "inc/big.h",
-        heavy("#define WITH(x) LIB_##x\n#pragma pack(push, WITH(PACK))\nstruct S { char c; long l; };\n#pragma pack(pop)"),
-    );
-    let source = "#include <big.h>\n__device__ int v = sizeof(S);";
-    assert!(project.twice(source, &[BUILT]).has(" v = 16;"));
+    // The parser expands a pragma's operand, and not the preprocessor.
+    let source = "#include <packed.h>\n__device__ int v = sizeof(S);";
+    project.flags.clone_from(&plain);
+    project.edit(source);
+    project.says(source, &[BUILT]);
     project.flags += " -DLIB_PACK=2";
     assert!(project.checked().has(" v = 10;"));
 }

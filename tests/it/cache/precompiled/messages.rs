@@ -57,7 +57,8 @@ fn they_come_with_their_chains_and_one_count() {
 fn colours_are_those_of_this_terminal() {
     let project = with_warning_header("clang++-22");
     let source = "#include \"own.h\"\n__device__ int f() { return late(1); }\n#warning own";
-    project.twice(source, &[BUILT]);
+    project.edit(source);
+    project.says(source, &[BUILT]);
     let on_a_terminal = |more: &str| {
         let program = shlex::try_quote(crate::support::CUDRIVE).unwrap();
         let line = format!("{program} {} {more}", project.line());

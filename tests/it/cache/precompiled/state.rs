@@ -43,7 +43,8 @@ fn a_header_that_leaves_state_that_clang_forgets_is_not_precompiled() {
             "__BASE_FILE__",
         ),
     ];
-    for (number, (header, rest, why)) in cases.into_iter().enumerate() {
+    let some = [cases[2], cases[4], cases[6]];
+    for (number, (header, rest, why)) in matrix(&some, &cases).into_iter().enumerate() {
         project.write(&format!("system/{number}.h"), heavy(header));
         // The first sight of the include needs none of the rest.
         project.edit(&format!("#include <{number}.h>"));
