@@ -78,6 +78,9 @@ const PROJECT_HEADERS: &[&str] = &[
     "#warning old\nBOTH int project() { return 3; }",
     "BOTH int project() { int unused; return sizeof(__FILE__); }",
     "template <class T> BOTH T inner(T x) { return x + __COUNTER__; }\nBOTH int project() { return inner(4); }",
+    "#include \"a-list.h\"\nBOTH int project() { return sizeof(__builtin_FILE()[0]) + LISTED; }",
+    "int next();\nnamespace n { int first = next(); }\nint second = next();\nBOTH int project() { return 6; }",
+    "auto twice = [](int x) { return 2 * x; };\nenum { SEVEN = 7 };\nBOTH int project() { return SEVEN; }",
     "namespace { struct Local { int x = 5; }; }\nBOTH int project() { return Local().x; }",
 ];
 
@@ -94,6 +97,8 @@ const REARRANGEMENTS: &[&str] = &[
     "echo '#define INNER 12' >1/system/inner.h",
     "echo '#define INNER 13' >1/system/inner.h",
     "echo '#define EXTRA' >one/forced.h",
+    "echo '#define LISTED 2' >a-list.h",
+    "rm -f a-list.h",
     "rm -f twin-2.h; cp -p twin-1.h twin-2.h",
     "rm -f twin-2.h; ln twin-1.h twin-2.h",
     "rm -f twin-2.h; cp twin-1.h twin-2.h; touch -d 2020-01-01 twin-2.h",
@@ -192,6 +197,7 @@ impl Project {
             );
         }
         project.write("last/forced.h", "");
+        project.write("last/a-list.h", "#define LISTED 1\n");
         project.write("twin-1.h", "#pragma once\nPLACE int once = 1;\n");
         project.write_project_header(PROJECT_HEADERS[0]);
         project.write_source();

@@ -2,8 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,6 +20,7 @@ use super::spelling::{FROM_HERE, Renamed};
 use super::survey::Survey;
 use super::wording::Summary;
 use crate::flags::FlagEffect;
+use crate::frontend::pch_files::PchFiles;
 use crate::inputs::scan::Scan;
 use crate::inputs::{
     Manifest, Record, Recorder, Uncacheable, definitions, listed_files, record_headers,
@@ -168,7 +168,9 @@ impl Build<'_> {
             self.suspect.set(inspection.last_at);
             return Err(Some(Unfit::OtherCode));
         }
-        self.keep(&path, layer.content.file).map_err(|_| None)?;
+        PchFiles(self.precompiler.inputs)
+            .keep(&path, layer.content.file)
+            .map_err(|_| None)?;
         Arc::into_inner(layer).ok_or(None)
     }
 
@@ -319,15 +321,5 @@ impl Build<'_> {
         // An error in the survey may be about a header that is missing, which no fact here would show to have come.
         let is_lasting = self.survey.stages[self.end].reopening != Err(Unfit::Errors);
         is_lasting.then_some(Manifest(vec![recorder.finish(), tool.clone()]))
-    }
-
-    /// Moves a finished layer from the scratch directory into the cache.
-    fn keep(&self, built: &Path, digest: Digest) -> io::Result<()> {
-        let copy = |file: &mut File| io::copy(&mut File::open(built)?, file).map(drop);
-        self.precompiler
-            .inputs
-            .cache_dir
-            .create(&self.precompiler.path(digest), copy)?;
-        fs::remove_file(built)
     }
 }

@@ -1,8 +1,8 @@
 //! Which layers a source gets: those that exist, and a new one where that is likely to pay.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::demand::Demand;
 use super::layer::{Layers, Refusal};
@@ -10,10 +10,9 @@ use super::lookup::Stored;
 use super::precompiler::Precompiler;
 use super::reasons::Stop;
 use super::run::Run;
-use crate::system::{Moment, make_private_dir, open_private};
+use crate::frontend::pch_files::PchFiles;
+use crate::system::Moment;
 
-/// The smallest cache in which layers are built. In a smaller one, they would crowd out the results, and each other.
-const SMALLEST_CACHE: u64 = 256 << 20;
 /// How long to wait for another compile's build. That one may have been suspended.
 const LONGEST_WAIT: Duration = Duration::from_secs(180);
 /// How many headers deep a run may descend.
@@ -211,21 +210,9 @@ impl Precompiler<'_> {
 
     /// Waits until no other compile builds a layer on top of `below` that begins with `text`.
     fn wait_for_turn(&self, below: &Layers, text: &[u8]) -> Result<File, Stop> {
-        if !self.inputs.store().is_writable() || self.inputs.cache_dir.limit() < SMALLEST_CACHE {
-            return Err(Stop::NoRoom);
-        }
-        let name = format!("{}.lock", self.recipe.key("turn", below.file(), text));
-        let lock = make_private_dir(&self.dir).and_then(|()| open_private(&self.dir.join(name)));
-        let (lock, start) = (lock.map_err(|_| Stop::NoRoom)?, Instant::now());
-        loop {
-            match lock.try_lock() {
-                Err(TryLockError::WouldBlock) if start.elapsed() > LONGEST_WAIT => {
-                    return Err(Stop::Unfinished);
-                }
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-                // Where the file system has no locks, the worst is to build twice.
-                Ok(()) | Err(TryLockError::Error(_)) => return Ok(lock),
-            }
-        }
+        let files = PchFiles(self.inputs);
+        files.has_room().then_some(()).ok_or(Stop::NoRoom)?;
+        let turn = files.turn(self.recipe.key("turn", below.file(), text), LONGEST_WAIT);
+        turn.ok_or(Stop::Unfinished)
     }
 }

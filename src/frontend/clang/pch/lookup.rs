@@ -1,15 +1,15 @@
 //! Finding layers in the store.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::layer::{Layer, Layers, Refusal, StoredLayer};
 use super::macros::MacroUse;
 use super::precompiler::Precompiler;
 use super::reasons::Unfit;
 use super::run::{Run, Statement, text_of};
+use crate::frontend::pch_files::PchFiles;
 use crate::inputs::{Record, Recorder};
-use crate::store::{CacheDir, Digest, Slot};
+use crate::store::{Digest, Slot};
 use crate::system::Moment;
 
 /// What the store knows about the layer of some statements.
@@ -36,7 +36,7 @@ impl Precompiler<'_> {
         let text = self
             .layer_text(below, statements)
             .ok()
-            .filter(|_| self.is_intact(content.file));
+            .filter(|_| PchFiles(self.inputs).is_intact(content.file));
         let Some(text) = text else {
             self.inputs.store().remove(slot);
             return None;
@@ -86,25 +86,6 @@ impl Precompiler<'_> {
         }
         self.inputs.store().write(slot, &record);
         Some((record, slot))
-    }
-
-    /// Whether a layer's file has the content that its name says. Marking it as used changes its stamp,
-    /// and costs the next compile a hash of it. So that is done seldom.
-    fn is_intact(&self, file: Digest) -> bool {
-        const MARK_EVERY: Duration = Duration::from_secs(600);
-        let (files, path) = (self.files(), self.path(file));
-        let is_intact = files
-            .status(&path)
-            .and_then(|status| files.digest(&path, status))
-            == Some(file);
-        let age = path
-            .metadata()
-            .and_then(|meta| meta.modified())
-            .map(|time| time.elapsed().unwrap_or_default());
-        if is_intact && age.is_ok_and(|age| age > MARK_EVERY) {
-            CacheDir::mark_used(&path);
-        }
-        is_intact
     }
 
     /// Keeps layers that clang has rejected from being used again. Old ones get another chance by being

@@ -12,10 +12,11 @@ use super::pragmas::closing_text;
 use super::recipe::Recipe;
 use super::run::{Statement, include_own, own_name, stand_in, text_of};
 use super::search::HeaderPlaces;
+use crate::frontend::pch_files::PchFiles;
 use crate::inputs::{Files, InputContext, ToolCall, ToolIdentity};
 use crate::plan::{Arg, File, StepKind};
 use crate::run::{Outcome, Runner, Task};
-use crate::store::{CacheDir, Digest};
+use crate::store::CacheDir;
 
 /// The `precompile` step of one pass of clang, while it runs.
 pub struct Precompiler<'a> {
@@ -56,11 +57,6 @@ impl Precompiler<'_> {
         (file, path)
     }
 
-    /// Where the layer with this digest lies.
-    pub fn path(&self, file: Digest) -> PathBuf {
-        self.dir.join(format!("{file}.pch"))
-    }
-
     pub fn places(&self, layers: &Layers) -> HeaderPlaces<'_> {
         HeaderPlaces {
             files: self.files(),
@@ -88,7 +84,7 @@ impl Precompiler<'_> {
                 "-Xclang".into(),
                 "-include-pch".into(),
                 "-Xclang".into(),
-                self.path(file).into(),
+                PchFiles(self.inputs).path(file).into(),
             ]
         };
         layers.file().into_iter().flat_map(words).collect()
