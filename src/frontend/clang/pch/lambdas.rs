@@ -4,9 +4,7 @@
 //! not save the counts, and the global scope is the only one that goes on after a layer. A lambda there
 //! would get the name of one in the layer. The search goes by tokens, and errs towards finding one.
 
-use bstr::ByteSlice;
-
-use crate::inputs::scan::{is_word, literal_length, split_word};
+use super::tokens::Token;
 
 /// What is known of the declaration at global scope that is being read.
 #[derive(Debug, Default)]
@@ -20,7 +18,7 @@ struct Declaration {
     open: usize,
 }
 
-/// Follows preprocessed text, line by line.
+/// Follows preprocessed text, token by token.
 #[derive(Debug, Default)]
 pub struct GlobalLambdas {
     pub has_one: bool,
@@ -29,56 +27,19 @@ pub struct GlobalLambdas {
     depth: usize,
     /// Whether the last token can end an operand or a name, so that a `[` after it is no lambda's.
     is_after_operand: bool,
-    /// What ends the raw string that is open.
-    raw_end: Option<Vec<u8>>,
 }
 
 impl GlobalLambdas {
-    pub fn read(&mut self, mut line: &[u8]) {
-        if self.raw_end.is_none() && line.trim_ascii_start().starts_with(b"#") {
-            return;
-        }
-        while !line.is_empty() {
-            line = match self.raw_end.take() {
-                Some(end) => match line.split_once_str(&end) {
-                    Some((_, rest)) => rest,
-                    None => return self.raw_end = Some(end),
-                },
-                None => self.read_token(line),
-            };
-        }
-    }
-
-    /// Takes in the token that `text` starts with, and returns the rest.
-    fn read_token<'a>(&mut self, text: &'a [u8]) -> &'a [u8] {
-        let (word, rest) = split_word(text);
-        let (length, is_operand) = match text {
-            [b' ' | b'\t', rest @ ..] => return rest,
-            [b'"' | b'\'', ..] => (literal_length(text), true),
-            // A number may hold digit separators.
-            [b'0'..=b'9', ..] => (
-                text.iter()
-                    .take_while(|&&byte| is_word(byte) || byte == b'\'')
-                    .count(),
-                true,
-            ),
-            _ if word.ends_with(b"R") && rest.starts_with(b"\"") => {
-                let (delimiter, body) = rest[1..].split_once_str("(").unwrap_or_default();
-                self.raw_end = Some([b")", delimiter, b"\""].concat());
-                return body;
-            }
-            _ if !word.is_empty() => {
+    pub fn read(&mut self, token: Token) {
+        self.is_after_operand = match token {
+            Token::Literal => true,
+            Token::Word(word) => {
                 self.read_word(word);
-                (word.len(), true)
+                true
             }
-            // An attribute.
-            [b'[', b'[', ..] => (2, false),
-            [b'<', b'%', ..] => (2, self.read_mark(b'{')),
-            [b'%', b'>', ..] => (2, self.read_mark(b'}')),
-            _ => (1, self.read_mark(text[0])),
+            Token::AttributeStart => false,
+            Token::Mark(mark) => self.read_mark(mark),
         };
-        self.is_after_operand = is_operand;
-        &text[length..]
     }
 
     fn read_word(&mut self, word: &[u8]) {
@@ -123,11 +84,14 @@ impl GlobalLambdas {
 
 #[cfg(test)]
 mod tests {
+    use super::super::tokens::Tokenizer;
     use super::*;
 
     fn has_one(text: &str) -> bool {
         let mut lambdas = GlobalLambdas::default();
-        text.lines().for_each(|line| lambdas.read(line.as_bytes()));
+        let mut tokenizer = Tokenizer::default();
+        (text.lines())
+            .for_each(|line| tokenizer.read(line.as_bytes(), |token| lambdas.read(token)));
         lambdas.has_one
     }
 

@@ -16,6 +16,7 @@ mod build;
 mod check;
 mod choice;
 mod demand;
+mod device_variables;
 mod fallback;
 mod lambdas;
 mod layer;
@@ -35,6 +36,7 @@ mod skipping;
 mod spelling;
 mod steps;
 mod survey;
+mod tokens;
 mod trial;
 mod wording;
 

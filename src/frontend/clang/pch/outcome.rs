@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 
 use super::choice::Choice;
 use super::fallback::PchFallback;
+use super::layer::Layers;
 use super::messages::Replay;
 use super::precompiler::Precompiler;
 use super::run::Holder;
@@ -85,6 +86,27 @@ impl Precompiler<'_> {
         fallback.map_or(Ok(()), Err)
     }
 
+    /// Whether the pass has read one of the layers' headers again under another name. A plain compile
+    /// keeps a file's first name. Under `#pragma once` nothing is read again.
+    fn renames_a_header(&self, layers: &Layers, own: &[PathBuf]) -> bool {
+        let files = self.files();
+        let stamp = |path: &Path| Some(files.first_status(path.as_os_str())?.stamp);
+        let is_once = |path: &Path| {
+            stamp(path)
+                .and_then(|it| files.scan(path, it))
+                .is_some_and(|scan| scan.once)
+        };
+        let is_renamed = |path: &&Path| {
+            let (own, mut held) = (stamp(path), layers.headers());
+            held.any(|held| {
+                held.file_name() == path.file_name()
+                    && held.as_os_str() != path.as_os_str()
+                    && stamp(held) == own
+            })
+        };
+        (own.iter().map(PathBuf::as_path).filter(is_renamed)).any(|path| !is_once(path))
+    }
+
     /// Rewrites the pass's list of headers as a plain compile would have written it.
     fn complete_list(&self, Choice { layers, .. }: &Choice, descent: &[&Holder]) -> Option<()> {
         let (step, scratch) = (self.call.step, self.inputs.scratch);
@@ -94,6 +116,9 @@ impl Precompiler<'_> {
         // The headers of the descent must be the very ones that the pass went on to read.
         let opened = Vec::from_iter(descent.iter().map(|holder| as_listed(&holder.path)));
         if !own.starts_with(&opened) || own.iter().any(|path| path.starts_with(HERE)) {
+            return None;
+        }
+        if self.renames_a_header(layers, &own[opened.len()..]) {
             return None;
         }
         let mut opened = opened.iter().map(PathBuf::as_path);

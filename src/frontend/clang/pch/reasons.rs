@@ -12,6 +12,7 @@ pub enum Unfit {
     OpenPragma,
     UnknownPragma,
     GlobalLambda,
+    DeviceVariable,
     /// They use a macro whose value depends on the file that includes them.
     NamesIncluder,
     /// A condition of the source's own may ask for a header beside it, through a macro.
@@ -32,6 +33,7 @@ impl fmt::Display for Unfit {
             Self::OpenPragma => "a header leaves a pragma open",
             Self::UnknownPragma => "a header has a pragma that cudrive does not know",
             Self::GlobalLambda => "a header has a lambda at global scope",
+            Self::DeviceVariable => "a header has host code that names a device variable",
             Self::NamesIncluder => "a header uses __BASE_FILE__ or __INCLUDE_LEVEL__",
             Self::ProbesBeside => "a condition may look for a header beside the source",
             Self::Untracked(path) => {

@@ -70,8 +70,11 @@ impl<'a> Recipe<'a> {
 
     /// A warning that the flags ask for, and that clang works out from state which it does not save.
     pub fn forgotten_warning(&self) -> Option<&'static str> {
-        const FORGOTTEN: [&str; 4] = [
+        const FORGOTTEN: [&str; 7] = [
             "everything",
+            "packed",
+            "padded",
+            "padded-bitfield",
             "unsafe-buffer-usage",
             "unused-macros",
             "unused-private-field",

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
+use super::device_variables::DeviceVariables;
 use super::lambdas::GlobalLambdas;
 use super::layer::Layers;
 use super::macros::Macro;
@@ -15,10 +16,11 @@ use super::precompiler::Precompiler;
 use super::reasons::Unfit;
 use super::run::Statement;
 use super::spelling::{Renamed, as_spelt};
+use super::tokens::Tokenizer;
 use super::trial::Trial;
 use crate::inputs::definitions;
 use crate::inputs::scan::Scan;
-use crate::plan::unescape_c;
+use crate::plan::{Marker, unescape_c};
 
 /// The word that follows the prelude and each statement. It is poisoned, so it shows among the errors too.
 const MARK: &str = "cudrive_end_of_statement";
@@ -102,16 +104,22 @@ impl Precompiler<'_> {
         };
 
         let (mut survey, mut pragmas) = (Survey::default(), Pragmas::default());
-        let mut lambdas = GlobalLambdas::default();
+        let (mut lambdas, mut variables) = (GlobalLambdas::default(), DeviceVariables::default());
+        let (mut tokenizer, mut in_system_header) = (Tokenizer::default(), false);
         let (mut seen, mut headers) = (HashSet::new(), Vec::new());
         let is_own =
             |path: &PathBuf| path.starts_with(&self.dir) || path.starts_with(self.inputs.scratch);
         let outcome = self.preprocess(&trial, |line| {
+            if let Some(marker) = Marker::of(line) {
+                in_system_header = marker.flags().contains(&b'3');
+            }
             if line.trim_ascii_start() == MARK.as_bytes() {
                 survey.stages.push(Stage {
                     headers: std::mem::take(&mut headers),
                     reopening: if lambdas.has_one {
                         Err(Unfit::GlobalLambda)
+                    } else if variables.is_used_by_host {
+                        Err(Unfit::DeviceVariable)
                     } else {
                         pragmas.reopening()
                     },
@@ -123,7 +131,10 @@ impl Precompiler<'_> {
                 }
             } else {
                 pragmas.read(line);
-                lambdas.read(line);
+                tokenizer.read(line, |token| {
+                    lambdas.read(token);
+                    variables.read(token, in_system_header);
+                });
             }
         })?;
         // A mark is missing if a fatal error came before it, but also if the output could not be written.

@@ -139,3 +139,44 @@ fn lambdas_and_unnamed_types_keep_their_symbols() {
     );
     assert!(project.checked().has("3$_"));
 }
+
+#[test]
+fn a_device_variable_that_a_header_uses_on_the_host_is_kept() {
+    let project = Project::new();
+    project.write("inc/table.h", heavy("static __constant__ float table[4];"));
+    project.write(
+        "inc/upload.h",
+        heavy("inline void upload(float *p) { cudaMemcpyToSymbol(table, p, 4); }"),
+    );
+    project.twice("#include <table.h>", &[BUILT]);
+    let source =
+        "#include <table.h>\n#include <upload.h>\n__global__ void k(float *p) { *p = table[1]; }";
+    let effect = project.twice(
+        source,
+        &["before k.cu:2: a header has host code that names a device variable"],
+    );
+    assert!(effect.has("ld.const"));
+}
+
+#[test]
+fn a_header_that_is_read_again_keeps_its_first_name() {
+    let project = Project::new();
+    project.write(
+        "inc/list.def",
+        "__device__ inline const char *NAME() { return __FILE__; }\n",
+    );
+    project.write(
+        "inc/big.h",
+        heavy("#define NAME first\n#include \"list.def\"\n#undef NAME"),
+    );
+    let source = "#include <big.h>\nusing Name = const char *;\n#define NAME second\n#include \"inc/../inc/list.def\"\n\
+        __global__ void k(Name *p) { *p = second(); }";
+    project.edit(source);
+    assert!(
+        project
+            .edit(source)
+            .concat()
+            .contains("the name of a header might differ")
+    );
+    project.checked();
+}
