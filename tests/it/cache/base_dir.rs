@@ -52,9 +52,16 @@ fn assert_full_hit(toolkit: Toolkit, flags: &str) {
 fn with_the_nvidia_front_end() {
     for toolkit in Toolkit::matrix(
         &[Toolkit::Wheels13_0],
-        &[Toolkit::Conda12_0, Toolkit::WheelsNewest],
+        &[
+            Toolkit::Conda12_0,
+            Toolkit::Wheels13_0,
+            Toolkit::WheelsNewest,
+        ],
     ) {
-        for flags in matrix(&["-g -lineinfo"], &["", "-g -G", "-rdc=true"]) {
+        for flags in matrix(
+            &["-g -lineinfo"],
+            &["", "-g -lineinfo", "-g -G", "-rdc=true"],
+        ) {
             assert_full_hit(toolkit, flags);
         }
     }
@@ -62,7 +69,7 @@ fn with_the_nvidia_front_end() {
 
 #[test]
 fn with_the_clang_front_end() {
-    for flags in matrix(&["-lineinfo"], &["", "-rdc=true"]) {
+    for flags in matrix(&["-lineinfo"], &["", "-lineinfo", "-rdc=true"]) {
         assert_full_hit(Toolkit::Wheels13_0, &format!("--frontend=clang {flags}"));
     }
 }

@@ -1,6 +1,7 @@
 //! With no setting, a checkout in another place runs only the preprocessor again.
 
 use super::*;
+use crate::support::matrix;
 
 /// It warns in cudafe++, in cicc and in gcc, in the source and in its header.
 const UNIT: &str = r#"#include "value.h"
@@ -45,7 +46,11 @@ pub fn build_first(sandbox: &Sandbox, flags: &str) -> Compiled {
 fn messages_and_the_depfile_name_the_new_place() {
     for toolkit in Toolkit::matrix(
         &[Toolkit::Wheels13_0],
-        &[Toolkit::Conda12_0, Toolkit::WheelsNewest],
+        &[
+            Toolkit::Conda12_0,
+            Toolkit::Wheels13_0,
+            Toolkit::WheelsNewest,
+        ],
     ) {
         let sandbox = Sandbox::on(toolkit);
         checkouts(&sandbox, "");
@@ -98,19 +103,20 @@ fn the_place_of_the_toolkit_does_not_count() {
 
 #[test]
 fn code_that_holds_its_place_gets_its_own() {
-    for (flags, code) in [
+    let cases = [
         (
             "",
             "const char *here(const char *file = __builtin_FILE()); auto p = here();",
         ),
-        ("", "auto text = R\"(\n# 1 \"@\"\n)\";"),
         ("-g", ""),
+        ("", "auto text = R\"(\n# 1 \"@\"\n)\";"),
         ("-lineinfo", ""),
         (
             "-Xcompiler -finstrument-functions,-finstrument-functions-exclude-file-list=/one/",
             "",
         ),
-    ] {
+    ];
+    for (flags, code) in matrix(&cases[..2], &cases) {
         let sandbox = project();
         checkouts(&sandbox, "");
         for checkout in CHECKOUTS {

@@ -1,7 +1,7 @@
 //! With the nvidia front end, a change to device code leaves the other steps alone.
 
 use super::*;
-use crate::support::recorder;
+use crate::support::{matrix, recorder, tool};
 
 const LINE: &str = "-O2 -arch=sm_80 -c k.cu -o out";
 
@@ -29,7 +29,11 @@ fn compiles_host(ran: &[String]) -> bool {
 fn an_edit_that_shifts_lines_keeps_the_host_object() {
     for toolkit in Toolkit::matrix(
         &[Toolkit::Wheels13_0],
-        &[Toolkit::Conda12_0, Toolkit::WheelsNewest],
+        &[
+            Toolkit::Conda12_0,
+            Toolkit::Wheels13_0,
+            Toolkit::WheelsNewest,
+        ],
     ) {
         let ran = ran_after_edit(
             &Sandbox::on(toolkit),
@@ -42,14 +46,15 @@ fn an_edit_that_shifts_lines_keeps_the_host_object() {
 
 #[test]
 fn host_code_that_shows_its_lines_is_compiled_again() {
-    for (flags, host) in [
-        ("-g", "int go() { return 1; }"),
+    let cases = [
         ("", "int go() { return __builtin_LINE(); }"),
         (
             "-Xcompiler -Wall",
             "int go(int a, unsigned b) { return a < b; }",
         ),
-    ] {
+        ("-g", "int go() { return 1; }"),
+    ];
+    for (flags, host) in matrix(&cases[..2], &cases) {
         let ran = ran_after_edit(&project(), &format!("{flags} {LINE}"), host);
         assert!(compiles_host(&ran), "{flags} {host}");
     }
@@ -78,10 +83,10 @@ fn so_does_code_that_computes_with_a_name_from_an_anonymous_namespace() {
 #[test]
 fn a_new_target_leaves_the_old_ones_steps_alone() {
     let mut sandbox = project();
-    sandbox.set("CUDRIVE_CLANG", crate::support::tool("clang++-22"));
+    sandbox.set("CUDRIVE_CLANG", tool("clang++-22"));
     sandbox.write("k.cu", "__global__ void put(int *p) { *p = 1; }\n");
     let target = |number| format!("-gencode arch=compute_{number},code=sm_{number}");
-    for front_end in ["nvidia", "clang"] {
+    for front_end in matrix(&["nvidia"], &["nvidia", "clang"]) {
         let line = format!("--frontend={front_end} {} -c k.cu -o out", target(86));
         cached(&sandbox, &line);
         let ran = checked(&sandbox, &format!("{} {line}", target(80))).ran;
