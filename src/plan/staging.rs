@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::arg::{Arg, Piece};
+use super::arg::Arg;
 use super::builtin::Builtin;
 use super::file::File;
 use super::policy::{InPlace, Policy};
@@ -94,22 +94,6 @@ pub fn publish(writer: &Step, staged: File, destination: PathBuf) -> Step {
 
 /// Makes an action write `to` in place of `from`. False if no argument names `from` as a file.
 fn redirect(action: &mut Action, from: &File, to: &File) -> bool {
-    let files: Vec<&mut File> = match action {
-        Action::Spawn(command) => files_in(&mut command.args),
-        Action::Shell(line) => files_in(std::slice::from_mut(line)),
-        Action::Builtin(builtin) => builtin.files_mut().into_iter().flatten().collect(),
-        Action::Expand(_) => Vec::new(),
-    };
-    let mention = files.into_iter().rfind(|file| *file == from);
+    let mention = action.files_mut().into_iter().rfind(|file| *file == from);
     mention.map(|file| *file = to.clone()).is_some()
-}
-
-fn files_in(args: &mut [Arg]) -> Vec<&mut File> {
-    let pieces = args.iter_mut().flat_map(|arg| &mut arg.0);
-    pieces
-        .filter_map(|piece| match piece {
-            Piece::File(file) => Some(file),
-            _ => None,
-        })
-        .collect()
 }

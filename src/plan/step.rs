@@ -49,6 +49,18 @@ pub enum Action {
     Expand(Expansion),
 }
 
+impl Action {
+    /// Each file that the action names, in order.
+    pub(super) fn files_mut(&mut self) -> Vec<&mut File> {
+        match self {
+            Self::Spawn(command) => command.args.iter_mut().flat_map(Arg::files_mut).collect(),
+            Self::Shell(line) => line.files_mut().collect(),
+            Self::Builtin(builtin) => builtin.files_mut().into_iter().flatten().collect(),
+            Self::Expand(_) => Vec::new(),
+        }
+    }
+}
+
 /// What an expanding step is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -157,12 +169,7 @@ impl Step {
 
     /// Each mention of a file: among its inputs and outputs, and in its action.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut File> {
-        let named: Vec<_> = match &mut self.action {
-            Action::Spawn(command) => command.args.iter_mut().flat_map(Arg::files_mut).collect(),
-            Action::Shell(line) => line.files_mut().collect(),
-            Action::Builtin(builtin) => builtin.files_mut().into_iter().flatten().collect(),
-            Action::Expand(_) => Vec::new(),
-        };
+        let named = self.action.files_mut();
         self.inputs.iter_mut().chain(&mut self.outputs).chain(named)
     }
 

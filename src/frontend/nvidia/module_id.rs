@@ -267,10 +267,9 @@ impl UnitRewriter<'_> {
         }
         if self.stamps {
             step.policy.paths = PathUse::Reports;
-        }
-        match self.stamps {
-            true => step.rename(&module.id, &module.internal("placeholder")),
-            false => self.make_id(None),
+            step.rename(&module.id, &module.internal("placeholder"));
+        } else {
+            self.make_id(None);
         }
         // The other outputs are read by nothing, unless they are kept.
         let is_kept = module.request.keep_dir().is_some();
