@@ -55,7 +55,8 @@ fn gcc_is_too_new() {
         "gcc 12 at most",
         "-ccbin g++-12\n",
     ]);
-    sandbox.cudrive("-ccbin g++-12 -c k.cu").silent();
+    let flag = output.fix("host-too-new").after("use ").to_owned();
+    sandbox.paste(&format!("cudrive {flag} -c k.cu")).silent();
 }
 
 /// What `pip install nvidia-cuda-nvcc==13.0.88` leaves: the 13.0 wheels with the newest nvvm.

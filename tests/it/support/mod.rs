@@ -2,6 +2,7 @@
 
 mod command;
 mod device_code;
+mod fix;
 mod generated;
 mod host_code;
 mod inspection;
