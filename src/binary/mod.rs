@@ -14,7 +14,7 @@ pub use model::{
     Binary, BinaryKind, Codec, Fatbin, HostSide, Image, ImageTarget, Location, ModuleEntry,
     ModuleRole, Unreadable,
 };
-pub use read::{BinaryReader, Detail, FoundBinaries};
+pub use read::{BinaryReader, Detail, FoundBinaries, Linkage};
 pub use write::{
     Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module, rename_all,
 };

@@ -141,6 +141,20 @@ impl<'a> Elf<'a> {
         })
     }
 
+    /// The first section of type `kind`, and the string table that its entries point into.
+    pub fn table_with_names(
+        &self,
+        kind: elf::SectionType,
+    ) -> Result<Option<(Region<'a>, Region<'a>)>> {
+        let with_names = |table: &SectionHeader64<LE>| {
+            let names = self.section(table.sh_link.get(LE) as usize)?;
+            Ok((self.data(table)?, self.data(names)?))
+        };
+        let mut sections = self.sections.iter();
+        let found = sections.find(|section| section.sh_type.get(LE) == kind);
+        found.map(with_names).transpose()
+    }
+
     pub fn has_section(&self, name: &str) -> bool {
         let is_named = |section| self.name(section) == name.as_bytes();
         self.sections.iter().any(is_named)
@@ -158,15 +172,16 @@ impl<'a> Elf<'a> {
         wanted: impl Fn(&ElfSymbol) -> bool,
         mut visit: impl FnMut(&ElfSymbol, &[u8]),
     ) -> Result<()> {
-        let of_type = |kind| self.sections.iter().find(|s| s.sh_type.get(LE) == kind);
-        let Some(table) = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)) else {
+        let found = match self.table_with_names(elf::SHT_SYMTAB)? {
+            None => self.table_with_names(elf::SHT_DYNSYM)?,
+            all => all,
+        };
+        let Some((table, names)) = found else {
             return Ok(());
         };
-        let names = self
-            .data(self.section(table.sh_link.get(LE) as usize)?)?
-            .bytes()?;
+        let names = names.bytes()?;
         let mut unread = names.len() * NAME_SHARING;
-        self.data(table)?.each_record(|symbol: &ElfSymbol| {
+        table.each_record(|symbol: &ElfSymbol| {
             if symbol.st_shndx.get(LE) != elf::SHN_UNDEF && wanted(symbol) {
                 let name = until_nul(from(&names, symbol.st_name.get(LE)));
                 unread = unread

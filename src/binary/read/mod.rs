@@ -11,6 +11,7 @@ mod file;
 mod hip;
 mod host;
 mod limits;
+mod linkage;
 mod offloading;
 mod ptx;
 mod region;
@@ -22,6 +23,7 @@ mod walk;
 mod wheel;
 mod wrappers;
 
+pub use self::linkage::Linkage;
 pub use self::walk::{BinaryReader, Detail, FoundBinaries};
 
 #[cfg(test)]
