@@ -80,11 +80,11 @@ pub fn binaries(input: &[u8]) {
     let deployment = Deployment {
         gpus: [75, 90, 103].map(Target::plain).into(),
         driver: Some(DriverVersion::new(&[570])),
-        no_jit: false,
+        ..Deployment::default()
     };
     let loading = check_loading(&files, &deployment);
     for (images, kernels) in [(false, false), (true, true)] {
-        binaries::render(&files, &loading.tallies, FullLists { images, kernels });
+        binaries::render(&files, &loading, FullLists { images, kernels });
     }
     serde_json::to_string(&InspectFields::new(&files, &loading)).unwrap();
 }

@@ -98,6 +98,10 @@ pub struct Binary {
     pub kind: BinaryKind,
     pub fatbins: Vec<Fatbin>,
     pub host: HostSide,
+    /// The sonames of the CUDA libraries that the loader must find for it.
+    pub needs: Vec<String>,
+    /// It lies among other files and has no device code, so that only its `needs` are of interest.
+    pub is_listed_for_needs: bool,
     /// Its images were listed, but not opened.
     pub images_unopened: bool,
     /// What it holds that no reader knows.
@@ -111,6 +115,8 @@ impl Binary {
             kind,
             fatbins: Vec::new(),
             host: HostSide::default(),
+            needs: Vec::new(),
+            is_listed_for_needs: false,
             images_unopened: false,
             unreadable: BTreeSet::new(),
         }

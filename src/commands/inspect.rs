@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 
 use crate::binary::{BinaryReader, Detail, FoundBinaries, Location};
 use crate::config::Environment;
-use crate::cuda::parse_list;
+use crate::cuda::parse_named_list;
 use crate::diagnose::binary::{Deployment, check_loading, empty_files};
 use crate::error::Result;
 use crate::report::binaries::{self, FullLists, InspectFields};
@@ -50,7 +50,7 @@ impl Args {
         loading.findings.extend(empty_files(&empty));
         let report = Report {
             command: "inspect",
-            body: binaries::render(&binaries, &loading.tallies, self.lists),
+            body: binaries::render(&binaries, &loading, self.lists),
             fields: InspectFields::new(&binaries, &loading),
             findings: loading.findings.clone(),
         };
@@ -58,11 +58,13 @@ impl Args {
     }
 
     fn deployment(&self) -> Result<Deployment> {
-        let list = (!self.gpu.is_empty()).then(|| parse_list(&self.gpu.join(","), &[]));
+        let list = (!self.gpu.is_empty()).then(|| parse_named_list(&self.gpu.join(","), &[]));
         let list = list.transpose().map_err(|error| error.within("--gpu"))?;
+        let (entries, gpu_names) = list.unwrap_or_default();
         let driver = self.driver.as_deref().map(str::parse).transpose();
         Ok(Deployment {
-            gpus: list.iter().flatten().map(|entry| entry.target).collect(),
+            gpus: entries.iter().map(|entry| entry.target).collect(),
+            gpu_names,
             driver: driver.map_err(|error: crate::error::Error| error.within("--driver"))?,
             no_jit: self.no_jit,
         })

@@ -14,8 +14,14 @@ const MINIMUM_DRIVERS: [(u32, DriverVersion); 3] = [
 /// neither among these nor between them and desktop parts.
 const TEGRA: [u16; 6] = [32, 53, 62, 72, 87, 88];
 
+/// The release from which Jetson Orin takes the cubins of its major capability, as a desktop GPU
+/// does. Reports disagree about earlier ones, and NVIDIA promises nothing for them.
+pub const ORIN_JOINS_ITS_FAMILY: Release = Release::new(13, 2);
+const ORIN: u16 = 87;
+
 impl Target {
-    /// Whether a cubin for this target runs on `gpu`, whose variant does not matter.
+    /// Whether a cubin for this target runs on `gpu` under every release. The GPU's variant does
+    /// not matter.
     pub fn cubin_loads_on(self, gpu: Self) -> bool {
         let (code, gpu) = (self.capability(), gpu.capability());
         match self.variant {
@@ -25,10 +31,16 @@ impl Target {
         }
     }
 
+    /// Whether a cubin for this target runs on `gpu` only from [`ORIN_JOINS_ITS_FAMILY`] on.
+    pub fn cubin_loads_on_recent_orin(self, gpu: Self) -> bool {
+        gpu.number == ORIN && (80..ORIN).contains(&self.number)
+    }
+
     /// Whether a driver can compile PTX for this target for `gpu`.
     pub fn ptx_loads_on(self, gpu: Self) -> bool {
         match self.variant {
-            Variant::Plain => self.capability() <= gpu.capability(),
+            // PTX for sm_101 keeps its place in the order, though its GPU was renumbered.
+            Variant::Plain => self.number <= gpu.capability(),
             Variant::Specific | Variant::Family => self.cubin_loads_on(gpu),
         }
     }
@@ -78,6 +90,19 @@ pub fn driver_for_gpu(gpu: Target) -> Option<DriverVersion> {
     Some(DriverVersion::new(&[before[0].driver.branch]))
 }
 
+/// The last branch of the driver that serves `gpu`, where NVIDIA has ended its support. The driver
+/// of a Tegra chip comes with its board, and has other numbers.
+pub fn last_driver_for_gpu(gpu: Target) -> Option<DriverVersion> {
+    let branch = match gpu.number {
+        number if TEGRA.contains(&number) => return None,
+        ..30 => 390,   // Fermi
+        30..50 => 470, // Kepler
+        50..75 => 580, // Maxwell, Pascal and Volta
+        _ => return None,
+    };
+    Some(DriverVersion::new(&[branch]))
+}
+
 /// The newest release whose PTX `driver` compiles: the "CUDA Version" of `nvidia-smi`.
 pub fn newest_release_for(driver: DriverVersion) -> Option<&'static ReleaseInfo> {
     RELEASES.iter().rfind(|row| driver.satisfies(row.driver))
@@ -100,6 +125,8 @@ mod tests {
             ("100f", "110", false, false),
             ("100f", "101", false, false),
             ("101", "110", true, true),
+            ("101", "103", false, true),
+            ("101f", "103", false, false),
         ] {
             let [code, gpu] = [code, gpu].map(|bare| Target::from_bare(bare).unwrap());
             assert_eq!(

@@ -5,6 +5,8 @@ mod driver;
 mod driver_parse;
 mod front_end;
 mod gpu;
+mod gpu_guess;
+mod gpu_names;
 mod host;
 mod list;
 mod loading;
@@ -14,6 +16,7 @@ mod ptx;
 mod quirk;
 mod release;
 mod requirement;
+mod soname;
 mod standard;
 mod target;
 mod version;
@@ -22,11 +25,12 @@ pub use clang::{CLASSIC_DRIVER, ClangRelease, NVCC_ABI};
 pub use driver::DriverVersion;
 pub use front_end::FrontEndKind;
 pub use gpu::Gpu;
+pub use gpu_names::GpuNames;
 pub use host::{HostFamily, HostLimits};
-pub use list::{ListEntry, parse_list};
+pub use list::{ListEntry, parse_list, parse_named_list};
 pub use loading::{
-    driver_for_cubins, driver_for_gpu, driver_for_ptx, driver_for_zstd, newest_release_for,
-    release_of_ptx,
+    ORIN_JOINS_ITS_FAMILY, driver_for_cubins, driver_for_gpu, driver_for_ptx, driver_for_zstd,
+    last_driver_for_gpu, newest_release_for, release_of_ptx,
 };
 pub use ptx::PtxVersion;
 pub use quirk::{Quirk, QuirkEffect, QuirkFacts, QuirkHeader, Span};
@@ -34,6 +38,7 @@ pub use release::{
     FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, RELEASES, ReleaseInfo, known_targets,
 };
 pub use requirement::Requirement;
+pub use soname::{DRIVER_SONAME, is_cuda_library, runtime_major};
 pub use standard::Standard;
 pub use target::{Target, Variant};
 pub use version::{Release, Version};

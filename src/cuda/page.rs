@@ -18,6 +18,8 @@ that cannot be run, and drivers. A release that it lacks still works, and a cell
 
 - *gcc* and *clang* are the newest host compilers that nvcc accepts, in the release's last update.
 - Cubins load on the first driver. PTX needs the second. A driver given as one number stands for its whole branch.
+- Jetson's drivers are numbered apart: 540.2.0 and 540.3.0 have CUDA 12.2, 540.4.0 and later 12.6, and 580.00 has 13.0.
+- The last branch of the driver is 390 for Fermi GPUs (sm_20, sm_21), 470 for Kepler (sm_30 to sm_37), and 580 for Maxwell, Pascal and Volta (sm_50 to sm_70).
 - *Front end* is the first clang that knows the release. Quirks let older ones compile against it.
 
 | CUDA | PTX | Targets added | Dropped | Default | gcc | clang | Standard | Driver, cubins | Driver, PTX | Front end |
@@ -39,7 +41,7 @@ of LLVM, CUDA.jl, CMake, Spack and nixpkgs, and the drivers follow NVIDIA's rele
 const GPUS_HEAD: &str = "
 ## GPU names
 
-A list of targets may name these, in any letter case, with or without words such as `NVIDIA`, `Ti` or `80GB`.
+A list of targets may name these, in any letter case, alone or as `nvidia-smi` prints them: words such as `NVIDIA`, `Ti`, `Max-Q` and `80GB` are passed over.
 
 | Target | GPUs |
 |---|---|

@@ -64,7 +64,7 @@ codes! {
     TorchMismatch "torch-mismatch" "The active PyTorch was built for another CUDA release.",
     CcacheInFront "ccache-in-front" "ccache wraps nvcc, and can return a stale object.",
     SccacheTooOld "sccache-too-old" "This sccache cannot read the plan of this CUDA release.",
-    HiddenLibrary "hidden-library" "`LD_LIBRARY_PATH` puts an older copy in front of a library of NVIDIA's wheels.",
+    HiddenLibrary "hidden-library" "The loader takes an older copy in place of the toolkit's runtime, or of a library of NVIDIA's wheels.",
     BadTempDir "bad-temp-dir" "`TMPDIR` is missing or read-only, or has a comma in its name.",
 
     // Failed compiles.
@@ -81,8 +81,10 @@ codes! {
     // The driver and the GPUs.
     NoDriver "no-driver" "There is no driver or no GPU. Compiling needs neither.",
     DriverMismatch "driver-mismatch" "The driver's library and its kernel module have different versions.",
+    HiddenDriver "hidden-driver" "The loader takes a stub or an unfit copy in place of the driver's library, or does not find it.",
     UnsupportedGpu "unsupported-gpu" "The toolkit has no target for an installed GPU.",
     DriverTooOldForGpu "driver-too-old-for-gpu" "The driver is older than the GPUs that a target is for.",
+    DriverTooNewForGpu "driver-too-new-for-gpu" "The driver is newer than the last one that supports a GPU.",
     DriverTooOld "driver-too-old" "The driver is too old for any code that this CUDA release builds.",
     DriverTooOldForPtx "driver-too-old-for-ptx" "The driver loads this release's cubins, but cannot compile its PTX.",
 

@@ -1,69 +1,162 @@
 //! Rules about where the toolkit's code will run.
 
 use super::checker::Checker;
-use super::{Code, Finding, Severity};
+use super::{Code, Finding, Severity, hidden_driver, loader_cure};
 use crate::cuda::{
-    DriverVersion, ListEntry, PtxVersion, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
+    DriverVersion, GpuNames, ListEntry, PtxVersion, RELEASES, ReleaseInfo, Target,
+    driver_for_cubins, driver_for_gpu, driver_for_ptx, last_driver_for_gpu,
 };
 use crate::text::either;
-use crate::toolchain::InstalledDriver;
+use crate::toolchain::{DriverKind, InstalledDriver};
+
+/// The machines that a verdict is about.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    driver: DriverVersion,
+    gpus: &'a [Target],
+    /// The driver's files, where it is this machine's.
+    installed: Option<&'a InstalledDriver>,
+}
 
 impl Checker<'_> {
     /// The findings where `driver` cannot run the code of `entries`; with none, what nvcc makes by
     /// default.
-    pub(super) fn driver(&self, driver: DriverVersion, entries: &[ListEntry]) -> Vec<Finding> {
-        if let Some(finding) = self.driver_for_runtime(driver) {
-            return vec![finding];
-        }
-        let unknown_gpus = (entries.iter()).filter_map(|entry| driver_knows(driver, entry.target));
-        let ptx = self.driver_for_ptx(driver, entries);
-        ptx.into_iter().chain(unknown_gpus).collect()
+    pub(super) fn driver(
+        &self,
+        driver: DriverVersion,
+        entries: &[ListEntry],
+        names: &GpuNames,
+    ) -> Vec<Finding> {
+        // PTX for an old target is for newer GPUs too.
+        let with_cubins = entries.iter().filter(|entry| entry.cubin);
+        let gpus: Vec<Target> = with_cubins.map(|entry| entry.target).collect();
+        let site = Site {
+            driver,
+            gpus: &gpus,
+            installed: None,
+        };
+        let mut findings = match self.driver_for_runtime(site) {
+            Some(finding) => vec![finding],
+            None => {
+                let unknown = |entry: &ListEntry| driver_knows(driver, entry.target, names);
+                let ptx = self.driver_for_ptx(site, entries);
+                ptx.into_iter()
+                    .chain(entries.iter().filter_map(unknown))
+                    .collect()
+            }
+        };
+        findings.extend(gpus.iter().filter_map(|&gpu| {
+            let finding = driver_has_dropped(driver, gpu, &names.label(gpu))?;
+            let last = last_driver_for_gpu(gpu)?;
+            Some(finding.fix(format!(
+                "keep those machines on the {last} branch, and check with --driver {last}\nor stop building for {gpu}"
+            )))
+        }));
+        findings
     }
 
     /// The findings about the driver and the GPUs of this machine.
     pub(super) fn installed_driver(&self, driver: &InstalledDriver) -> Vec<Finding> {
-        let Some(version) = driver
-            .version
-            .filter(|_| !driver.gpus.is_empty() || driver.library_version.is_some())
-        else {
+        let has_library = driver.libraries.iter().any(|it| it.kind == DriverKind::Own);
+        if driver.gpus.is_empty() && !(has_library && driver.version.is_some()) {
             let fix = "for -arch=native, set CUDRIVE_NATIVE to the GPUs that will run the code";
             let message = "there is no GPU that programs can use; compiling needs none";
             return vec![Finding::note(Code::NoDriver, message).fix(fix)];
+        }
+        let gpus = driver.capabilities();
+        let mut findings = self.dropped_gpus(driver);
+        let site = |version| Site {
+            driver: version,
+            gpus: &gpus,
+            installed: Some(driver),
         };
-        let other_library = driver.library_version.filter(|&library| library != version);
-        let mut findings = match other_library {
-            Some(library) if driver.is_forward_compatible => self.driver(library, &[]),
-            Some(library) => vec![mismatch(library, version)],
-            None => self.driver(version, &[]),
-        };
-        findings.extend(
-            driver
-                .capabilities()
-                .into_iter()
-                .filter_map(|gpu| self.gpu(gpu)),
-        );
+        findings.extend(mismatch(driver).or_else(|| {
+            let site = site(driver.effective_version()?);
+            (self.driver_for_runtime(site)).or_else(|| self.driver_for_ptx(site, &[]))
+        }));
+        findings.extend(gpus.iter().filter_map(|&gpu| self.gpu(gpu)));
         findings
     }
 
-    fn driver_for_runtime(&self, driver: DriverVersion) -> Option<Finding> {
-        let release = self.toolkit().release();
+    /// A finding for each GPU that the driver is too new for. Beside one that works it is a
+    /// warning, since the old one may only drive a screen.
+    fn dropped_gpus(&self, driver: &InstalledDriver) -> Vec<Finding> {
+        let Some(version) = driver.version else {
+            return Vec::new();
+        };
+        let listed = driver.gpus.iter();
+        let listed = listed
+            .filter_map(|gpu| Some((gpu.capability?, format!("this machine's {}", gpu.model))));
+        let (dropped, working): (Vec<_>, Vec<_>) =
+            listed.partition(|(gpu, name)| driver_has_dropped(version, *gpu, name).is_some());
+        let cards = dropped.is_empty().then(|| self.machine.old_cards());
+        let cards = cards.into_iter().flatten().map(|card| {
+            let name = format!("the {} GPU at {}", card.architecture, card.address);
+            (card.generation, name)
+        });
+        let finding = |(gpu, name): (Target, String)| {
+            let mut finding = driver_has_dropped(version, gpu, &name)?;
+            if !working.is_empty() {
+                finding.severity = Severity::Warning;
+            }
+            Some(finding)
+        };
+        dropped
+            .into_iter()
+            .chain(cards)
+            .filter_map(finding)
+            .collect()
+    }
+
+    fn driver_for_runtime(&self, site: Site) -> Option<Finding> {
+        let (driver, release) = (site.driver, self.toolkit().release());
         let needed = driver_for_cubins(release).filter(|&needed| !driver.satisfies(needed))?;
-        let older_toolkit = self.switch_to_release(|row| {
+        let older_toolkit = self.switch_for(site, |row| {
             driver_for_cubins(row.release).is_some_and(|needed| driver.satisfies(needed))
         });
         let message = format!(
             "driver {driver} runs no program built with CUDA {release}, which needs {needed}"
         );
-        Some(
-            Finding::error(Code::DriverTooOld, message)
-                .fix(either([Some(upgrade(needed)), older_toolkit])),
+        let fix = either([
+            self.use_compat_package(site, needed),
+            upgrade(site, needed),
+            older_toolkit,
+        ]);
+        Some(Finding {
+            fix: Some(fix).filter(|fix| !fix.is_empty()),
+            ..Finding::error(Code::DriverTooOld, message)
+        })
+    }
+
+    /// How to move to a release that `serves`, and that still has targets for the GPUs.
+    fn switch_for(&self, site: Site, serves: impl Fn(&ReleaseInfo) -> bool) -> Option<String> {
+        let has_targets = |row: &ReleaseInfo| site.gpus.iter().all(|&gpu| row.has(gpu));
+        self.switch_to_release(|row| serves(row) && (site.installed.is_none() || has_targets(row)))
+    }
+
+    /// The command that puts an installed forward-compatibility library to use, if one would serve.
+    fn use_compat_package(&self, site: Site, needed: DriverVersion) -> Option<String> {
+        let driver = site
+            .installed
+            .filter(|it| hidden_driver::takes_compat_package(it))?;
+        let serves = |level: DriverVersion| {
+            let has_dropped = |&gpu: &Target| driver_has_dropped(level, gpu, "").is_some();
+            level.satisfies(needed) && !site.gpus.iter().any(has_dropped)
+        };
+        let mut installed = self.machine.compat_libraries().into_iter();
+        let library = installed.find(|library| library.level.is_some_and(serves))?;
+        let preloaded = driver.library.iter().filter(|it| it.route.is_preload());
+        loader_cure::shell_line(
+            &self.machine.loader(),
+            &Vec::from_iter(preloaded),
+            Some(&library.dir),
         )
     }
 
     /// The finding for a driver that is too old for the toolchain's PTX. It is an error only where
     /// a target has nothing but PTX: a GPU with a cubin never reads the PTX.
-    fn driver_for_ptx(&self, driver: DriverVersion, entries: &[ListEntry]) -> Option<Finding> {
-        let ptx = self.written_ptx()?;
+    fn driver_for_ptx(&self, site: Site, entries: &[ListEntry]) -> Option<Finding> {
+        let (driver, ptx) = (site.driver, self.written_ptx()?);
         let needed = driver_for_ptx(ptx).filter(|&needed| !driver.satisfies(needed))?;
         let severity = if entries.iter().any(|entry| !entry.cubin) {
             Severity::Error
@@ -78,8 +171,9 @@ impl Checker<'_> {
         );
         let fix = either([
             Some("build a cubin for every GPU that will run the code".to_owned()),
-            Some(upgrade(needed)),
-            self.switch_to_release(|row| driver.satisfies(row.driver)),
+            self.use_compat_package(site, needed),
+            upgrade(site, needed),
+            self.switch_for(site, |row| driver.satisfies(row.driver)),
         ]);
         Some(Finding::new(severity, Code::DriverTooOldForPtx, message).fix(fix))
     }
@@ -115,23 +209,83 @@ impl Checker<'_> {
     }
 }
 
-fn mismatch(library: DriverVersion, module: DriverVersion) -> Finding {
+/// The finding for a library and a kernel module of different versions, where no better library is
+/// installed.
+fn mismatch(driver: &InstalledDriver) -> Option<Finding> {
+    let (library, module) = (driver.library_version?, driver.version?);
+    if library == module || driver.is_forward_compatible || hidden_driver::is_hidden(driver) {
+        return None;
+    }
     let message = format!(
         "the driver's library is {library} and its kernel module {module}, so CUDA calls fail with error 803"
     );
-    Finding::error(Code::DriverMismatch, message)
-        .fix("reboot, so that the installed module is loaded")
+    let fix = match library > module {
+        true => "reboot, so that the installed module is loaded".to_owned(),
+        false => format!("install the libraries of driver {module}\nor, after a downgrade, reboot"),
+    };
+    Some(Finding::error(Code::DriverMismatch, message).fix(fix))
 }
 
 /// The finding for a driver that is older than the target's GPUs. It is a warning: one binary may
 /// serve old machines and new ones.
-pub(super) fn driver_knows(driver: DriverVersion, target: Target) -> Option<Finding> {
+pub(super) fn driver_knows(
+    driver: DriverVersion,
+    target: Target,
+    names: &GpuNames,
+) -> Option<Finding> {
     let needed = driver_for_gpu(target).filter(|&needed| !driver.satisfies(needed))?;
-    let message = format!("driver {driver} is older than any {target} GPU");
+    let message = format!(
+        "driver {driver} is older than any {} GPU",
+        names.label(target)
+    );
     let fix = format!("give those machines a driver newer than {needed}");
     Some(Finding::warning(Code::DriverTooOldForGpu, message).fix(fix))
 }
 
-fn upgrade(needed: DriverVersion) -> String {
-    format!("upgrade the driver to {needed} or later")
+/// The finding for a driver that no longer supports `gpu`, which is called `name`.
+pub(super) fn driver_has_dropped(
+    driver: DriverVersion,
+    gpu: Target,
+    name: &str,
+) -> Option<Finding> {
+    let last = last_driver_for_gpu(gpu).filter(|last| driver.branch > last.branch)?;
+    let message = format!("driver {driver} no longer supports {name}: its last branch is {last}");
+    let fix = format!("use a driver of the {last} branch");
+    Some(Finding::error(Code::DriverTooNewForGpu, message).fix(fix))
+}
+
+fn upgrade(site: Site, needed: DriverVersion) -> Option<String> {
+    let wanted = driver_to_get(site.driver, needed, site.gpus, "or later")?;
+    Some(match site.driver.is_jetsons() {
+        true => format!("upgrade to {wanted}"),
+        false => format!("upgrade the driver to {wanted}"),
+    })
+}
+
+/// The drivers to move to from `driver`, in words: `needed` and those after it, as far as they
+/// support `gpus`. `None` if `needed` itself does not. `onwards` ends an open range.
+pub(super) fn driver_to_get(
+    driver: DriverVersion,
+    needed: DriverVersion,
+    gpus: &[Target],
+    onwards: &str,
+) -> Option<String> {
+    if driver.is_jetsons() {
+        let release = RELEASES
+            .iter()
+            .find(|row| row.driver.satisfies(needed))?
+            .release;
+        return Some(format!(
+            "the driver of a JetPack with CUDA {release} {onwards}"
+        ));
+    }
+    match gpus
+        .iter()
+        .filter_map(|&gpu| last_driver_for_gpu(gpu))
+        .min()
+    {
+        None => Some(format!("{needed} {onwards}")),
+        Some(last) if last.branch < needed.branch => None,
+        Some(last) => Some(format!("{needed} {onwards}, up to the {last} branch")),
+    }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Checker, Code, Finding, Severity};
-use crate::cuda::{DriverVersion, ListEntry, Requirement, Standard, Target};
+use crate::cuda::{DriverVersion, GpuNames, ListEntry, Requirement, Standard, Target};
 use crate::toolchain::InstalledDriver;
 
 /// What a project asks of its toolchain.
@@ -28,7 +28,7 @@ impl Checker<'_> {
         let targets = needs.targets();
         let mut findings = self.soundness();
         findings.extend(needs.cuda.as_ref().and_then(|cuda| self.requirement(cuda)));
-        findings.extend(self.targets(&targets));
+        findings.extend(self.named_targets(&targets, &GpuNames::default()));
         findings.extend(
             targets
                 .iter()
@@ -39,7 +39,7 @@ impl Checker<'_> {
             needs
                 .driver
                 .into_iter()
-                .flat_map(|driver| self.driver(driver, &needs.arch)),
+                .flat_map(|driver| self.driver(driver, &needs.arch, &GpuNames::default())),
         );
         findings
     }
@@ -63,6 +63,7 @@ impl Checker<'_> {
             finding.severity = Severity::Error;
         }
         findings.extend(self.installed_driver(driver));
+        findings.extend(self.hidden_runtime());
         findings.extend(self.surroundings());
         findings.extend(self.quirks());
         findings

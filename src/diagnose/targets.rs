@@ -1,21 +1,30 @@
 //! Rules about the GPU targets that a toolchain is asked for.
 
 use super::{Checker, Code, Finding, Severity};
-use crate::cuda::{ClangRelease, ReleaseInfo, Target};
+use crate::cuda::{ClangRelease, GpuNames, ReleaseInfo, Target};
 use crate::text::either;
 
 impl Checker<'_> {
     /// One finding for each target that ptxas lacks.
     pub(super) fn targets(&self, wanted: &[Target]) -> Vec<Finding> {
+        self.named_targets(wanted, &GpuNames::default())
+    }
+
+    /// As [`Self::targets`], calling each also by the `names` that the user gave it.
+    pub(super) fn named_targets(&self, wanted: &[Target], names: &GpuNames) -> Vec<Finding> {
         let supported = self.toolkit().targets(self.machine);
         let lacks = |target: &&Target| !supported.is_empty() && !supported.contains(target);
-        let finding = |&target: &Target| self.toolkit_lacks(target, wanted);
+        let finding = |&target: &Target| self.toolkit_lacks_named(target, wanted, names);
         wanted.iter().filter(lacks).map(finding).collect()
     }
 
     /// The finding for a target that the toolkit cannot build for. The cure keeps all of `wanted`
     /// where it can.
     pub fn toolkit_lacks(&self, target: Target, wanted: &[Target]) -> Finding {
+        self.toolkit_lacks_named(target, wanted, &GpuNames::default())
+    }
+
+    fn toolkit_lacks_named(&self, target: Target, wanted: &[Target], names: &GpuNames) -> Finding {
         let apart = || {
             let switch = self.switch_for_targets(&[target])?;
             Some(format!(
@@ -24,8 +33,9 @@ impl Checker<'_> {
         };
         let fix = self.switch_for_targets(wanted).or_else(apart);
         let message = format!(
-            "{} cannot build for {target}: {}",
+            "{} cannot build for {}: {}",
             self.toolkit(),
+            names.label(target),
             history(target)
         );
         Finding::error(Code::UnsupportedTarget, message).fix(fix.unwrap_or_else(|| {

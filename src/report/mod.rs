@@ -1,6 +1,7 @@
 //! Findings as text, JSON, JUnit and GitHub annotations.
 
 pub mod binaries;
+pub mod driver;
 mod github;
 mod junit;
 mod options;

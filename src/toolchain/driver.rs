@@ -1,24 +1,14 @@
 //! The driver and the GPUs. No CUDA call is made, so a broken driver cannot hang or crash cudrive.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::Machine;
+use super::driver_library::{DriverKind, DriverLibrary};
+use super::loader::FoundLibrary;
 use crate::cuda::{DriverVersion, Gpu, Target};
-use crate::system::files;
 
-/// Where distributions, container runtimes, WSL and NixOS put the driver's library.
-const LIBRARY_DIRS: [&str; 8] = [
-    "usr/lib/x86_64-linux-gnu",
-    "usr/lib/aarch64-linux-gnu",
-    "usr/lib/aarch64-linux-gnu/nvidia",
-    "usr/lib64",
-    "usr/lib",
-    "usr/local/nvidia/lib64",
-    "usr/lib/wsl/lib",
-    "run/opengl-driver/lib",
-];
 const SMI_DIRS: [&str; 5] = [
     "usr/bin",
     "usr/sbin",
@@ -33,12 +23,17 @@ pub struct InstalledDriver {
     /// The version of the kernel module where one is loaded, else what `nvidia-smi` or the library
     /// says.
     pub version: Option<DriverVersion>,
-    /// The version of `libcuda.so.1`, which differs after an upgrade without a reboot.
+    /// The `libcuda.so.1` that the loader takes.
+    pub library: Option<FoundLibrary>,
+    /// The version of that library, which differs after an upgrade without a reboot.
     pub library_version: Option<DriverVersion>,
     /// The library is that of a `cuda-compat` package, which is made to run on an older module.
     pub is_forward_compatible: bool,
     /// The GPUs that a program here can use. A container build sees its host's module, and no GPU.
     pub gpus: Vec<InstalledGpu>,
+    /// Every copy of the library. Those that the loader finds come first, in its order.
+    #[serde(skip)]
+    pub libraries: Vec<DriverLibrary>,
 }
 
 /// A GPU of this machine.
@@ -60,6 +55,19 @@ impl InstalledGpu {
 }
 
 impl InstalledDriver {
+    /// The version that decides which code runs: that of a forward-compatibility library, where one
+    /// is in use and newer than the kernel module.
+    pub fn effective_version(&self) -> Option<DriverVersion> {
+        let compat = self
+            .libraries
+            .first()
+            .filter(|_| self.is_forward_compatible);
+        match (compat.and_then(|library| library.level), self.version) {
+            (Some(level), Some(module)) if module.satisfies(level) => Some(module),
+            (level, module) => level.or(module),
+        }
+    }
+
     /// Each capability once, in ascending order.
     pub fn capabilities(&self) -> Vec<Target> {
         let mut known: Vec<Target> = self.gpus.iter().filter_map(|gpu| gpu.capability).collect();
@@ -71,45 +79,27 @@ impl InstalledDriver {
 
 impl Machine<'_> {
     pub fn driver(&self) -> InstalledDriver {
-        let library = self.first_file(&LIBRARY_DIRS, "libcuda.so.1");
-        let library_version = library
-            .as_deref()
-            .and_then(|link| self.version_in_name(link));
+        let libraries = self.driver_libraries();
+        let first = libraries.first();
+        let real = libraries.iter().find(|it| it.kind != DriverKind::Stub);
         let (reported, mut gpus): (Vec<_>, Vec<_>) = self.ask_smi().into_iter().unzip();
-        if gpus.is_empty() && library.is_some() {
+        // CUDA's images hold a forward-compatibility library even where they are given no GPU.
+        let is_provided = |it: &DriverLibrary| it.kind == DriverKind::Own || it.found.is_some();
+        if gpus.is_empty() && real.is_some_and(is_provided) {
             gpus = self.gpus_of_module();
+            gpus.extend(self.gpu_of_board().filter(|_| gpus.is_empty()));
         }
+        let own = libraries.iter().find(|it| it.kind == DriverKind::Own);
         InstalledDriver {
             version: (self.module_version())
-                .or(reported.first().copied())
-                .or(library_version),
-            library_version,
-            is_forward_compatible: library.is_some_and(|link| self.is_of_compat_package(&link)),
+                .or(reported.into_iter().flatten().next())
+                .or(own.and_then(|it| it.version)),
+            library: first.and_then(|it| it.found.clone()),
+            library_version: first.and_then(|it| it.version),
+            is_forward_compatible: first.is_some_and(|it| it.kind == DriverKind::ForwardCompatible),
             gpus,
+            libraries,
         }
-    }
-
-    fn first_file(&self, dirs: &[&str], name: &str) -> Option<PathBuf> {
-        dirs.iter()
-            .find_map(|dir| self.root.file(&self.root.system(dir).join(name)))
-    }
-
-    fn version_in_name(&self, library: &Path) -> Option<DriverVersion> {
-        let real = self.root.resolve(library).ok()?;
-        files::name(&real).strip_prefix("libcuda.so.")?.parse().ok()
-    }
-
-    /// Whether the driver's library comes from a `cuda-compat` package. Container runtimes link to
-    /// the package's file, or mount it among the system's libraries.
-    fn is_of_compat_package(&self, library: &Path) -> bool {
-        self.root.resolve(library).is_ok_and(|real| {
-            let original = format!("cuda*/compat/{}", files::name(&real));
-            real.iter().any(|part| part == "compat")
-                || !self
-                    .root
-                    .glob(&self.root.system("usr/local"), &original)
-                    .is_empty()
-        })
     }
 
     fn module_version(&self) -> Option<DriverVersion> {
@@ -129,16 +119,23 @@ impl Machine<'_> {
         files.iter().filter_map(gpu).collect()
     }
 
+    /// The GPU of a Jetson board, which is on no bus. Before JetPack 6 there is no `nvidia-smi`.
+    fn gpu_of_board(&self) -> Option<InstalledGpu> {
+        let file = self.root.system("sys/firmware/devicetree/base/model");
+        let gpu = InstalledGpu::of_model(self.root.text(&file)?.trim_end_matches('\0'));
+        (gpu.model.contains("NVIDIA") && gpu.capability.is_some()).then_some(gpu)
+    }
+
     /// The driver and each GPU, as `nvidia-smi` reports them. It is the only source under WSL, and
     /// the only one that knows a GPU newer than the table.
-    fn ask_smi(&self) -> Vec<(DriverVersion, InstalledGpu)> {
+    fn ask_smi(&self) -> Vec<(Option<DriverVersion>, InstalledGpu)> {
         let query = [
             "--query-gpu=driver_version,compute_cap,name",
             "--format=csv,noheader",
         ];
-        let answer = self
-            .first_file(&SMI_DIRS, "nvidia-smi")
-            .and_then(|smi| self.ask(&smi, &query));
+        let smi_in = |dir| self.root.file(&self.root.system(dir).join("nvidia-smi"));
+        let smi = SMI_DIRS.into_iter().find_map(smi_in);
+        let answer = smi.and_then(|smi| self.ask(&smi, &query));
         let answer = answer.unwrap_or_default();
         answer.lines().filter_map(smi_row).collect()
     }
@@ -151,14 +148,14 @@ fn first_version(text: &str) -> Option<DriverVersion> {
         .find_map(|word| word.parse().ok())
 }
 
-/// Reads a row such as `580.65.06, 9.0, NVIDIA H100 80GB HBM3`.
-fn smi_row(row: &str) -> Option<(DriverVersion, InstalledGpu)> {
+/// Reads a row such as `580.65.06, 9.0, NVIDIA H100 80GB HBM3`. Jetson leaves out some numbers.
+fn smi_row(row: &str) -> Option<(Option<DriverVersion>, InstalledGpu)> {
     let mut cells = row.splitn(3, ", ");
-    let version = cells.next()?.parse().ok()?;
+    let version = cells.next()?.parse().ok();
     let capability = Target::from_bare(&cells.next()?.replace('.', ""));
     let mut gpu = InstalledGpu::of_model(cells.next()?);
     gpu.capability = capability.or(gpu.capability);
-    Some((version, gpu))
+    (version.is_some() || gpu.capability.is_some()).then_some((version, gpu))
 }
 
 #[cfg(test)]

@@ -23,6 +23,11 @@ impl SearchRoot {
         }
     }
 
+    /// Whether it is an unpacked image, and not the running system.
+    pub fn is_image(&self) -> bool {
+        self.image.is_some()
+    }
+
     /// Where the system's `path` is.
     pub fn system(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::elf::Elf;
+use super::linkage::Linkage;
 use super::region::Region;
 use super::sniff::BITCODE_MAGIC;
 use super::state::ReadState;
@@ -10,6 +11,7 @@ use super::{entries, fatbin, hip, offloading, stubs, wrappers};
 use crate::binary::format::section;
 use crate::binary::model::Unreadable;
 use crate::binary::{Binary, BinaryKind, Fatbin, ModuleEntry, ModuleRole};
+use crate::cuda::is_cuda_library;
 use crate::error::Result;
 
 /// What nvcc writes in place of an id when there is no `-rdc`.
@@ -33,6 +35,9 @@ pub fn read(binary: &mut Binary, region: Region, state: &mut ReadState) -> Resul
     if binary.kind == BinaryKind::SharedLibrary && elf.has_section(".interp") {
         binary.kind = BinaryKind::Program;
     }
+    let needed = Linkage::read(&elf)?.needed.into_iter();
+    let needed = needed.filter_map(|soname| soname.into_string().ok());
+    binary.needs = needed.filter(|soname| is_cuda_library(soname)).collect();
     binary.host.modules = modules(&elf)?;
     let has_link = binary.ids(ModuleRole::DeviceLinked).next().is_some();
     binary.fatbins = [

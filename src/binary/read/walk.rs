@@ -34,7 +34,7 @@ pub enum Detail {
 /// What the paths of one `inspect` call turned out to hold.
 #[derive(Default)]
 pub struct FoundBinaries {
-    /// Each file with device code, and each named one that has none.
+    /// Each file that has device code or needs a CUDA library, and each named one.
     pub binaries: Vec<Binary>,
     /// Files among others that have a binary's name, and no bytes.
     pub empty: Vec<Location>,
@@ -79,9 +79,11 @@ impl<'a> BinaryReader<'a> {
                 kind.map_err(|error| error.within(path.display()))?
             };
             if let Some(kind) = kind.filter(|_| self.code_count == before) {
-                self.found
-                    .binaries
-                    .push(Binary::empty(Location::on_disk(path), kind));
+                let location = Location::on_disk(path);
+                match self.found.binaries.last_mut() {
+                    Some(last) if last.location == location => last.is_listed_for_needs = false,
+                    _ => self.found.binaries.push(Binary::empty(location, kind)),
+                }
             }
         }
         Ok(self.found)
@@ -254,6 +256,9 @@ impl<'a> BinaryReader<'a> {
         {
             self.found.binaries.push(binary);
             self.code_count += 1;
+        } else if !binary.needs.is_empty() {
+            binary.is_listed_for_needs = true;
+            self.found.binaries.push(binary);
         }
         Ok(kind)
     }

@@ -150,7 +150,7 @@ impl FileFatbins<'_> {
         let mut targets = HashSet::new();
         let mut linked_kernels = HashSet::new();
         for link in links {
-            let taken = taken_targets(link, gpu);
+            let taken = taken_targets(self.deployment, link, gpu);
             let kernels = link.contents.iter().flat_map(|contents| &contents.kernels);
             let is_taken = |of: &ImageTarget| of.cuda().is_some_and(|of| taken.contains(&of));
             linked_kernels.extend(
@@ -161,7 +161,9 @@ impl FileFatbins<'_> {
             targets.extend(taken);
         }
         let is_left_out = |input: &Fatbin| {
-            let serves = |image: &Image| targets.iter().any(|&target| links_for(image, target));
+            let serves = |image: &Image| {
+                (targets.iter()).any(|&target| links_for(self.deployment, image, target))
+            };
             // Another input may have the same instances of a template.
             let mut kernels = input.kernel_symbols().peekable();
             let is_made_up_for =
@@ -176,21 +178,22 @@ impl FileFatbins<'_> {
 }
 
 /// What `link` was or will be linked for on `gpu`: the nearest of its cubins, else the GPU itself.
-fn taken_targets(link: &Fatbin, gpu: Option<Target>) -> Vec<Target> {
+fn taken_targets(deployment: &Deployment, link: &Fatbin, gpu: Option<Target>) -> Vec<Target> {
     let Some(gpu) = gpu else {
         return link.targets().collect();
     };
-    let nearest = link
-        .targets()
-        .filter(|target| target.cubin_loads_on(gpu))
-        .max();
+    let fitting = link
+        .images
+        .iter()
+        .filter(|image| deployment.cubin_fits(image, gpu));
+    let nearest = fitting.filter_map(|image| image.target.cuda()).max();
     vec![nearest.unwrap_or(gpu)]
 }
 
 /// Whether a link for `target` can use the image.
-fn links_for(image: &Image, target: Target) -> bool {
+fn links_for(deployment: &Deployment, image: &Image, target: Target) -> bool {
     image.target.cuda().is_some_and(|own| match image.kind {
-        ImageKind::Cubin => own.cubin_loads_on(target),
+        ImageKind::Cubin => deployment.cubin_fits(image, target),
         ImageKind::Ptx | ImageKind::LtoIr => own.ptx_loads_on(target),
         ImageKind::Hip => false,
     })

@@ -6,8 +6,11 @@ use std::fmt::Display;
 use super::verdict::{Deployment, DriverGap, LoadError};
 use crate::args::Gencode;
 use crate::binary::{Binary, Fatbin, ImageKind, demangle};
-use crate::cuda::{ListEntry, ReleaseInfo, Target, Variant, newest_release_for};
-use crate::diagnose::driver::driver_knows;
+use crate::cuda::{
+    GpuNames, ListEntry, ORIN_JOINS_ITS_FAMILY, Release, ReleaseInfo, Target, Variant,
+    driver_for_cubins, newest_release_for, runtime_major,
+};
+use crate::diagnose::driver::{driver_has_dropped, driver_knows, driver_to_get};
 use crate::diagnose::targets::history;
 use crate::diagnose::{Code, Finding, Severity};
 use crate::text::{joined, shortened};
@@ -29,14 +32,37 @@ pub struct LoadFailure<'a> {
     pub culprits: Vec<&'a Fatbin>,
     /// The GPUs on which they fail. Empty when only the driver is judged.
     pub gpus: Vec<Target>,
+    pub gpu_names: &'a GpuNames,
 }
 
-/// The finding for a GPU that is newer than the driver. It is an error here, unlike in `check`: the
-/// files are meant for this GPU under this driver.
+/// The finding for a GPU that is too new or too old for the driver. Either is an error here, unlike
+/// in `check`: the files are meant for this GPU under this driver.
 pub fn unknown_gpu(gpu: Target, deployment: &Deployment) -> Option<Finding> {
+    let (driver, names) = (deployment.driver?, &deployment.gpu_names);
+    let finding = driver_knows(driver, gpu, names)
+        .or_else(|| driver_has_dropped(driver, gpu, &names.label(gpu)))?;
     Some(Finding {
         severity: Severity::Error,
-        ..driver_knows(deployment.driver?, gpu)?
+        ..finding
+    })
+}
+
+/// The finding for a file that needs a shared runtime which the driver is too old for.
+pub fn runtime_too_new(binary: &Binary, deployment: &Deployment) -> Option<Finding> {
+    binary.needs.iter().find_map(|soname| {
+        let release = Release::new(runtime_major(soname)?, 0);
+        let driver_gap = deployment.driver_gap(driver_for_cubins(release))?;
+        let message = format!(
+            "{} will not run: {}",
+            binary.location,
+            needs(soname, driver_gap)
+        );
+        let fix = upgrade(driver_gap, &deployment.gpus, older_toolkit(driver_gap));
+        Some(
+            Finding::error(Code::DriverTooOld, message)
+                .fix(fix)
+                .at(&binary.location.file),
+        )
     })
 }
 
@@ -65,17 +91,17 @@ impl LoadFailure<'_> {
             LoadError::NewToolkit(driver_gap, release) => (
                 Code::DriverTooOld,
                 needs(format!("code from CUDA {release}"), driver_gap),
-                upgrade(driver_gap, older_toolkit(driver_gap)),
+                upgrade(driver_gap, &self.gpus, older_toolkit(driver_gap)),
             ),
             LoadError::Zstd(driver_gap) => (
                 Code::DriverTooOld,
                 needs("code that is compressed with zstd", driver_gap),
-                upgrade(driver_gap, Some("rebuild without --compress-mode".into())),
+                upgrade(driver_gap, &self.gpus, Some("rebuild without --compress-mode".into())),
             ),
             LoadError::NewPtx(driver_gap, version) => (
                 Code::DriverTooOldForPtx,
                 needs(format!("only PTX fits, and PTX {version}"), driver_gap),
-                upgrade(driver_gap, Some(rebuild)),
+                upgrade(driver_gap, &self.gpus, Some(rebuild)),
             ),
         };
         let message = format!("{}: {reason}{}", self.headline(), self.descriptions());
@@ -94,7 +120,10 @@ impl LoadFailure<'_> {
         };
         match self.gpus.as_slice() {
             [] => format!("{what} will not load"),
-            gpus => format!("{what} will not load on {}", joined(gpus, ", ")),
+            gpus => {
+                let labels = gpus.iter().map(|&gpu| self.gpu_names.label(gpu));
+                format!("{what} will not load on {}", joined(labels, ", "))
+            }
         }
     }
 
@@ -108,6 +137,13 @@ impl LoadFailure<'_> {
             target.variant == Variant::Specific
                 && self.gpus.iter().any(|&gpu| plain.cubin_loads_on(gpu))
         };
+        let fits_recent_orin =
+            |target: &Target| (self.gpus.iter()).any(|&gpu| target.cubin_loads_on_recent_orin(gpu));
+        if let Some(target) = self.targets().find(fits_recent_orin) {
+            return format!(
+                "no cubin or PTX is sure to fit; Orin runs {target} cubins from CUDA {ORIN_JOINS_ITS_FAMILY} on, and reports disagree about earlier releases"
+            );
+        }
         match self.targets().find(would_fit_if_plain) {
             Some(target) => format!(
                 "no cubin or PTX fits; {target} runs on {} only",
@@ -195,12 +231,15 @@ fn needs(what: impl Display, DriverGap { needed, driver }: DriverGap) -> String 
     format!("{what} needs driver {needed} or newer, not {driver}")
 }
 
-fn upgrade(DriverGap { needed, .. }: DriverGap, otherwise: Option<String>) -> String {
-    let otherwise = otherwise.map(|cure| format!(", or {cure}"));
-    format!(
-        "use driver {needed} or newer{}",
-        otherwise.unwrap_or_default()
-    )
+fn upgrade(gap: DriverGap, gpus: &[Target], otherwise: Option<String>) -> String {
+    let wanted = driver_to_get(gap.driver, gap.needed, gpus, "or newer");
+    let prefix = if gap.driver.is_jetsons() {
+        "use"
+    } else {
+        "use driver"
+    };
+    let cures = [wanted.map(|wanted| format!("{prefix} {wanted}")), otherwise];
+    joined(cures.into_iter().flatten(), ", or ")
 }
 
 fn older_toolkit(driver_gap: DriverGap) -> Option<String> {

@@ -12,7 +12,7 @@ use self::verdict::LoadError;
 pub use self::verdict::{Deployment, LoadVerdict};
 use super::{Code, Finding, Severity};
 use crate::binary::{Binary, Location, Unreadable};
-use crate::cuda::Target;
+use crate::cuda::{GpuNames, Target};
 use crate::text::some_of;
 
 /// How many fatbins got each verdict on one GPU.
@@ -44,6 +44,7 @@ pub struct LoadReport {
     pub tallies: Vec<VerdictCounts>,
     /// The same for each file, in the files' order.
     pub tallies_by_file: Vec<Vec<VerdictCounts>>,
+    pub gpu_names: GpuNames,
     pub findings: Vec<Finding>,
 }
 
@@ -53,6 +54,7 @@ pub fn check_loading(binaries: &[Binary], deployment: &Deployment) -> LoadReport
     let gpus = deployment.rows();
     let mut loading = LoadReport {
         tallies: gpus.iter().copied().map(VerdictCounts::new).collect(),
+        gpu_names: deployment.gpu_names.clone(),
         ..LoadReport::default()
     };
     let unknown_gpus = deployment
@@ -61,7 +63,11 @@ pub fn check_loading(binaries: &[Binary], deployment: &Deployment) -> LoadReport
         .filter_map(|&gpu| explain::unknown_gpu(gpu, deployment));
     loading.findings.extend(unknown_gpus);
     for binary in binaries {
+        let before = loading.findings.len();
         loading.add(binary, &checker.fatbins_of(binary), &gpus);
+        if !(loading.findings[before..].iter()).any(|it| it.code == Code::DriverTooOld) {
+            (loading.findings).extend(explain::runtime_too_new(binary, deployment));
+        }
     }
     let unreadable = |binary| unreadable(binary, !gpus.is_empty());
     loading
@@ -128,7 +134,7 @@ fn no_device_code(binaries: &[Binary], tallies: &[VerdictCounts]) -> Option<Find
         let message = "there is nothing to judge: no file holds CUDA kernels or variables";
         return Some(Finding::warning(Code::NothingToLoad, message).fix(fix));
     }
-    let bare = binaries.iter().filter(|binary| binary.fatbins.is_empty());
+    let bare = (binaries.iter()).filter(|it| it.fatbins.is_empty() && !it.is_listed_for_needs);
     let locations: Vec<_> = bare.map(|binary| &binary.location).collect();
     (!locations.is_empty()).then(|| {
         let message = format!("no device code, and so no verdict: {}", some_of(&locations));
@@ -179,6 +185,7 @@ impl LoadReport {
                     .any(|&index| file.fatbins[index].is_link_output),
                 culprits: culprits.iter().map(|&index| file.fatbins[index]).collect(),
                 gpus,
+                gpu_names: &self.gpu_names,
             };
             self.findings.extend(failure.finding(error));
         }

@@ -6,14 +6,16 @@ use serde::Serialize;
 
 use crate::binary::{Codec, Fatbin, Image, ImageKind};
 use crate::cuda::{
-    DriverVersion, PtxVersion, Release, Target, driver_for_cubins, driver_for_gpu, driver_for_ptx,
-    driver_for_zstd, release_of_ptx,
+    DriverVersion, GpuNames, ORIN_JOINS_ITS_FAMILY, PtxVersion, Release, Target, driver_for_cubins,
+    driver_for_gpu, driver_for_ptx, driver_for_zstd, last_driver_for_gpu, newest_release_for,
+    release_of_ptx,
 };
 
 /// Where the files are meant to run.
 #[derive(Debug, Clone, Default)]
 pub struct Deployment {
     pub gpus: Vec<Target>,
+    pub gpu_names: GpuNames,
     pub driver: Option<DriverVersion>,
     pub no_jit: bool,
 }
@@ -28,9 +30,27 @@ impl Deployment {
     }
 
     /// Compares the driver with one that is `needed`, if both are known.
-    fn driver_gap(&self, needed: Option<DriverVersion>) -> Option<DriverGap> {
+    pub(super) fn driver_gap(&self, needed: Option<DriverVersion>) -> Option<DriverGap> {
         let (driver, needed) = (self.driver?, needed?);
         (!driver.satisfies(needed)).then_some(DriverGap { needed, driver })
+    }
+
+    /// Whether the driver is older than `gpu`, or newer than the last one for it.
+    fn driver_lacks(&self, gpu: Target) -> bool {
+        let versions = self.driver.zip(last_driver_for_gpu(gpu));
+        self.driver_gap(driver_for_gpu(gpu)).is_some()
+            || versions.is_some_and(|(driver, last)| driver.branch > last.branch)
+    }
+
+    /// Whether `image` is a cubin that runs on `gpu`. For Orin that depends on the release: the
+    /// driver's, or the cubin's own, which needs such a driver there.
+    pub(super) fn cubin_fits(&self, image: &Image, gpu: Target) -> bool {
+        let fits = |target: Target| {
+            let of_driver = || Some(newest_release_for(self.driver?)?.release);
+            let is_recent = || image.toolkit.max(of_driver()) >= Some(ORIN_JOINS_ITS_FAMILY);
+            target.cubin_loads_on(gpu) || (target.cubin_loads_on_recent_orin(gpu) && is_recent())
+        };
+        image.kind == ImageKind::Cubin && image.target.cuda().is_some_and(fits)
     }
 }
 
@@ -66,7 +86,7 @@ pub struct DriverGap {
 /// Why code will not load. Sorts by what is worth telling: an image that nearly fits comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LoadError {
-    /// The driver is older than the GPU, whatever the code.
+    /// The driver does not support the GPU, whatever the code.
     UnknownGpu,
     NewToolkit(DriverGap, Release),
     Zstd(DriverGap),
@@ -102,7 +122,7 @@ impl Deployment {
         images: impl Iterator<Item = &'i Image>,
         gpu: Option<Target>,
     ) -> LoadResult {
-        if self.driver_gap(gpu.and_then(driver_for_gpu)).is_some() {
+        if gpu.is_some_and(|gpu| self.driver_lacks(gpu)) {
             return Err(LoadError::UnknownGpu);
         }
         let results = images.map(|image| self.image(image, gpu));
@@ -113,7 +133,7 @@ impl Deployment {
         let target = image.target.cuda().ok_or(LoadError::NoImage)?;
         let gpu = gpu.unwrap_or(target);
         match image.kind {
-            ImageKind::Cubin if target.cubin_loads_on(gpu) => {
+            ImageKind::Cubin if self.cubin_fits(image, gpu) => {
                 self.driver_reads(image, image.toolkit)?;
                 Ok(LoadVerdict::Cubin)
             }

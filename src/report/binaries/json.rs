@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Serialize, Serializer};
 
 use crate::binary::{Binary, BinaryKind, Image, ImageTarget, ModuleRole, demangle};
-use crate::cuda::Target;
+use crate::cuda::{GpuNames, Target};
 use crate::diagnose::binary::{LoadReport, LoadVerdict, VerdictCounts};
 
 /// What the JSON report of `inspect` holds beside its findings.
@@ -18,19 +18,20 @@ pub struct InspectFields<'a> {
 impl<'a> InspectFields<'a> {
     pub fn new(binaries: &'a [Binary], loading: &'a LoadReport) -> Self {
         Self {
-            files: FilesJson(binaries, &loading.tallies_by_file),
-            gpus: loading.tallies.iter().map(GpuJson::new).collect(),
+            files: FilesJson(binaries, loading),
+            gpus: GpuJson::all(&loading.tallies, &loading.gpu_names),
         }
     }
 }
 
 /// The `files` array, from each binary and its verdicts.
-struct FilesJson<'a>(&'a [Binary], &'a [Vec<VerdictCounts>]);
+struct FilesJson<'a>(&'a [Binary], &'a LoadReport);
 
 impl Serialize for FilesJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let files = self.0.iter().zip(self.1);
-        serializer.collect_seq(files.map(|(binary, tallies)| FileJson::new(binary, tallies)))
+        let files = self.0.iter().zip(&self.1.tallies_by_file);
+        let names = &self.1.gpu_names;
+        serializer.collect_seq(files.map(|(binary, tallies)| FileJson::new(binary, tallies, names)))
     }
 }
 
@@ -39,6 +40,7 @@ impl Serialize for FilesJson<'_> {
 struct FileJson<'a> {
     path: String,
     kind: BinaryKind,
+    needs: &'a [String],
     images: Vec<ImageJson<'a>>,
     kernels: Vec<KernelJson<'a>>,
     modules: Vec<ModuleJson<'a>>,
@@ -46,7 +48,7 @@ struct FileJson<'a> {
 }
 
 impl<'a> FileJson<'a> {
-    fn new(binary: &'a Binary, tallies: &'a [VerdictCounts]) -> Self {
+    fn new(binary: &'a Binary, tallies: &'a [VerdictCounts], names: &'a GpuNames) -> Self {
         let images = binary
             .fatbins
             .iter()
@@ -68,10 +70,11 @@ impl<'a> FileJson<'a> {
         Self {
             path: binary.location.to_string(),
             kind: binary.kind,
+            needs: &binary.needs,
             images: images.collect(),
             kernels: binary.kernels().into_iter().map(kernel).collect(),
             modules: binary.modules().into_iter().map(module).collect(),
-            gpus: tallies.iter().map(GpuJson::new).collect(),
+            gpus: GpuJson::all(tallies, names),
         }
     }
 }
@@ -105,16 +108,19 @@ struct ModuleJson<'a> {
 #[derive(Serialize)]
 struct GpuJson<'a> {
     gpu: Option<Target>,
+    names: &'a [String],
     verdict: Option<LoadVerdict>,
     fatbins: &'a BTreeMap<LoadVerdict, usize>,
 }
 
 impl<'a> GpuJson<'a> {
-    fn new(tally: &'a VerdictCounts) -> Self {
-        Self {
+    fn all(tallies: &'a [VerdictCounts], names: &'a GpuNames) -> Vec<Self> {
+        let one = |tally: &'a VerdictCounts| Self {
             gpu: tally.gpu,
+            names: tally.gpu.map_or(&[], |gpu| names.of(gpu)),
             verdict: tally.verdict(),
             fatbins: &tally.fatbins,
-        }
+        };
+        tallies.iter().map(one).collect()
     }
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::binary::{Binary, Image, ImageKind, ImageTarget, demangle};
 use crate::config::Size;
-use crate::diagnose::binary::VerdictCounts;
+use crate::cuda::GpuNames;
+use crate::diagnose::binary::{LoadReport, VerdictCounts};
 use crate::report::text::{BOLD, printable, table};
 use crate::text::{counted, joined, shortened};
 
@@ -34,7 +35,7 @@ pub struct FullLists {
 /// The cells of a table, row by row.
 type Rows = Vec<Vec<String>>;
 
-pub fn render(binaries: &[Binary], tallies: &[VerdictCounts], lists: FullLists) -> String {
+pub fn render(binaries: &[Binary], loading: &LoadReport, lists: FullLists) -> String {
     let mut blocks: Vec<String> = if lists.images || lists.kernels || binaries.len() <= FILES_APART
     {
         binaries
@@ -44,10 +45,10 @@ pub fn render(binaries: &[Binary], tallies: &[VerdictCounts], lists: FullLists) 
     } else {
         vec![many_files(binaries)]
     };
-    if !tallies.is_empty() {
+    if !loading.tallies.is_empty() {
         blocks.push(table(&with_heading(
             &["GPU", "VERDICT", "FATBINS"],
-            tallies.iter().map(verdict_row),
+            (loading.tallies.iter()).map(|tally| verdict_row(tally, &loading.gpu_names)),
         )));
     }
     blocks.join("\n")
@@ -69,6 +70,7 @@ fn one_file(binary: &Binary, lists: FullLists) -> String {
         images,
         kernels(binary, lists.kernels),
         modules(binary, lists.kernels),
+        needs(binary),
     ];
     title + &joined(parts.iter().filter(|part| !part.is_empty()), "\n")
 }
@@ -88,7 +90,7 @@ fn many_files(binaries: &[Binary]) -> String {
         largest.iter().take(ROWS).map(row),
     );
     format!(
-        "{BOLD}{} files{BOLD:#}: {}\n{}\n{}{}",
+        "{BOLD}{} files{BOLD:#}: {}\n{}\n{}{}{}",
         binaries.len(),
         totals(binaries),
         indented(&target_rows(binaries.iter().flat_map(Binary::images))),
@@ -98,7 +100,39 @@ fn many_files(binaries: &[Binary]) -> String {
             ROWS,
             "--images and --kernels show every file"
         ),
+        needs_of_many(binaries),
     )
+}
+
+fn needs(binary: &Binary) -> String {
+    match binary.needs.as_slice() {
+        [] => String::new(),
+        sonames => format!("  needs {}\n", printable(&joined(sonames, ", "))),
+    }
+}
+
+/// A row for each CUDA library, with the first file that needs it.
+fn needs_of_many(binaries: &[Binary]) -> String {
+    let mut users: BTreeMap<&str, Vec<&Binary>> = BTreeMap::new();
+    for binary in binaries {
+        for soname in &binary.needs {
+            users.entry(soname).or_default().push(binary);
+        }
+    }
+    let row = |(soname, users): (&&str, &Vec<&Binary>)| {
+        let by = match users.len() - 1 {
+            0 => users[0].location.to_string(),
+            more => format!("{} and {more} more", users[0].location),
+        };
+        vec![soname.to_string(), by]
+    };
+    match indented(&with_heading(
+        &["LIBRARY", "NEEDED BY"],
+        users.iter().map(row),
+    )) {
+        table if table.is_empty() => table,
+        table => format!("\n{table}"),
+    }
 }
 
 fn totals(binaries: &[Binary]) -> String {
@@ -228,7 +262,7 @@ fn modules(binary: &Binary, in_full: bool) -> String {
     indented(&with_heading(&["MODULE ID"], rows)) + &rest(modules.len(), shown, LIST_HINT)
 }
 
-fn verdict_row(tally: &VerdictCounts) -> Vec<String> {
+fn verdict_row(tally: &VerdictCounts, names: &GpuNames) -> Vec<String> {
     let counts = tally
         .fatbins
         .iter()
@@ -236,7 +270,7 @@ fn verdict_row(tally: &VerdictCounts) -> Vec<String> {
     vec![
         tally
             .gpu
-            .map_or("as built".to_owned(), |gpu| gpu.to_string()),
+            .map_or("as built".to_owned(), |gpu| names.label(gpu)),
         tally
             .verdict()
             .map_or("nothing to load".to_owned(), |verdict| verdict.to_string()),

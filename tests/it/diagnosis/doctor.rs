@@ -10,12 +10,7 @@ fn doctor(sandbox: &Sandbox) -> Output {
 
 /// The files of a loaded driver with one GPU.
 fn install_driver(sandbox: &Sandbox, module: &str, library: &str, model: &str) {
-    let banner = format!("NVRM version: NVIDIA UNIX x86_64 Kernel Module  {module}  Tue Oct  8\n");
-    sandbox.write("../system/proc/driver/nvidia/version", banner);
-    sandbox.write(
-        "../system/proc/driver/nvidia/gpus/0000:01:00.0/information",
-        format!("Model: \t\t {model}\nIRQ:   \t\t 77\n"),
-    );
+    load_module(sandbox, module, model);
     sandbox.write(format!("../system/usr/lib64/libcuda.so.{library}"), "");
     link(
         sandbox,
@@ -80,6 +75,11 @@ fn json_describes_the_toolchain_and_the_driver() {
       },
       "driver": {
         "version": "535.54.03",
+        "library": {
+          "path": "[SANDBOX]/system/usr/lib64/libcuda.so.1",
+          "real_path": "[SANDBOX]/system/usr/lib64/libcuda.so.535.54.03",
+          "origin": "the default directories"
+        },
         "library_version": "535.54.03",
         "is_forward_compatible": false,
         "gpus": [
@@ -111,10 +111,10 @@ fn the_installed_driver_and_gpu_are_judged() {
             "error driver-mismatch",
         ),
         (
-            "535.54.03",
-            "535.54.03",
-            "Tesla K80",
-            "error unsupported-gpu",
+            "595.45.04",
+            "595.45.04",
+            "Tesla V100-SXM2-16GB",
+            "error driver-too-new-for-gpu",
         ),
         (
             "570.26",

@@ -4,11 +4,13 @@ mod agreement;
 mod check;
 mod cures;
 mod doctor;
+mod drivers;
+mod loader;
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Output, Sandbox, Toolkit, repository, tool};
+use crate::support::{Cmd, Output, Sandbox, Toolkit, repository, tool};
 
 /// A skeleton toolkit's root.
 fn era(release: &str) -> PathBuf {
@@ -45,6 +47,16 @@ fn too_new_gcc(sandbox: &Sandbox) {
     let real = tool("g++-12");
     let body = format!(r#"exec {} -U__GNUC__ -D__GNUC__=13 "$@""#, real.display());
     sandbox.script("new/g++", &body);
+}
+
+/// The files of a loaded kernel module with one GPU.
+fn load_module(sandbox: &Sandbox, version: &str, model: &str) {
+    let banner = format!("NVRM version: NVIDIA UNIX x86_64 Kernel Module  {version}  Tue Oct  8\n");
+    sandbox.write("../system/proc/driver/nvidia/version", banner);
+    sandbox.write(
+        "../system/proc/driver/nvidia/gpus/0000:01:00.0/information",
+        format!("Model: \t\t {model}\nIRQ:   \t\t 77\n"),
+    );
 }
 
 fn link(sandbox: &Sandbox, target: impl AsRef<Path>, name: impl AsRef<Path>) {

@@ -96,7 +96,9 @@ fn an_empty_library_among_others_is_a_warning() {
     sb.write("build/k.so.stamp", "");
     sb.write("build/k2.o", "");
     sb.command("ar", "rcS libk.a build/k2.o").silent();
-    sb.cudrive("inspect build --deny warnings").exits(1);
+    let strict = "inspect build --deny warnings";
+    let fix = sb.cudrive(strict).exits(1).fix("empty-binary");
+    sb.cudrive(&format!("{strict} {}", fix.after("add "))).ok();
     insta::assert_snapshot!(sb.cudrive("inspect k.whl build libk.a").ok(), @r"
     status: 0
     --- stdout

@@ -352,8 +352,9 @@ fn an_entry_of_an_unknown_kind_is_never_an_all_clear() {
         column(&report(&sb, "dir")["findings"], "code"),
         ["unreadable-image"]
     );
-    super::sole_error(&sb, "dir --gpu sm_80", "unreadable-image").says(&["0x4000"]);
-    report(&sb, "dir --gpu sm_80 --allow unreadable-image");
+    let unreadable = super::sole_error(&sb, "dir --gpu sm_80", "unreadable-image");
+    let fix = unreadable.says(&["0x4000"]).fix("unreadable-image");
+    report(&sb, &format!("dir --gpu sm_80 {}", fix.after("add ")));
 }
 
 #[test]

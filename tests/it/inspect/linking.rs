@@ -14,13 +14,9 @@ fn rdc_code_is_a_finding_only_once_its_device_link_was_missed() {
 
         sb.command("g++", "-shared -s k.o -o missed.so").silent();
         let missed = sole_error(&sb, "missed.so --gpu sm_80", "not-device-linked");
-        let fix = missed.says(&[id]).json()["findings"][0]["fix"].take();
-        let cures: Vec<&str> = fix
-            .as_str()
-            .unwrap()
-            .split('`')
-            .filter_map(|part| part.strip_prefix("cudrive "))
-            .collect();
+        let fix = missed.says(&[id]).fix("not-device-linked");
+        let cures = ["link with `cudrive ", "from `cudrive "]
+            .map(|start| fix.after(start).split('`').next().unwrap());
         sb.cudrive(cures[0])
             .args(["k.o", "-o", "cured.so"])
             .silent();

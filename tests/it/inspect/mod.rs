@@ -3,6 +3,8 @@
 mod bad_input;
 mod formats;
 mod linking;
+mod needs;
+mod targets;
 mod verdicts;
 
 use serde_json::Value;

@@ -37,10 +37,10 @@ fn a_missing_image_is_found_and_its_cure_works() {
         .exits(1)
         .stdout;
     insta::assert_snapshot!(&text[text.find("GPU ").unwrap()..], @r"
-    GPU     VERDICT        FATBINS
-    sm_80   cubin          1 cubin
-    sm_90   cubin          1 cubin
-    sm_103  will not load  1 will not load
+    GPU           VERDICT        FATBINS
+    sm_80 (a100)  cubin          1 cubin
+    sm_90 (H100)  cubin          1 cubin
+    sm_103        will not load  1 will not load
 
     error   libk.so will not load on sm_103: no cubin or PTX fits; sm_100a runs on sm_100 only
               k(float*): cubin for sm_80, sm_90a, sm_100a [no-kernel-image]
@@ -54,12 +54,8 @@ fn a_missing_image_is_found_and_its_cure_works() {
     annotation.says(&["::error", "file=libk.so"]);
     report(&sb, "libk.so --gpu sm_103 --allow no-kernel-image");
 
-    let finding = &sole_error(&sb, "libk.so --gpu sm_103", "no-kernel-image").json()["findings"][0];
-    let flag = finding["fix"]
-        .as_str()
-        .unwrap()
-        .strip_prefix("rebuild with ")
-        .unwrap();
+    let fix = sole_error(&sb, "libk.so --gpu sm_103", "no-kernel-image").fix("no-kernel-image");
+    let flag = fix.after("rebuild with ");
     sb.nvcc(&format!("{} {flag} -c k.cu", cubins(&["100a"])))
         .silent();
     assert_eq!(verdicts(&sb, "k.o --gpu sm_103"), "cubin");
@@ -83,13 +79,20 @@ fn ptx_serves_later_gpus_if_the_driver_knows_its_version() {
     report(&sb, "k.o --gpu sm_80 --driver 525.60.13 --no-jit");
     report(&sb, "k.o --gpu sm_90 --driver 575");
     let line = "k.o --gpu sm_90 --driver 550.54.14";
-    sole_error(&sb, line, "driver-too-old-for-ptx").says(&["PTX 8.8", "575.51.03", "code=sm_90"]);
-    sole_error(&sb, "k.o --gpu sm_90 --no-jit", "jit-needed").says(&["code=sm_90"]);
+    let too_new = sole_error(&sb, line, "driver-too-old-for-ptx");
+    let for_ptx = too_new
+        .says(&["PTX 8.8", "575.51.03"])
+        .fix("driver-too-old-for-ptx");
+    let for_jit = sole_error(&sb, "k.o --gpu sm_90 --no-jit", "jit-needed").fix("jit-needed");
     sole_error(
         &sb,
         "k.o --gpu sm_100 --driver 535",
         "driver-too-old-for-gpu",
     );
+    let flag = for_jit.after("rebuild with ");
+    assert_eq!(for_ptx.after("rebuild with "), flag);
+    sb.nvcc(&format!("{flag} -c k.cu")).silent();
+    report(&sb, &format!("{line} --no-jit"));
 
     sb.nvcc("-arch=sm_80 --compress-mode=size -c k.cu").silent();
     report(&sb, "k.o --gpu sm_80 --driver 550");
@@ -150,7 +153,10 @@ fn the_driver_repeats_a_device_link_only_if_every_input_has_ptx() {
         verdicts(&sb, "with-ptx --gpu 75,80,90"),
         "will-not-load cubin jit"
     );
-    sole_error(&sb, "with-ptx --gpu sm_90 --no-jit", "jit-needed");
+    let fix = sole_error(&sb, "with-ptx --gpu sm_90 --no-jit", "jit-needed").fix("jit-needed");
+    let flag = fix.after("add ").trim_end_matches(" to the device link");
+    sb.nvcc(&format!("{flag} -dlink k.o -o cured.o")).silent();
+    report(&sb, "cured.o --gpu sm_90 --no-jit");
     sb.nvcc("-arch=sm_80 -dlink k.o -o link.o").silent();
     assert_eq!(verdicts(&sb, "link.o k.o --gpu sm_90"), "jit");
 
