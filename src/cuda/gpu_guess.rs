@@ -12,7 +12,7 @@ pub(super) fn suggestion(words: &[&str]) -> String {
     let Some(word) = words.iter().find(|word| !gpu::is_trim(word)) else {
         return ASK_THE_DRIVER.to_owned();
     };
-    let mut guesses = with_number(words);
+    let mut guesses = with_words(words);
     if guesses.is_empty() {
         guesses.extend(misspelt(word).or_else(|| of_uniform_series(word)));
     }
@@ -27,20 +27,27 @@ pub(super) fn suggestion(words: &[&str]) -> String {
     }
 }
 
-/// The GPUs that have the first model number among `words`: `4090`, or `H1OO` with letters for digits.
-fn with_number(words: &[&str]) -> Vec<Gpu> {
-    let is_number = |word: &&&str| word.contains(|c: char| c.is_ascii_digit());
-    let Some(number) = words.iter().find(is_number) else {
-        return Vec::new();
+/// The GPUs whose names hold all of `words`, such as `4090`, or `H1OO` with letters for digits.
+fn with_words(words: &[&str]) -> Vec<Gpu> {
+    let fits = |gpu: &Gpu, word: &str| {
+        let is_in_name = |word: &str| {
+            gpu.name
+                .split(' ')
+                .any(|own| own.eq_ignore_ascii_case(word))
+        };
+        match word.eq_ignore_ascii_case("blackwell") {
+            true => gpu.capability.number >= 100,
+            false => gpu::is_trim(word) || is_in_name(word) || is_in_name(&word.replace('O', "0")),
+        }
     };
-    let number = number.replace(['O', 'o'], "0");
-    let has_it = |gpu: &Gpu| {
-        let mut own = gpu.name.split(' ');
-        own.any(|word| word.eq_ignore_ascii_case(&number))
-    };
+    let has_number = words
+        .iter()
+        .any(|word| word.contains(|c: char| c.is_ascii_digit()));
     // The Quadros with a bare number are too old to be meant.
-    let is_current = |gpu: &Gpu| gpu.capability.number >= 30;
-    Gpu::all().filter(has_it).filter(is_current).collect()
+    let current = Gpu::all().filter(|gpu| has_number && gpu.capability.number >= 30);
+    current
+        .filter(|gpu| words.iter().all(|word| fits(gpu, word)))
+        .collect()
 }
 
 /// The GPU whose name is a word, such as Orin, and one slip away from `word`.

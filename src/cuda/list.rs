@@ -11,7 +11,7 @@ use crate::text::nearest;
 const FUTURE_LIMIT: u16 = 160;
 
 /// The words for several targets at once that CMake and PyTorch take in such a list.
-const TARGET_GROUP_NAMES: [&str; 11] = [
+const TARGET_GROUP_NAMES: [&str; 12] = [
     "all",
     "all-major",
     "native",
@@ -21,6 +21,7 @@ const TARGET_GROUP_NAMES: [&str; 11] = [
     "volta",
     "turing",
     "ampere",
+    "ada",
     "hopper",
     "blackwell",
 ];
@@ -274,7 +275,17 @@ mod tests {
     #[test]
     fn no_gpu_is_suggested_that_may_have_another_capability() {
         let fix = |name: &str| parse_list(name, &[]).unwrap_err().fix.unwrap();
-        for unknown in ["RTX 6090", "A1500", "T3000", "B400", "P104", "T90", "RTX"] {
+        for unknown in [
+            "RTX 6090",
+            "RTX 8000 Ada",
+            "RTX 8000 Blackwell",
+            "A1500",
+            "T3000",
+            "B400",
+            "P104",
+            "T90",
+            "RTX",
+        ] {
             assert!(fix(unknown).contains("compute_cap"), "{unknown}");
         }
         assert_eq!(fix("4090"), "did you mean RTX 4090?");

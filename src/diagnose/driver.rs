@@ -81,7 +81,7 @@ impl Checker<'_> {
     /// A finding for each GPU that the driver is too new for. Beside one that works it is a
     /// warning, since the old one may only drive a screen.
     fn dropped_gpus(&self, driver: &InstalledDriver) -> Vec<Finding> {
-        let Some(version) = driver.version else {
+        let Some(version) = driver.effective_version() else {
             return Vec::new();
         };
         let listed = driver.gpus.iter();

@@ -26,7 +26,11 @@ pub fn finding(machine: &Machine, driver: &InstalledDriver) -> Option<Finding> {
     let Some(right) = right else {
         // A stub is meant where there is no GPU. The driver's own library has a rule of its own.
         let is_told = libraries[0].kind != DriverKind::Own && !driver.gpus.is_empty();
-        return is_told.then(|| Finding::new(severity, Code::HiddenDriver, message));
+        let uncover = loader_cure::shell_line(&machine.loader(), &[taken], None)
+            .or_else(|| loader_cure::for_the_system(taken))?;
+        let fix =
+            format!("install the library that comes with the kernel module, and then {uncover}");
+        return is_told.then(|| Finding::new(severity, Code::HiddenDriver, message).fix(fix));
     };
     let hiders = libraries[..right].iter().filter_map(|it| it.found.as_ref());
     let (hiders, right): (Vec<&FoundLibrary>, _) = (hiders.collect(), &libraries[right]);

@@ -58,10 +58,9 @@ impl InstalledDriver {
     /// The version that decides which code runs: that of a forward-compatibility library, where one
     /// is in use and newer than the kernel module.
     pub fn effective_version(&self) -> Option<DriverVersion> {
-        let compat = self
-            .libraries
-            .first()
-            .filter(|_| self.is_forward_compatible);
+        let mut reached = self.libraries.iter().filter(|it| it.found.is_some());
+        let real = reached.find(|it| it.kind != DriverKind::Stub);
+        let compat = real.filter(|it| it.kind == DriverKind::ForwardCompatible);
         match (compat.and_then(|library| library.level), self.version) {
             (Some(level), Some(module)) if module.satisfies(level) => Some(module),
             (level, module) => level.or(module),

@@ -111,3 +111,13 @@ fn a_jetsons_driver_compiles_the_ptx_of_its_own_jetpack() {
     sandbox.write(board, "NVIDIA Jetson Xavier NX Developer Kit\0");
     assert!(verdicts(&doctor()).contains(&"error unsupported-gpu".into()));
 }
+
+#[test]
+fn the_variable_that_is_offered_with_no_gpu_gives_native_its_targets() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let fix = sandbox.cudrive("doctor --json").ok().fix("no-driver");
+    let variable = fix.after("set ").split(' ').next().unwrap();
+    sandbox.set(variable, "NVIDIA H20-3e");
+    let plan = sandbox.cudrive("-arch=native -cubin k.cu --plan").ok();
+    plan.says(&["sm_90"]);
+}

@@ -153,10 +153,7 @@ fn the_driver_repeats_a_device_link_only_if_every_input_has_ptx() {
         verdicts(&sb, "with-ptx --gpu 75,80,90"),
         "will-not-load cubin jit"
     );
-    let fix = sole_error(&sb, "with-ptx --gpu sm_90 --no-jit", "jit-needed").fix("jit-needed");
-    let flag = fix.after("add ").trim_end_matches(" to the device link");
-    sb.nvcc(&format!("{flag} -dlink k.o -o cured.o")).silent();
-    report(&sb, "cured.o --gpu sm_90 --no-jit");
+    sole_error(&sb, "with-ptx --gpu sm_90 --no-jit", "jit-needed");
     sb.nvcc("-arch=sm_80 -dlink k.o -o link.o").silent();
     assert_eq!(verdicts(&sb, "link.o k.o --gpu sm_90"), "jit");
 
@@ -244,8 +241,10 @@ fn a_unit_that_the_device_link_left_out_is_found() {
         verdicts(&sb, "app --gpu 75,80,120"),
         "will-not-load jit will-not-load"
     );
-    sole_error(&sb, "app --gpu sm_90 --no-jit", "jit-needed")
-        .says(&["add -gencode arch=compute_90,code=sm_90 to the device link"]);
+    let fix = sole_error(&sb, "app --gpu sm_90 --no-jit", "jit-needed").fix("jit-needed");
+    let flag = fix.after("add ").trim_end_matches(" to the device link");
+    sb.nvcc(&format!("{flag} -dlink k.o -o cured.o")).silent();
+    report(&sb, "cured.o --gpu sm_90 --no-jit");
 }
 
 #[test]
