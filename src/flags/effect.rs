@@ -77,6 +77,8 @@ pub enum FlagEffect {
     /// clang rejects it, and it changes the language, the ABI or the files written. So a compile
     /// passes it on and fails; only the flags for clangd leave it out.
     GccOnly,
+    /// It has gcc turn on a feature of C++20. clang may reject it, and needs it no more from C++20 on.
+    PartOfCxx20,
     /// It rules out a precompiled header: it brings headers of its own, or their text shows in the result.
     NoPrecompiledHeader,
 

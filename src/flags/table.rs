@@ -159,9 +159,17 @@ pub(super) const COMPILER: &[Row] = &[
     // Flags of gcc that clang rejects
     row("-fconcepts-diagnostics-depth* -fconstexpr-ops-limit* -fipa-* -flifetime-dse*
          -fno-canonical-system-headers -fno-gnu-unique -fno-ipa-* -fno-lifetime-dse -fno-tree-*
-         -fno-var-tracking* -ftree-* -fvar-tracking* -fvect-cost-model* -mno-avx256-split*",
+         -fno-var-tracking* -ftree-* -fvar-tracking* -fvect-cost-model* -mno-avx256-split*
+         -faggressive-loop-optimizations -fno-aggressive-loop-optimizations -fconstexpr-cache-depth*
+         -fconstexpr-loop-limit* -fdevirtualize-at-ltrans -fdiagnostics-show-caret
+         -fno-diagnostics-show-caret -fdiagnostics-urls* -fgraphite* -fira-* -flarge-source-files
+         -floop-block -floop-nest-optimize -fno-crossjumping -fno-guess-branch-probability
+         -fpartial-inlining -fno-partial-inlining -fpredictive-commoning -fno-pretty-templates
+         -freorder-functions -fno-reorder-functions -fno-reorder-blocks-and-partition
+         -fsched-pressure -fsimd-cost-model= -fsplit-loops -ftrack-macro-expansion*",
         &[GccTuning]),
-    row("-fabi-version* -fconcepts*", &[GccOnly]),
+    row("-fconcepts -fcoroutines", &[PartOfCxx20]),
+    row("-fabi-version* -fconcepts-*", &[GccOnly]),
     row("-fdeps-*", &[GccOnly, WritesBesideOutput]),
     row("-fmodule-mapper* -fmodules-ts", &[GccOnly, Untracked]),
 
@@ -172,7 +180,7 @@ pub(super) const COMPILER: &[Row] = &[
          -nogpulib -nostd* -nvptx-* -nvvm-* -offload-arch= -p -param* -pedantic* -pie -pipe
          -pragma-unroll* -pthread -rdynamic -resource-dir* -s -shared* -static* -std= -sysroot*
          -target* -trigraphs -undef -unroll-* -w", &[]),
-    row("-fPIC -fPIE -fabi-* -faccess-control -faddrsig -faggressive-loop-optimizations -falign*
+    row("-fPIC -fPIE -fabi-* -faccess-control -faddrsig -falign*
          -fanalyzer -fansi-escape-codes -fapprox-func -fasm -fasynchronous-unwind-tables
          -fbracket-depth* -fbuiltin* -fcaller-saves -fcanon* -fcaret-diagnostics -fchar8_t
          -fcheck-new -fcolor-diagnostics -fcommon -fcomplex-arithmetic= -fconstexpr-* -fcoro*
@@ -184,20 +192,20 @@ pub(super) const COMPILER: &[Row] = &[
          -fexperimental-library -fext-numeric-literals -fextended-identifiers -ffat-lto-objects
          -ffile-* -ffinite-* -ffixed-* -ffloat-store -ffold-simple-inlines -ffor-scope
          -fforce-enable-int128 -ffreestanding -ffunction-sections -fgcse* -fgnu* -fgpu-*
-         -fgraphite* -fhardened -fhonor-* -fhosted -fident -fif-conversion* -fimplicit-*
-         -finline* -finput-charset= -fintegrated-* -fira-* -fivopts -fjump-tables -fkeep-*
-         -flarge-source-files -flax-vector-conversions* -flimit-debug-info -floop-* -fmacro-*
+         -fhardened -fhonor-* -fhosted -fident -fif-conversion* -fimplicit-*
+         -finline* -finput-charset= -fintegrated-* -fivopts -fjump-tables -fkeep-*
+         -flax-vector-conversions* -flimit-debug-info -floop-* -fmacro-*
          -fmax-* -fmerge-* -fmodulo-sched* -fms-* -fnew-* -fno-*
          -fno-tree-slp-vectorize -fno-tree-vectorize -fnon-call-exceptions -fnothrow-opt
          -fomit-frame-pointer -fopenacc -fopenmp* -foperator-names -foptimize-* -fpack-struct*
-         -fpartial-inlining -fpeel-loops -fpermissive -fpic -fpie
-         -fplt -fpredictive-commoning -fprefetch-loop-arrays -fpreprocessed -fpretty-templates
+         -fpeel-loops -fpermissive -fpic -fpie
+         -fplt -fprefetch-loop-arrays -fpreprocessed -fpretty-templates
          -frelaxed-template-template-args -frename-registers -freorder-* -frtti -fsched*
          -fsection-anchors -fsemantic-interposition -fshort-* -fshow-* -fsignaling-nans
-         -fsigned-* -fsimd-cost-model= -fsingle-precision-constant -fsized-deallocation
+         -fsigned-* -fsingle-precision-constant -fsized-deallocation
          -fslp-vectorize -fspell-checking -fsplit-* -fstandalone-debug -fstrict-* -ftabstop=
          -ftemplate-* -fthread-jumps -fthreadsafe-statics -ftls-model= -ftoplevel-reorder
-         -ftracer -ftrack-macro-expansion* -ftrampolines -ftree-slp-vectorize -ftree-vectorize
+         -ftracer -ftrampolines -ftree-slp-vectorize -ftree-vectorize
          -ftrivial-auto-var-init* -funique-section-names -funroll* -funsafe-* -funsigned-*
          -funswitch-loops -funwind-tables -fuse-cxa-atexit -fuse-init-array -fuse-ld=
          -fuse-linker-plugin -fvect* -fverbose-asm -fvisibility* -fweak -fweb -fwhole-program

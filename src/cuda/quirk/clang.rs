@@ -108,6 +108,12 @@ pub(super) static QUIRKS: &[Quirk] = &[
         summary: "clang's device vtables name a function for pure and deleted members that nothing defines, so one that traps is supplied.",
     },
     Quirk {
+        id: "clang-library-calls",
+        when: When::CLANG,
+        effects: &[first!("library_calls.h")],
+        summary: "std::array, std::optional and their kin call memcmp, abort and functions that throw, which the device lacks, so it gets its own.",
+    },
+    Quirk {
         id: "clang-lenient-dialect",
         when: When::CLANG,
         effects: &[QuirkEffect::Flags(&[
@@ -221,9 +227,15 @@ pub(super) static QUIRKS: &[Quirk] = &[
         summary: "CUDA's __noinline__ macro breaks <memory> and <string> from libstdc++ 12 on, so it is hidden from them.",
     },
     Quirk {
+        id: "clang-debug-assert",
+        when: clang(Span::between(15, 19)),
+        effects: &[first!("debug_assert.h")],
+        summary: "With -G this clang writes a name that ptxas rejects for each assertion's function, so assertions use another.",
+    },
+    Quirk {
         id: "clang-library-assert",
         when: clang(Span::through(21)),
         effects: &[first!("library_assert.h")],
-        summary: "From libstdc++ 14, std::clamp and std::array call a host function on failure, so the device gets an overload.",
+        summary: "In libstdc++, std::clamp and std::array call a host function when an assertion fails, so the device gets an overload.",
     },
 ];

@@ -29,6 +29,9 @@ pub fn clang(
     let release = facts.clang.release;
     let mut clang = CommandBuilder::new(kind, &facts.clang.program);
     clang.words(flags::cuda_source(context, side, arch));
+    if kind == StepKind::ClangHost {
+        clang.words(flags::host_pass_warnings(request));
+    }
     if unit.path.ends_with(CMAKE_ID_SOURCE) {
         clang.words(["-D__NVCC__"]);
     }

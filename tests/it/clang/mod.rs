@@ -5,6 +5,7 @@ mod cuda_9_1;
 mod dialect;
 mod fatbins;
 mod ldg;
+mod library;
 mod modes;
 mod module_names;
 mod pairs;

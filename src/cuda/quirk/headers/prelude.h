@@ -9,6 +9,7 @@
 #if __has_include(<cudrive/library_assert.h>)
 #include <cudrive/library_assert.h>
 #endif
+#include <cudrive/library_calls.h>
 #if __has_include(<cudrive/precise_sqrt.h>)
 #include <cudrive/precise_sqrt.h>
 #endif
@@ -54,6 +55,9 @@ static inline __device__ float nanf(const char *__tag) { return __nv_nanf((const
 #include <cudrive/host_math.h>
 #include <cudrive/per_thread_stream.h>
 #include <cudrive/pure_virtual.h>
+#if __has_include(<cudrive/debug_assert.h>)
+#include <cudrive/debug_assert.h>
+#endif
 #if __has_include(<cudrive/device_synchronize.h>)
 #include <cudrive/device_synchronize.h>
 #endif

@@ -5,10 +5,10 @@ use std::ffi::{OsStr, OsString};
 use super::host::dialect;
 use super::preprocessor::{cuda_macros, paths_and_macros};
 use super::side::Side;
-use super::warnings::warnings;
+use super::warnings::{asks_for_warning, warnings};
 use crate::args::{InputKind, Opt, Request};
 use crate::cuda::{CLASSIC_DRIVER, ClangRelease, NVCC_ABI, QuirkEffect, Target};
-use crate::flags::FlagEffect;
+use crate::flags::{Flag, FlagEffect};
 use crate::frontend::clang::context::PlanContext;
 use crate::frontend::clang::facts::{ClangFacts, HostCompilerFacts};
 use crate::frontend::clang::words::glued;
@@ -23,8 +23,11 @@ pub fn cuda_source(context: PlanContext, side: Side, arch: Target) -> Vec<OsStri
     flags.extend(cross_target(&facts.host));
     flags.extend(warnings(request));
     flags.extend(cuda_macros(context, side, arch));
+    let has_cxx20 = has_cxx20(context);
     flags.extend(request.host_flags().words_where(|flag| {
-        !flag.has(FlagEffect::GccTuning) && (side == Side::Host || !flag.has(FlagEffect::HostOnly))
+        let is_idle =
+            flag.has(FlagEffect::GccTuning) || (has_cxx20 && flag.has(FlagEffect::PartOfCxx20));
+        !is_idle && (side == Side::Host || !flag.has(FlagEffect::HostOnly))
     }));
     flags.extend(private_field_warning(request, side));
     flags.extend(dialect(request));
@@ -36,13 +39,7 @@ pub fn cuda_source(context: PlanContext, side: Side, arch: Target) -> Vec<OsStri
 /// clang forgets it for precompiled headers, and neither gcc nor nvcc has it.
 fn private_field_warning(request: &Request, side: Side) -> Option<OsString> {
     const GROUPS: [&str; 3] = ["all", "most", "unused"];
-    let words = request.host_flags().words();
-    let asks_for = |name: &str| {
-        let spellings = [format!("-W{name}"), format!("-Werror={name}")];
-        words
-            .iter()
-            .any(|word| spellings.iter().any(|flag| word == &**flag))
-    };
+    let asks_for = |name| asks_for_warning(request, name);
     (side == Side::Host && GROUPS.into_iter().any(asks_for) && !asks_for("unused-private-field"))
         .then(|| "-Wno-unused-private-field".into())
 }
@@ -124,6 +121,14 @@ fn standard(PlanContext { request, facts, .. }: PlanContext<'_>) -> &OsStr {
         None if facts.toolkit.release().major < 11 => "gnu++14".as_ref(),
         None => "gnu++17".as_ref(),
     }
+}
+
+/// Whether the standard is C++20 or later. One among the host's flags comes last, and so holds.
+fn has_cxx20(context: PlanContext) -> bool {
+    let hosts = context.request.host_flags().iter();
+    let named = hosts.rev().find(|flag| flag.name() == "-std");
+    let standard = named.and_then(Flag::value).unwrap_or(standard(context));
+    standard.to_string_lossy().contains("++2")
 }
 
 /// The flags for the headers of the C++ library that the host compiler will link. clang would

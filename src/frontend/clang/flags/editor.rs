@@ -42,7 +42,10 @@ pub fn editor_flags(
     };
     let flags = FlagList::parse(Tool::CudaClang, words);
     Ok(flags.words_where(|flag| {
-        let is_gccs = flag.has(FlagEffect::GccTuning) || flag.has(FlagEffect::GccOnly);
+        use FlagEffect::{GccOnly, GccTuning, PartOfCxx20};
+        let is_gccs = [GccTuning, GccOnly, PartOfCxx20]
+            .into_iter()
+            .any(|it| flag.has(it));
         // Warnings are made errors with another compiler's warnings in mind.
         !is_gccs && !flag.has(FlagEffect::WarningsAsErrors)
     }))

@@ -13,4 +13,4 @@ pub use device_code::device_code;
 pub use editor::editor_flags;
 pub use host::{host_code, host_source};
 pub use side::Side;
-pub use warnings::WERROR_KINDS;
+pub use warnings::{WERROR_KINDS, host_pass_warnings};

@@ -49,3 +49,20 @@ pub fn warnings(request: &Request) -> Vec<OsString> {
     }
     flags
 }
+
+/// The flags that leave the warnings about how a function ends to the device passes, unless the user
+/// names them. The host pass reads device functions too, whose bodies `__CUDA_ARCH__` may have emptied.
+pub fn host_pass_warnings(request: &Request) -> impl Iterator<Item = OsString> {
+    let left = ["return-type", "invalid-noreturn"].into_iter();
+    left.filter(|name| !asks_for_warning(request, name))
+        .map(|name| glued("-Wno-", name))
+}
+
+/// Whether the user's host flags turn on the warning or the group `name`.
+pub fn asks_for_warning(request: &Request, name: &str) -> bool {
+    let spellings = [format!("-W{name}"), format!("-Werror={name}")];
+    let words = request.host_flags().words();
+    words
+        .iter()
+        .any(|word| spellings.iter().any(|flag| word == &**flag))
+}
