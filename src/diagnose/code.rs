@@ -49,6 +49,7 @@ codes! {
     ClangFrontEnd "clang-front-end" "The toolkit has no nvcc, so clang compiles the device code.",
     HostTooNew "host-too-new" "The host compiler is newer than the toolkit's nvcc accepts.",
     HostSubstituted "host-substituted" "The default gcc is too new for the toolkit, so cudrive takes another compiler.",
+    MixedCLibraries "mixed-c-libraries" "`CXX`, or an input of a link, has another C or C++ library than the host compiler.",
     UnsupportedTarget "unsupported-target" "The toolkit cannot build for a GPU target: it is too new, or was dropped.",
     ClangLacksTarget "clang-lacks-target" "The toolkit has a GPU target, but the clang front end is too old for it.",
     UnsupportedStandard "unsupported-standard" "The toolkit's nvcc does not know a C++ standard.",
@@ -77,6 +78,9 @@ codes! {
     LibcClash "libc-clash" "The C library and the toolkit declare one function differently.",
     NeedsDeviceLink "needs-device-link" "Device code refers to another unit, or `-rdc` objects were linked without a device link.",
     NewerInput "newer-input" "An object or library comes from a newer toolkit than the one that links it.",
+    MixedReleases "mixed-releases" "A path on the command line brings in headers, a library or an object of another CUDA release.",
+    NeedsSpecificTarget "needs-specific-target" "PTX for a plain target, such as sm_90, has an instruction that only sm_90a or its kin has.",
+    TooMuchDeviceCode "too-much-device-code" "A link has so much device code that the host's code and data lie more than 2 GiB apart.",
 
     // The driver and the GPUs.
     NoDriver "no-driver" "There is no driver or no GPU. Compiling needs neither.",

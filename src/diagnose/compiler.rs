@@ -4,7 +4,8 @@ use super::checker::Checker;
 use super::{Code, Finding, Severity};
 use crate::cuda::{HostFamily, Standard};
 use crate::text::either;
-use crate::toolchain::HostCompiler;
+use crate::text::shell::pasteable;
+use crate::toolchain::{HostCompiler, HostIdentity, HostOrigin};
 
 /// The first gcc and the first clang for which nvcc honours each standard.
 const STANDARD_SINCE: [(Standard, u32, u32); 4] = [
@@ -70,11 +71,47 @@ impl Checker<'_> {
     }
 
     /// The flag for the best installed compiler that is within the toolkit's limits and `serves`.
-    fn use_host(&self, serves: impl Fn(&HostCompiler) -> bool) -> Option<String> {
+    pub(super) fn use_host(&self, serves: impl Fn(&HostCompiler) -> bool) -> Option<String> {
         let limits = self.toolkit().host_limits(self.machine);
-        let mut hosts = self.machine.host_compilers().into_iter();
-        let host = hosts.find(|host| host.fits(limits) && serves(host))?;
+        let mut hosts = self
+            .machine
+            .host_compilers()
+            .into_iter()
+            .chain(self.machine.cxx());
+        let host = hosts.find(|host| (!self.uses_nvcc() || host.fits(limits)) && serves(host))?;
         Some(format!("use -ccbin {}", host.spelling(self.machine)))
+    }
+
+    /// The finding, if the build's own C++ compiler has another C library than the host compiler.
+    /// It is a warning where `CXX` has the older one, since builds link with `CXX`.
+    pub(super) fn builds_compiler(&self) -> Option<Finding> {
+        let (host, cxx) = (&self.toolchain.host, self.machine.cxx()?);
+        let (own, other) = (host.identity.as_ref()?, cxx.identity.as_ref()?);
+        if own.glibc == other.glibc || own.target.processor() != other.target.processor() {
+            return None;
+        }
+        let library = |id: &HostIdentity| match id.glibc {
+            Some(release) => format!("glibc {release}"),
+            None => "a C library other than glibc".to_owned(),
+        };
+        let message = format!(
+            "CXX is {cxx} with {}, but the host compiler is {host} with {}, so what one builds may not link with the other",
+            library(other),
+            library(own)
+        );
+        let fits = !self.uses_nvcc() || cxx.fits(self.toolkit().host_limits(self.machine));
+        let name = cxx.spelling(self.machine);
+        let adopt = match host.origin {
+            HostOrigin::Option => format!("use -ccbin {name}"),
+            _ => format!("export NVCC_CCBIN={name}"),
+        };
+        let follow = format!("export CXX={}", pasteable(host.linker()));
+        let severity = match own.glibc {
+            Some(_) if other.glibc > own.glibc => Severity::Note,
+            _ => Severity::Warning,
+        };
+        let fix = either([fits.then_some(adopt), Some(follow)]);
+        Some(Finding::new(severity, Code::MixedCLibraries, message).fix(fix))
     }
 
     /// The finding, if nvcc or its host compiler lacks the standard. What clang makes of one is for

@@ -64,6 +64,7 @@ impl Checker<'_> {
         }
         findings.extend(self.installed_driver(driver));
         findings.extend(self.hidden_runtime());
+        findings.extend(self.builds_compiler());
         findings.extend(self.surroundings());
         findings.extend(self.quirks());
         findings

@@ -4,9 +4,11 @@ mod abilities;
 mod choice;
 mod clang;
 mod clang_search;
+mod cxx;
 mod discovery;
 mod driver;
 mod driver_library;
+mod foreign;
 #[cfg(any(test, fuzzing))]
 mod fuzzing;
 mod host;
@@ -34,7 +36,7 @@ pub use driver::InstalledDriver;
 pub use driver_library::{DriverKind, DriverLibrary};
 #[cfg(any(test, fuzzing))]
 pub use fuzzing::read_every_way;
-pub use host::{HostCompiler, HostOrigin};
+pub use host::{HostCompiler, HostIdentity, HostOrigin};
 pub use layout::{Layout, Platform, ToolkitDir};
 pub use loader::{FoundLibrary, Loader, Route};
 pub use machine::Machine;

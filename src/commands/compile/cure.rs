@@ -15,9 +15,11 @@ pub fn checker<'a>(compilation: &Compilation<'a>) -> Checker<'a> {
 
 /// The text to print under a failed step's messages. It is empty if no cause is known.
 pub fn for_failed_step(compilation: &Compilation, failure: &run::StepFailure) -> String {
+    let inputs = failure.step.inputs.iter();
     let step = FailedStep {
         kind: failure.step.kind,
         source: failure.step.source.as_deref(),
+        inputs: inputs.map(|it| it.path(compilation.scratch_dir)).collect(),
         was_killed: failure.outcome.was_killed(),
     };
     diagnose(compilation, Some(step), &failure.outcome.messages.stderr)
@@ -34,6 +36,8 @@ fn diagnose(compilation: &Compilation, step: Option<FailedStep>, stderr: &[u8]) 
         request: compilation.request,
         step,
         text: &String::from_utf8_lossy(&plain),
+        library_dir: &compilation.view.lib(),
+        scratch_dir: compilation.scratch_dir,
     };
     text::cures(&checker(compilation).after_failure(&failure))
 }

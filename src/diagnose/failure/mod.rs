@@ -3,6 +3,11 @@
 mod arguments;
 mod failed_compile;
 mod libraries;
+mod named_paths;
+mod other_release;
+mod specific_target;
+mod system_libraries;
+mod too_large;
 
 pub use self::failed_compile::{FailedCompile, FailedStep};
 use super::checker::Checker;
@@ -26,12 +31,18 @@ const SYMPTOMS: &[(&[&str], Rule)] = &[
         |checker, _| checker.mismatched_components()),
     (&["not found", "No such file", "cannot find", "cannot run"], |checker, _| checker.missing_components()),
     (&["exception specification is incompatible", "has a different exception specifier"], libc_clash),
-    (&["cannot find libdevice", "no template named 'texture'", "'texture_fetch_functions.h' file not found"], clang_too_old),
+    (&["no template named 'texture'", "texture is not a template"], texture_reference),
     (&["undefined reference to `__cudaRegisterLinkedBinary", "undefined symbol: __cudaRegisterLinkedBinary"], no_device_link),
     (&["Unresolved extern function"], not_relocatable),
     (&["def_module_id_str", "multiple definition of `__fatbinwrap", "multiple definition of `__cudaRegisterLinkedBinary"],
         module_twice),
     (&["newer than toolkit"], newer_input),
+    (&["error", "undefined reference", "ABI version"], other_release::in_failed_step),
+    (&["@GLIBC", "@CXXABI", "__isoc23_", "__libc_single_threaded"], mixed_c_libraries),
+    (&["relocation truncated to fit", "failed to convert GOTPCREL", "relocation overflow", "offset overflow", "out of range:"],
+        too_large::device_code),
+    (&["not supported on .target"], specific_target::needed),
+    (&["-Wl", "-Wa", "-Wp"], arguments::cut_list),
     (&["Argument list too long"], too_long),
     (&["'keyword=value' format", "Could not open output file", "Cannot create temporary file"],
         |checker, _| temp_dir(checker.machine)),
@@ -91,30 +102,34 @@ fn out_of_memory(failure: &FailedCompile) -> Option<Finding> {
 }
 
 /// The finding for a function that the C library and the toolkit declare differently. The clashes
-/// that have a quirk do not get here, so this one is new, or comes from a header of the user's.
+/// that have a quirk do not get here, so this one is new, or comes from a header of the user's, and
+/// no cure is known.
 fn libc_clash(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
     let toolkit = checker.toolkit();
     failure.says(&["math_functions.h", "mathcalls.h"]).then(|| {
         let message =
             format!("the C library's math.h declares a function otherwise than {toolkit} does");
-        let fix = either([
-            checker.switch_to_release(|row| row.release > toolkit.release()),
-            Some("build against an older C library".to_owned()),
-        ]);
-        Finding::error(Code::LibcClash, message).fix(fix)
+        Finding::error(Code::LibcClash, message)
     })
 }
 
-fn clang_too_old(checker: &Checker, _: &FailedCompile) -> Option<Finding> {
-    let clang = checker.toolchain.clang()?;
+fn mixed_c_libraries(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
+    system_libraries::too_old(checker, failure).or_else(|| checker.builds_compiler())
+}
+
+fn texture_reference(checker: &Checker, _: &FailedCompile) -> Option<Finding> {
+    const FIRST_MAJOR_WITHOUT: u32 = 12;
     let toolkit = checker.toolkit();
-    let message = format!("{clang} or the source expects something that {toolkit} does not have");
-    let fix = either([
-        Some(toolkit.how_to_use_nvcc().to_owned()),
-        Some("name a newer clang with --clang".to_owned()),
-        Some("replace texture references, which CUDA 12 removed, with texture objects".to_owned()),
-    ]);
-    Some(Finding::error(Code::RefusedCombination, message).fix(fix))
+    (toolkit.release().major >= FIRST_MAJOR_WITHOUT).then(|| {
+        let message = format!(
+            "the source uses texture references, which CUDA {FIRST_MAJOR_WITHOUT} removed, and the toolkit is {toolkit}"
+        );
+        let fix = either([
+            Some("replace them with texture objects (cudaTextureObject_t)".to_owned()),
+            checker.switch_to_release(|row| row.release.major < FIRST_MAJOR_WITHOUT),
+        ]);
+        Finding::error(Code::RefusedCombination, message).fix(fix)
+    })
 }
 
 fn no_device_link(_: &Checker, failure: &FailedCompile) -> Option<Finding> {
@@ -128,11 +143,23 @@ fn no_device_link(_: &Checker, failure: &FailedCompile) -> Option<Finding> {
 }
 
 fn not_relocatable(_: &Checker, failure: &FailedCompile) -> Option<Finding> {
-    (!failure.request.is_rdc()).then(|| {
+    let name = failure.between("Unresolved extern function '", "'")?;
+    (!failure.request.is_rdc() && !is_for_a_host_library(name)).then(|| {
         let message = "device code calls a function that this source does not define";
         Finding::error(Code::NeedsDeviceLink, message)
             .fix("compile both sources with -rdc=true (in CMake: CUDA_SEPARABLE_COMPILATION ON)")
     })
+}
+
+/// Whether `symbol` is one of the C or C++ library or of the compiler's own, which no other source
+/// would define.
+fn is_for_a_host_library(symbol: &str) -> bool {
+    const C_FUNCTIONS: &str =
+        "abort bcmp exit memchr memcmp memmove strchr strcmp strlen strncmp strrchr strstr";
+    let is_reserved = ["__", "_ZSt", "_ZNSt", "_ZNKSt", "_ZN9__gnu_cxx"]
+        .iter()
+        .any(|it| symbol.starts_with(it));
+    (is_reserved && !symbol.starts_with("__cuda")) || C_FUNCTIONS.split(' ').any(|it| it == symbol)
 }
 
 fn module_twice(_: &Checker, _: &FailedCompile) -> Option<Finding> {
@@ -151,7 +178,8 @@ fn newer_input(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
         .ok()?;
     let needed = crate::cuda::Release::new(number / 10, number % 10);
     let message = format!(
-        "an input was built with CUDA {needed}, and {} cannot link it",
+        "{} was built with CUDA {needed}, and {} cannot link it",
+        failure.between("Input file '", "'").unwrap_or("an input"),
         checker.toolkit()
     );
     let fix = either([

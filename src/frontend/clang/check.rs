@@ -5,11 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::facts::ClangFacts;
 use super::flags::WERROR_KINDS;
-use crate::args::{Input, InputKind, Item, Mode, OnClang, Opt, Request, SPECS, Takes};
+use crate::args::{
+    Input, InputKind, Item, Mode, OnClang, Opt, Request, Respelling, SPECS, Takes, how_to_pass,
+};
 use crate::cuda::ClangRelease;
 use crate::error::{Error, Result};
 use crate::text::nearest;
-use crate::text::shell::pasteable;
 
 /// The options whose value is a number.
 const NUMERIC_OPTIONS: &[Opt] = &[
@@ -26,7 +27,9 @@ pub fn check(request: &Request, facts: &ClangFacts) -> Result<()> {
     for item in request.items() {
         match item {
             Item::Option { opt, value, .. } => check_value(*opt, value)?,
-            Item::Unknown(word) if !forwards_unknown(request) => return Err(unknown_option(word)),
+            Item::Unknown(word) if !forwards_unknown(request) => {
+                return Err(unknown_option(request, word));
+            }
             Item::Unknown(_) | Item::Input(_) => {}
         }
     }
@@ -55,15 +58,25 @@ fn forwards_unknown(request: &Request) -> bool {
     .any(|opt| request.has(opt))
 }
 
-fn unknown_option(word: &OsStr) -> Error {
+fn unknown_option(request: &Request, word: &OsStr) -> Error {
+    let respelling = Respelling::of_unknown(request, word);
     let word = word.to_string_lossy();
+    let error = Error::new(format!("Unknown option '{word}'"));
+    if respelling.is_for_linker() {
+        return error.fix(indented(&respelling.fix()));
+    }
     let names = SPECS.iter().map(|spec| spec.opt.to_string());
     let guess = nearest(word.split('=').next().unwrap_or_default(), names);
-    Error::new(format!("Unknown option '{word}'")).fix(format!(
-        "write -Xcompiler={} if it is the host compiler's; the nearest of nvcc's is {}",
-        pasteable(&*word),
+    error.fix(format!(
+        "write {} if it is the host compiler's; the nearest of nvcc's is {}",
+        respelling.pasteable(),
         guess.unwrap_or_default()
     ))
+}
+
+/// A cure of several lines, each under the start of the first.
+fn indented(fix: &str) -> String {
+    fix.replace('\n', "\n       ")
 }
 
 fn check_value(opt: Opt, value: &OsStr) -> Result<()> {
@@ -107,7 +120,7 @@ fn check_inputs(request: &Request) -> Result<()> {
     let mode = request.mode();
     request
         .inputs()
-        .try_for_each(|input| check_input(input, mode))?;
+        .try_for_each(|input| check_input(request, input))?;
     let sources = request.inputs().filter(|it| it.kind != InputKind::Linkable);
     if request.inputs().next().is_none() {
         Err(Error::new("No input files specified").fix("see `cudrive --help`"))
@@ -121,10 +134,15 @@ fn check_inputs(request: &Request) -> Result<()> {
     }
 }
 
-fn check_input(Input { path, kind }: Input, mode: Mode) -> Result<()> {
+fn check_input(request: &Request, Input { path, kind }: Input) -> Result<()> {
+    let how_to_pass = (kind == InputKind::Unknown)
+        .then(|| how_to_pass(request, path))
+        .flatten()
+        .map(|fix| indented(&fix));
     let suffix = path.extension().unwrap_or_default();
-    let fix = match (kind, mode) {
-        (InputKind::Unknown, _) => "give it a suffix such as .cu, or name its language with -x",
+    let fix = match (kind, request.mode()) {
+        (InputKind::Unknown, _) => (how_to_pass.as_deref())
+            .unwrap_or("give it a suffix such as .cu, or name its language with -x"),
         (InputKind::Cuda, _) if suffix == "cup" => {
             "compile the .cu file: clang preprocesses each side differently"
         }

@@ -82,7 +82,7 @@ fn calls_that_nvcc_refuses_too() {
       fix: see `cudrive --help`
     $ -c k.cu -fPIC
     cudrive: error: Unknown option '-fPIC'
-      fix: write -Xcompiler=-fPIC if it is the host compiler's; the nearest of nvcc's is -ptx
+      fix: write -Xcompiler -fPIC if it is the host compiler's; the nearest of nvcc's is -ptx
     $ -c k.cu -Os
     cudrive: error: Value 's' is not defined for option 'optimize'
       fix: -O takes a number

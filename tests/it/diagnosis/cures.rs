@@ -39,8 +39,10 @@ fn the_wrong_nvcc_is_first_on_path() {
     );
     finding(&sandbox.cudrive("doctor --json").ok(), "shadowed-toolkit");
 
-    sandbox.cudrive(compile).arg("--toolkit=12.9").silent();
-    let passed = sandbox.cudrive(check).arg("--toolkit=12.9").ok();
+    let fix = sandbox.cudrive(compile).run().fix("unsupported-target");
+    let switch = fix.starting_at("--toolkit");
+    sandbox.cudrive(compile).arg(switch).silent();
+    let passed = sandbox.cudrive(check).arg(switch).ok();
     assert_eq!(passed.json()["probe"], "passed");
 }
 
@@ -151,14 +153,13 @@ fn bad_arguments() {
       fix: check the path, which counts from [WORK]
     $ -c k.cuh
     cudrive: error: the suffix of `k.cuh` names no language [bad-argument]
-      fix: add -x cu for a CUDA source
-           or pass a versioned library as -Xlinker FILE
+      fix: if it is a CUDA source, add -x cu
     $ -c k.cu -arch=sm80
     cudrive: error: `sm80` is not a target of CUDA 13.0.88 at [TOOLS]/wheels-13.0/nvidia/cu13 (from CUDRIVE_TOOLKIT) [unsupported-target]
       fix: did you mean sm_80?
     $ -c k.cu -arch=sm_80,sm_90
     cudrive: error: `sm_80,sm_90` is not a target of CUDA 13.0.88 at [TOOLS]/wheels-13.0/nvidia/cu13 (from CUDRIVE_TOOLKIT) [unsupported-target]
-      fix: give each target its own -gencode arch=compute_NN,code=sm_NN
+      fix: give each target its own option: -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90
     $ -c k.cu -arch=sm_70
     cudrive: error: CUDA 13.0.88 at [TOOLS]/wheels-13.0/nvidia/cu13 (from CUDRIVE_TOOLKIT) cannot build for sm_70: only CUDA 9.0 to 12.9 have it [unsupported-target]
       fix: install CUDA 12.9 from NVIDIA, and use --toolkit=12.9
@@ -171,18 +172,16 @@ fn bad_arguments() {
       fix: did you mean -cudart=shared?
     $ -c k.cu -Os
     cudrive: error: -O does not take `s` [bad-argument]
-      fix: write -O, --optimize LEVEL
-           or give it to the host compiler: -Xcompiler -Os
+      fix: give it to the host compiler: -Xcompiler -Os
     $ -c k.cu -rdc=1
     cudrive: error: -rdc does not take `1` [bad-argument]
-      fix: write -rdc, --relocatable-device-code true|false
+      fix: did you mean -rdc=true?
     $ -c k.cu -fPIC
     cudrive: error: the nvcc of CUDA 13.0 has no option -fPIC [bad-argument]
       fix: give it to the host compiler: -Xcompiler -fPIC
     $ -c k.cu --use-fast-math
     cudrive: error: the nvcc of CUDA 13.0 has no option --use-fast-math [bad-argument]
       fix: did you mean --use_fast_math?
-           or give it to the host compiler: -Xcompiler --use-fast-math
     $ -c k.cu main.cpp -o k.o
     cudrive: error: -o names one output, but these are all inputs: k.cu, main.cpp [bad-argument]
       fix: make one call for each, or name a directory with -odir
@@ -226,16 +225,18 @@ fn missing_libraries_and_device_links() {
 
 #[test]
 fn an_object_of_a_newer_toolkit() {
-    let sandbox = Sandbox::on(Toolkit::Conda12_9);
+    let mut sandbox = Sandbox::on(Toolkit::Conda12_9);
     sandbox.cudrive("-arch=sm_80 -dc k.cu").silent();
-    let link = sandbox
-        .cudrive("-arch=sm_80 -dlink k.o --toolkit")
-        .arg(Toolkit::Conda12_0.root());
-    link.run().says(&[
-        "newer than toolkit",
-        "built with CUDA 12.9",
-        "--toolkit=12.9",
-    ]);
+    sandbox.prepend_path(Toolkit::Conda12_9.program(""));
+    sandbox.set("CUDRIVE_TOOLKIT", Toolkit::Conda12_0.root());
+    let line = "-arch=sm_80 -dlink k.o";
+    let failed = fails(&sandbox, line);
+    failed.says(&["newer than toolkit", "k.o was built with CUDA 12.9"]);
+    let fix = failed.fix("newer-input");
+    works(
+        &sandbox,
+        &format!("{line} {}", fix.starting_at("--toolkit")),
+    );
 }
 
 #[test]
@@ -262,7 +263,7 @@ fn a_clash_with_the_c_library_that_no_quirk_covers() {
     sandbox
         .cudrive("-isystem libc -arch=sm_80 -c k.cu")
         .run()
-        .says(&["[libc-clash]", "--toolkit="]);
+        .says(&["CUDA 12.9", "[libc-clash]"]);
 }
 
 #[test]

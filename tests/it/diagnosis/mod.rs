@@ -6,6 +6,8 @@ mod cures;
 mod doctor;
 mod drivers;
 mod loader;
+mod mixed;
+mod pasted;
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -63,6 +65,19 @@ fn link(sandbox: &Sandbox, target: impl AsRef<Path>, name: impl AsRef<Path>) {
     let path = sandbox.path(name);
     fs_err::create_dir_all(path.parent().unwrap()).unwrap();
     symlink(target, path).unwrap();
+}
+
+/// Runs a line that must fail, through a shell.
+#[track_caller]
+fn fails(sandbox: &Sandbox, line: &str) -> Output {
+    let output = sandbox.paste(&format!("cudrive {line}")).run();
+    assert_ne!(output.status, 0, "{output:?}");
+    output
+}
+
+#[track_caller]
+fn works(sandbox: &Sandbox, line: &str) {
+    sandbox.paste(&format!("cudrive {line}")).ok();
 }
 
 /// `severity code` of each finding, quirks aside.

@@ -20,6 +20,15 @@ impl Output {
             None => panic!("no finding {code} with a fix: {self:?}"),
         }
     }
+
+    /// The fix under an error that is no finding, and so has no code.
+    #[track_caller]
+    pub fn fix_of_error(&self) -> Fix {
+        match self.stderr.split_once("\n  fix: ") {
+            Some((_, text)) => Fix(text.to_owned()),
+            None => panic!("no fix: {self:?}"),
+        }
+    }
 }
 
 fn in_json(report: &serde_json::Value, code: &str) -> Option<String> {
@@ -61,6 +70,22 @@ impl Fix {
     #[track_caller]
     pub fn quoted(&self) -> &str {
         self.after("`").split('`').next().unwrap_or_default()
+    }
+
+    /// A command line after the edit `remove X` or `write X in place of Y`.
+    #[track_caller]
+    pub fn applied_to(&self, line: &str) -> String {
+        let removal = || Some(("", self.line().strip_prefix("remove ")?));
+        let exchange = || {
+            Some((
+                self.line().strip_prefix("write ")?,
+                self.after("in place of "),
+            ))
+        };
+        match removal().or_else(exchange) {
+            Some((new, old)) if line.contains(old) => line.replacen(old, new, 1),
+            _ => panic!("{self:?} is no edit of `{line}`"),
+        }
     }
 
     /// The suggestion in `did you mean X?`.
