@@ -52,6 +52,13 @@ impl Target {
     }
 }
 
+impl DriverVersion {
+    /// Whether it is newer than the last branch that supports `gpu`.
+    pub fn has_dropped(self, gpu: Target) -> bool {
+        last_driver_for_gpu(gpu).is_some_and(|last| self.branch > last.branch)
+    }
+}
+
 /// The oldest driver that runs the cubins and the runtime of `release`.
 /// One newer than the table needs at least what the table's newest does.
 pub fn driver_for_cubins(release: Release) -> Option<DriverVersion> {

@@ -1,10 +1,11 @@
 //! Rules about where the toolkit's code will run.
 
 use super::checker::Checker;
+use super::driver_range::{driver_has_dropped, driver_knows, driver_to_get};
 use super::{Code, Finding, Severity, hidden_driver, loader_cure};
 use crate::cuda::{
-    DriverVersion, GpuNames, ListEntry, PtxVersion, RELEASES, ReleaseInfo, Target,
-    driver_for_cubins, driver_for_gpu, driver_for_ptx, last_driver_for_gpu,
+    DriverVersion, GpuNames, ListEntry, PtxVersion, ReleaseInfo, Target, driver_for_cubins,
+    driver_for_ptx, last_driver_for_gpu,
 };
 use crate::text::either;
 use crate::toolchain::{DriverKind, InstalledDriver};
@@ -88,7 +89,7 @@ impl Checker<'_> {
         let listed = listed
             .filter_map(|gpu| Some((gpu.capability?, format!("this machine's {}", gpu.model))));
         let (dropped, working): (Vec<_>, Vec<_>) =
-            listed.partition(|(gpu, name)| driver_has_dropped(version, *gpu, name).is_some());
+            listed.partition(|(gpu, _)| version.has_dropped(*gpu));
         let cards = dropped.is_empty().then(|| self.machine.old_cards());
         let cards = cards.into_iter().flatten().map(|card| {
             let name = format!("the {} GPU at {}", card.architecture, card.address);
@@ -140,8 +141,7 @@ impl Checker<'_> {
             .installed
             .filter(|it| hidden_driver::takes_compat_package(it))?;
         let serves = |level: DriverVersion| {
-            let has_dropped = |&gpu: &Target| driver_has_dropped(level, gpu, "").is_some();
-            level.satisfies(needed) && !site.gpus.iter().any(has_dropped)
+            level.satisfies(needed) && !site.gpus.iter().any(|&gpu| level.has_dropped(gpu))
         };
         let mut installed = self.machine.compat_libraries().into_iter();
         let library = installed.find(|library| library.level.is_some_and(serves))?;
@@ -226,66 +226,10 @@ fn mismatch(driver: &InstalledDriver) -> Option<Finding> {
     Some(Finding::error(Code::DriverMismatch, message).fix(fix))
 }
 
-/// The finding for a driver that is older than the target's GPUs. It is a warning: one binary may
-/// serve old machines and new ones.
-pub(super) fn driver_knows(
-    driver: DriverVersion,
-    target: Target,
-    names: &GpuNames,
-) -> Option<Finding> {
-    let needed = driver_for_gpu(target).filter(|&needed| !driver.satisfies(needed))?;
-    let message = format!(
-        "driver {driver} is older than any {} GPU",
-        names.label(target)
-    );
-    let fix = format!("give those machines a driver newer than {needed}");
-    Some(Finding::warning(Code::DriverTooOldForGpu, message).fix(fix))
-}
-
-/// The finding for a driver that no longer supports `gpu`, which is called `name`.
-pub(super) fn driver_has_dropped(
-    driver: DriverVersion,
-    gpu: Target,
-    name: &str,
-) -> Option<Finding> {
-    let last = last_driver_for_gpu(gpu).filter(|last| driver.branch > last.branch)?;
-    let message = format!("driver {driver} no longer supports {name}: its last branch is {last}");
-    let fix = format!("use a driver of the {last} branch");
-    Some(Finding::error(Code::DriverTooNewForGpu, message).fix(fix))
-}
-
 fn upgrade(site: Site, needed: DriverVersion) -> Option<String> {
     let wanted = driver_to_get(site.driver, needed, site.gpus, "or later")?;
     Some(match site.driver.is_jetsons() {
         true => format!("upgrade to {wanted}"),
         false => format!("upgrade the driver to {wanted}"),
     })
-}
-
-/// The drivers to move to from `driver`, in words: `needed` and those after it, as far as they
-/// support `gpus`. `None` if `needed` itself does not. `onwards` ends an open range.
-pub(super) fn driver_to_get(
-    driver: DriverVersion,
-    needed: DriverVersion,
-    gpus: &[Target],
-    onwards: &str,
-) -> Option<String> {
-    if driver.is_jetsons() {
-        let release = RELEASES
-            .iter()
-            .find(|row| row.driver.satisfies(needed))?
-            .release;
-        return Some(format!(
-            "the driver of a JetPack with CUDA {release} {onwards}"
-        ));
-    }
-    match gpus
-        .iter()
-        .filter_map(|&gpu| last_driver_for_gpu(gpu))
-        .min()
-    {
-        None => Some(format!("{needed} {onwards}")),
-        Some(last) if last.branch < needed.branch => None,
-        Some(last) => Some(format!("{needed} {onwards}, up to the {last} branch")),
-    }
 }

@@ -5,6 +5,7 @@ mod checker;
 mod code;
 mod compiler;
 mod driver;
+mod driver_range;
 mod failure;
 mod finding;
 mod hidden_driver;

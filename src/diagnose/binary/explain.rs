@@ -10,7 +10,7 @@ use crate::cuda::{
     GpuNames, ListEntry, ORIN_JOINS_ITS_FAMILY, Release, ReleaseInfo, Target, Variant,
     driver_for_cubins, newest_release_for, runtime_major,
 };
-use crate::diagnose::driver::{driver_has_dropped, driver_knows, driver_to_get};
+use crate::diagnose::driver_range::{driver_has_dropped, driver_knows, driver_to_get};
 use crate::diagnose::targets::history;
 use crate::diagnose::{Code, Finding, Severity};
 use crate::text::{joined, shortened};

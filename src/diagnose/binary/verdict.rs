@@ -7,8 +7,7 @@ use serde::Serialize;
 use crate::binary::{Codec, Fatbin, Image, ImageKind};
 use crate::cuda::{
     DriverVersion, GpuNames, ORIN_JOINS_ITS_FAMILY, PtxVersion, Release, Target, driver_for_cubins,
-    driver_for_gpu, driver_for_ptx, driver_for_zstd, last_driver_for_gpu, newest_release_for,
-    release_of_ptx,
+    driver_for_gpu, driver_for_ptx, driver_for_zstd, newest_release_for, release_of_ptx,
 };
 
 /// Where the files are meant to run.
@@ -37,9 +36,8 @@ impl Deployment {
 
     /// Whether the driver is older than `gpu`, or newer than the last one for it.
     fn driver_lacks(&self, gpu: Target) -> bool {
-        let versions = self.driver.zip(last_driver_for_gpu(gpu));
         self.driver_gap(driver_for_gpu(gpu)).is_some()
-            || versions.is_some_and(|(driver, last)| driver.branch > last.branch)
+            || self.driver.is_some_and(|driver| driver.has_dropped(gpu))
     }
 
     /// Whether `image` is a cubin that runs on `gpu`. For Orin that depends on the release: the
