@@ -16,5 +16,6 @@ pub use model::{
 };
 pub use read::{BinaryReader, Detail, FoundBinaries, Linkage};
 pub use write::{
-    Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module, rename_all,
+    Compression, FatbinSpec, drop_host_references, fill_fatbin, finish_module, link_stub,
+    rename_all,
 };

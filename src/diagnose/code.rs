@@ -39,6 +39,7 @@ codes! {
     CudaVersion "cuda-version" "The selected toolkit does not meet `--cuda`.",
     ComponentMismatch "component-mismatch" "Parts of one toolkit come from different CUDA releases.",
     ComponentMissing "component-missing" "The toolkit lacks a tool, a header or a library that the build needs.",
+    PlatformMissing "platform-missing" "The host compiler builds for another processor, and the toolkit has no headers and libraries for it.",
     ToolHangs "tool-hangs" "A tool of the toolkit does not answer.",
     UnknownRelease "unknown-release" "The release is not in cudrive's table, so only what its tools say is checked.",
     Quirk "quirk" "A known peculiarity of this toolchain, and what cudrive does about it.",

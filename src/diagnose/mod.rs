@@ -12,6 +12,7 @@ mod hidden_driver;
 mod hidden_libraries;
 mod loader_cure;
 mod neighbours;
+mod platform;
 mod rule_sets;
 mod surroundings;
 mod switch;

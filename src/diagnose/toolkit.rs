@@ -16,6 +16,7 @@ impl Checker<'_> {
         let rules = [
             Self::mismatched_components,
             Self::missing_components,
+            Self::missing_platform,
             Self::hanging_tools,
             Self::unknown_release,
             Self::clang_by_default,

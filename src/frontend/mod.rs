@@ -3,6 +3,7 @@
 pub mod clang;
 mod compilation;
 mod interface;
+mod native;
 mod no_plan;
 pub mod nvidia;
 mod pch_files;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::layout::Profile;
 use super::machine::split_suffix;
 use super::versions::defined_number;
-use super::{Machine, Part, Toolkit};
+use super::{CrossFiles, Machine, Part, Toolkit};
 use crate::cuda::{HostFamily, HostLimits, Release, Version};
 use crate::error::{Error, Result};
 use crate::flags::VariableUse;
@@ -73,7 +73,10 @@ pub struct Triple(String);
 
 impl Triple {
     pub fn processor(&self) -> &str {
-        self.0.split('-').next().unwrap_or_default()
+        match self.0.split('-').next().unwrap_or_default() {
+            "arm64" => "aarch64",
+            processor => processor,
+        }
     }
 }
 
@@ -105,6 +108,12 @@ impl HostCompiler {
         let target = &self.identity.as_ref()?.target;
         let processor = target.processor();
         (!processor.is_empty() && !processor.starts_with(std::env::consts::ARCH)).then_some(target)
+    }
+
+    /// The processor of [`Self::cross_target`], if that is ordinary Linux.
+    pub fn cross_processor(&self) -> Option<&str> {
+        let target = self.cross_target()?;
+        (target.0.contains("-linux") && !target.0.contains("android")).then(|| target.processor())
     }
 
     /// The directories of its C library: all but those of the C++ library and the compiler's own
@@ -140,6 +149,19 @@ impl HostCompiler {
         } else {
             pasteable(&self.program)
         }
+    }
+}
+
+impl Toolkit {
+    /// Its files for the platform of `host`, if that is a cross compiler for another than its own.
+    /// Jetson's come before the servers', as they do for nvcc and CMake.
+    pub fn cross_files(&self, host: &HostCompiler) -> Option<&CrossFiles> {
+        let processor = host.cross_processor()?;
+        let mut others = self
+            .cross
+            .iter()
+            .filter(|_| !self.platform.is_for(processor));
+        others.find(|files| files.platform.is_for(processor))
     }
 }
 

@@ -37,7 +37,7 @@ pub use driver_library::{DriverKind, DriverLibrary};
 #[cfg(any(test, fuzzing))]
 pub use fuzzing::read_every_way;
 pub use host::{HostCompiler, HostIdentity, HostOrigin};
-pub use layout::{Layout, Platform, ToolkitDir};
+pub use layout::{AARCH64_WHEELS, CrossFiles, Layout, Platform, ToolkitDir};
 pub use loader::{FoundLibrary, Loader, Route};
 pub use machine::Machine;
 pub use origin::ToolkitOrigin;

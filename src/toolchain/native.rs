@@ -40,18 +40,22 @@ impl Toolchain {
     }
 
     fn native_entries(&self, machine: &Machine) -> Result<Vec<ListEntry>> {
-        let is_clang = self.front_end() == FrontEndKind::Clang;
-        let setting = machine.settings.native.as_ref();
-        if setting.is_none() && !is_clang {
-            return Ok(Vec::new());
-        }
-        let gpus = visible_gpus(machine);
-        match setting {
-            Some(list) if gpus.is_empty() => {
+        let named = self.named_gpus(machine)?;
+        Ok(match self.front_end() {
+            FrontEndKind::Clang if named.is_empty() => {
+                (visible_gpus(machine).into_iter().map(ListEntry::cubin_for)).collect()
+            }
+            _ => named,
+        })
+    }
+
+    /// The targets of `CUDRIVE_NATIVE`. There are none where a GPU can speak for itself.
+    pub fn named_gpus(&self, machine: &Machine) -> Result<Vec<ListEntry>> {
+        match &machine.settings.native {
+            Some(list) if visible_gpus(machine).is_empty() => {
                 parse_list(&list.value, &self.toolkit.targets(machine))
                     .map_err(|error| error.within(&list.origin))
             }
-            _ if is_clang => Ok(gpus.into_iter().map(ListEntry::cubin_for).collect()),
             _ => Ok(Vec::new()),
         }
     }

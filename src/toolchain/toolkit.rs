@@ -8,7 +8,8 @@ use super::layout::Shape;
 use super::locate::{existing, locate};
 use super::versions::{self, Packages};
 use super::{
-    Component, Layout, Machine, Part, Platform, ToolkitDir, ToolkitOrigin, Unusable, VersionSource,
+    Component, CrossFiles, Layout, Machine, Part, Platform, ToolkitDir, ToolkitOrigin, Unusable,
+    VersionSource,
 };
 use crate::cuda::{Release, ReleaseInfo, Requirement, Target, Version};
 
@@ -26,6 +27,8 @@ pub struct Toolkit {
     pub bin_dirs: Vec<PathBuf>,
     pub include_dirs: Vec<ToolkitDir>,
     pub library_dirs: Vec<ToolkitDir>,
+    /// Its files for other platforms than its own.
+    pub cross: Vec<CrossFiles>,
     paths: BTreeMap<Part, PathBuf>,
     packages: Packages,
 }
@@ -56,7 +59,13 @@ impl Toolkit {
         }
         let (version, version_source) =
             version(machine, &shape, &paths).ok_or(Unusable::NoVersion)?;
+        let cross = shape.cross.into_iter().map(|files| CrossFiles {
+            include_dirs: existing(machine, &files.include_dirs),
+            library_dirs: existing(machine, &files.library_dirs),
+            ..files
+        });
         Ok(Self {
+            cross: cross.filter(|it| !it.library_dirs.is_empty()).collect(),
             root: shape.root,
             layout: shape.layout,
             origin,
@@ -75,6 +84,11 @@ impl Toolkit {
     /// ptxas.
     pub fn path(&self, part: Part) -> Option<&Path> {
         self.paths.get(&part).map(PathBuf::as_path)
+    }
+
+    /// Its root, if that holds nothing but the toolkit.
+    pub fn own_root(&self) -> Option<ToolkitDir> {
+        (!self.layout.shares(&self.root)).then(|| ToolkitDir::own(self.root.clone()))
     }
 
     pub fn has_nvcc(&self) -> bool {

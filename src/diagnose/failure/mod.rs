@@ -65,6 +65,12 @@ impl Checker<'_> {
         {
             return Vec::from_iter(limit_reached(limit, failure));
         }
+        // The other rules would take the files of another platform for ones that are not installed.
+        if failure.says(super::platform::SYMPTOMS)
+            && let Some(finding) = self.missing_platform()
+        {
+            return vec![finding];
+        }
         let shown = SYMPTOMS.iter().filter(|(words, _)| failure.says(words));
         let causes = shown.filter_map(|(_, rule)| rule(self, failure));
         out_of_memory(failure).into_iter().chain(causes).collect()

@@ -10,6 +10,7 @@ use crate::args::{
 };
 use crate::cuda::ClangRelease;
 use crate::error::{Error, Result};
+use crate::frontend::native;
 use crate::text::nearest;
 
 /// The options whose value is a number.
@@ -184,10 +185,10 @@ fn check_device_link(request: &Request, facts: &ClangFacts) -> Result<()> {
 }
 
 /// The warnings that nvcc would print before it starts.
-pub fn warnings(request: &Request) -> &'static str {
+pub fn warnings(request: &Request) -> String {
     if request.targets().is_native() {
-        "nvcc warning : Cannot find valid GPU for '-arch=native', default arch is used\n"
+        format!("nvcc warning : {}\n{}", native::NO_GPU, native::HINT)
     } else {
-        ""
+        String::new()
     }
 }

@@ -71,7 +71,10 @@ pub fn runtimes(context: PlanContext) -> Result<Vec<OsString>> {
         None => {
             // Nobody asked for a shared runtime, so nobody will have told the loader where it is.
             words.extend(["-lcudart", "-Xlinker", "-rpath", "-Xlinker"].map(Into::into));
-            words.push(facts.toolkit.require(Part::Runtime)?.into());
+            words.push(match facts.host.cross_target {
+                Some(_) => facts.view.lib.clone().into(),
+                None => facts.toolkit.require(Part::Runtime)?.into(),
+            });
         }
     }
     Ok(words)

@@ -3,14 +3,14 @@
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::args::CommandLine;
+use crate::args::{CommandLine, Opt};
 use crate::config::Environment;
 use crate::error::{Error, Result};
 use crate::flags::nvcc_reads_variable;
@@ -18,7 +18,7 @@ use crate::frontend::Compilation;
 use crate::store::Memo;
 use crate::system::{Stamp, is_wrapper};
 use crate::text::shell::double_quoted;
-use crate::toolchain::{HostOrigin, Part, probe};
+use crate::toolchain::{HostOrigin, Layout, Part, probe};
 
 /// How long a dry run may take. It needs a tenth of a second, so this leaves
 /// room for a machine that is far overloaded.
@@ -37,8 +37,8 @@ pub struct Nvcc<'a> {
     pub env: &'a Environment,
     /// The options that pass on cudrive's choices. They go before the user's.
     added_options: Vec<OsString>,
-    /// A directory to search before those of `nvcc.profile`, in which a wheel's nvcc finds no runtime.
-    library_dir: Option<PathBuf>,
+    /// The variables of `nvcc.profile` that get directories of the view, each with its flags.
+    added_dirs: Vec<(&'static str, Vec<OsString>)>,
 }
 
 /// What a successful `nvcc --dryrun` printed.
@@ -56,7 +56,7 @@ impl<'a> Nvcc<'a> {
             program,
             env,
             added_options: Vec::new(),
-            library_dir: None,
+            added_dirs: Vec::new(),
         }
     }
 
@@ -74,11 +74,12 @@ impl<'a> Nvcc<'a> {
             let escaped = dir.as_os_str().as_bytes().replace(",", "\\,");
             added_options.extend(["-I".into(), OsStr::from_bytes(&escaped).into()]);
         }
+        added_options.extend(target_dir_option(compilation).into_iter().flatten());
         Ok(Self {
             program,
             env: compilation.machine.env,
             added_options,
-            library_dir: Some(compilation.view.lib()),
+            added_dirs: view_dirs(compilation),
         })
     }
 
@@ -99,16 +100,12 @@ impl<'a> Nvcc<'a> {
         for name in CommandLine::FLAG_VARIABLES {
             command.env_remove(name);
         }
-        if let Some(dir) = &self.library_dir {
+        for (name, flags) in &self.added_dirs {
             // The profile adds its own value to this one, and the shell reads the result.
-            let flag = [b"-L", dir.as_os_str().as_bytes()].concat();
-            let mut libraries = [b" ", &double_quoted(&flag)[..]].concat();
-            libraries.extend(
-                env.var("LIBRARIES")
-                    .map(|more| [b" ", more.as_bytes()].concat())
-                    .unwrap_or_default(),
-            );
-            command.env("LIBRARIES", OsStr::from_bytes(&libraries));
+            let mut words = vec![Vec::new()];
+            words.extend(flags.iter().map(|flag| double_quoted(flag.as_bytes())));
+            words.extend(env.var(name).map(|more| more.as_bytes().to_vec()));
+            command.env(name, OsStr::from_bytes(&words.join(&b' ')));
         }
         command
     }
@@ -173,7 +170,7 @@ impl<'a> Nvcc<'a> {
                 let depends_on = (
                     &words,
                     vars,
-                    self.library_dir.as_deref().map(Path::as_os_str),
+                    &self.added_dirs,
                     host.as_os_str(),
                     Stamp::at(host),
                     &profile,
@@ -186,4 +183,37 @@ impl<'a> Nvcc<'a> {
         };
         answer.map_or_else(|refusal| refusal.map(Err), |answer| Ok(Ok(answer)))
     }
+}
+
+/// The option that leads nvcc to the files of a cross compiler's platform. Left alone, nvcc takes
+/// `targets/aarch64-linux` even where that is absent, and conda's then finds none of its tools.
+fn target_dir_option(compilation: &Compilation) -> Option<[OsString; 2]> {
+    let toolkit = &compilation.toolchain.toolkit;
+    let files = toolkit.cross_files(&compilation.toolchain.host)?;
+    let platform = match files.is_in_targets {
+        true => &files.platform,
+        false => &toolkit.platform,
+    };
+    (!toolkit.layout.is_wheels() && !compilation.request.has(Opt::TargetDir))
+        .then(|| ["-target-dir".into(), platform.dir_name().into()])
+}
+
+/// The directories that the view has and nvcc's profile lacks. Libraries are searched before the
+/// profile's, in which a wheel's nvcc finds no runtime, and headers after them.
+fn view_dirs(compilation: &Compilation) -> Vec<(&'static str, Vec<OsString>)> {
+    let (view, toolkit) = (compilation.view, &compilation.toolchain.toolkit);
+    let flag = |flag: &str, dir: &Path| OsString::from_iter([flag.as_ref(), dir.as_os_str()]);
+    let lib = match compilation.request.value(Opt::TargetDir) {
+        Some(name) => view.root.join("targets").join(name).join("lib"),
+        None => view.lib(),
+    };
+    let libraries = vec![flag("-L", &lib), flag("-L", &lib.join("stubs"))];
+    let mut dirs = vec![("LIBRARIES", libraries)];
+    let cross = toolkit.cross_files(&compilation.toolchain.host);
+    if cross.is_some_and(|files| !files.is_in_targets)
+        || (toolkit.layout == Layout::Wheels && toolkit.include_dirs.len() > 1)
+    {
+        dirs.push(("INCLUDES", vec![flag("-I", &view.include())]));
+    }
+    dirs
 }

@@ -15,6 +15,7 @@ use super::{completeness, module_id, overlap};
 use crate::args::{Mode, Opt, Request};
 use crate::cuda::Release;
 use crate::flags::FlagEffect;
+use crate::frontend::native;
 use crate::plan::make_repeatable;
 use crate::plan::{
     Action, Arg, Builtin, Command, File, Piece, Plan, Staging, Step, StepKind, Vars, depfile_step,
@@ -87,10 +88,13 @@ impl DryRunPlanner<'_> {
     fn line(&mut self, text: &[u8], is_last: bool) -> Result<(), NotUnderstood> {
         let echo = || self.facts.asked.restore(&text[LINE_PREFIX.len()..]);
         match DryRunLine::of(text) {
-            DryRunLine::Message => self
-                .plan
-                .warnings
-                .extend([self.facts.asked.restore_message(text), b"\n".into()].concat()),
+            DryRunLine::Message => {
+                let warnings = &mut self.plan.warnings;
+                warnings.extend([self.facts.asked.restore_message(text), b"\n".into()].concat());
+                if text.contains_str(native::NO_GPU) {
+                    warnings.extend(native::HINT.as_bytes());
+                }
+            }
             DryRunLine::Variable(name, value) => {
                 self.plan.preamble.extend([text, b"\n"].concat());
                 Vars::make_mut(&mut self.vars).push((name.to_owned(), value.to_owned()));

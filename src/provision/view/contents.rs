@@ -3,14 +3,17 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::builder::ViewBuilder;
+use super::overlay::OVERLAY_DIR;
+use super::platform::{self, STUBS};
 use super::tree::{Tree, TreeEntry};
 use crate::config::Pin;
 use crate::error::{Error, Result};
 use crate::system::files;
 use crate::text::shell::quoted;
-use crate::toolchain::{Machine, Part, Toolchain, Toolkit, ToolkitDir};
+use crate::toolchain::{Machine, Part, Toolchain, Toolkit};
 
-/// What is linked from the toolkit's `bin`, which in conda and Debian holds much else.
+/// What is linked from a `bin` that holds much else, as those of conda and Debian do.
 const PROGRAMS: &[&str] = &[
     "__nvcc_device_query",
     "bin2c",
@@ -18,39 +21,55 @@ const PROGRAMS: &[&str] = &[
     "crt",
     "cu++filt",
     "cuda-gdb",
+    "cuda-gdbserver",
+    "cuda-memcheck",
     "cudafe++",
     "cuobjdump",
     "fatbinary",
+    "ncu",
+    "nsys",
     "nvdisasm",
     "nvlink",
+    "nvprof",
     "nvprune",
     "ptxas",
     "tileiras",
 ];
 
+/// What is never linked from `bin`. People put a compiler there for nvcc alone, and the view's
+/// `bin` goes first on PATH.
+const NOT_PROGRAMS: &[&str] = &[
+    "c++",
+    "cc",
+    "clang",
+    "clang++",
+    "g++",
+    "gcc",
+    "nvcc.profile",
+];
+
+/// What is linked from a root that holds much else.
+const DIRECTORIES: &[&str] = &["compute-sanitizer", "extras", "gds", "libnvvp", "nvml"];
+
 /// The directories whose entries a view links to.
-pub fn sources(toolkit: &Toolkit) -> impl Iterator<Item = &Path> {
-    let places = toolkit
-        .include_dirs
-        .iter()
-        .chain(&toolkit.library_dirs)
-        .map(|place| &place.dir);
-    places
+pub fn sources(toolkit: &Toolkit) -> impl Iterator<Item = PathBuf> {
+    let cross = toolkit.cross.iter();
+    let includes =
+        (toolkit.include_dirs.iter()).chain(cross.clone().flat_map(|it| &it.include_dirs));
+    let libraries = (toolkit.library_dirs.iter()).chain(cross.flat_map(|it| &it.library_dirs));
+    let stubs = libraries.clone().map(|place| place.dir.join(STUBS));
+    (includes.chain(libraries).map(|place| &place.dir))
         .chain(&toolkit.bin_dirs)
-        .map(PathBuf::as_path)
-        .chain(toolkit.path(Part::Libdevice))
+        .chain([&toolkit.root])
+        .cloned()
+        .chain(stubs)
+        .chain(toolkit.path(Part::Libdevice).map(Path::to_owned))
 }
 
 /// The entries of the view of `toolchain` that lies at `root`.
 pub fn of(root: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Tree> {
     let toolkit = &toolchain.toolkit;
-    let mut view = ViewBuilder {
-        machine,
-        tree: Tree::new(),
-    };
-    view.programs(toolkit);
-    view.nvvm(toolkit);
-    view.platform(toolkit);
+    let mut view = ViewBuilder::new(machine);
     let version = format!(
         "CUDA Version {}.{}\n",
         toolkit.release(),
@@ -62,83 +81,59 @@ pub fn of(root: &Path, machine: &Machine, toolchain: &Toolchain) -> Result<Tree>
         "bin/nvcc",
         TreeEntry::Script(launcher(root, machine, toolchain)),
     );
-    Ok(view.tree)
+    programs(&mut view, toolkit);
+    platform::add_all(&mut view, toolkit)?;
+    nvvm(&mut view, toolkit);
+    the_rest(&mut view, toolkit);
+    Ok(view.into_tree())
 }
 
-/// Collects the entries of a view.
-struct ViewBuilder<'a> {
-    machine: &'a Machine<'a>,
-    tree: Tree,
+fn programs(view: &mut ViewBuilder, toolkit: &Toolkit) {
+    for dir in &toolkit.bin_dirs {
+        for name in PROGRAMS {
+            view.link(Path::new("bin").join(name), &dir.join(name));
+        }
+    }
+    if toolkit.own_root().is_some() {
+        view.link_children("bin", &toolkit.root.join("bin"), |name| {
+            !NOT_PROGRAMS.contains(&name)
+        });
+    }
 }
 
-impl ViewBuilder<'_> {
-    /// Adds an entry. The first entry of a name wins, as on a search path.
-    fn add(&mut self, path: impl Into<PathBuf>, entry: TreeEntry) {
-        self.tree.entry(path.into()).or_insert(entry);
-    }
-
-    /// Links to `target` if it exists.
-    fn link(&mut self, path: impl Into<PathBuf>, target: &Path) {
-        let root = &self.machine.root;
-        if let Some(target) = root.file(target).or_else(|| root.dir(target)) {
-            self.add(path, TreeEntry::Link(target));
+fn nvvm(view: &mut ViewBuilder, toolkit: &Toolkit) {
+    for (part, path) in [
+        (Part::Cicc, "nvvm/bin/cicc"),
+        (Part::Libdevice, "nvvm/libdevice"),
+    ] {
+        if let Some(target) = toolkit.path(part) {
+            view.link(path, target);
         }
     }
+    view.link_children("nvvm", &toolkit.root.join("nvvm"), |_| true);
+    // The CUDA 13 wheels keep libnvvm beside the runtime, where nvlink does not look.
+    if view.has(&platform::dir_of(&toolkit.platform).join("lib/libnvvm.so")) {
+        view.add("nvvm/lib64", TreeEntry::Link("../lib64".into()));
+    }
+}
 
-    fn programs(&mut self, toolkit: &Toolkit) {
-        for dir in &toolkit.bin_dirs {
-            for name in PROGRAMS {
-                self.link(Path::new("bin").join(name), &dir.join(name));
-            }
+/// Whatever else the toolkit's root holds, such as `extras` and `share`.
+fn the_rest(view: &mut ViewBuilder, toolkit: &Toolkit) {
+    let shared = || Vec::from_iter(DIRECTORIES.iter().map(|name| toolkit.root.join(name)));
+    for entry in toolkit
+        .own_root()
+        .map_or_else(shared, |root| root.entries())
+    {
+        let name = files::name(&entry);
+        if !name.starts_with('.') && name != OVERLAY_DIR {
+            view.link(name, &entry);
         }
     }
-
-    fn nvvm(&mut self, toolkit: &Toolkit) {
-        for (part, path) in [
-            (Part::Cicc, "nvvm/bin/cicc"),
-            (Part::Libdevice, "nvvm/libdevice"),
-        ] {
-            if let Some(target) = toolkit.path(part) {
-                self.link(path, target);
-            }
-        }
-        for path in ["nvvm/include", "nvvm/lib64"] {
-            self.link(path, &toolkit.root.join(path));
-        }
-    }
-
-    fn platform(&mut self, toolkit: &Toolkit) {
-        let platform = Path::new("targets").join(toolkit.platform.dir_name());
-        let (include, lib) = (platform.join("include"), platform.join("lib"));
-        for header in toolkit.include_dirs.iter().flat_map(ToolkitDir::entries) {
-            self.link(include.join(files::name(&header)), &header);
-        }
-        let libraries: Vec<PathBuf> = toolkit
-            .library_dirs
-            .iter()
-            .flat_map(ToolkitDir::entries)
-            .collect();
-        for library in &libraries {
-            self.link(lib.join(files::name(library)), library);
-        }
-        // Wheels have only `libcudart.so.13`, and the linker looks for `libcudart.so`.
-        for library in &libraries {
-            if let Some((stem, _)) = files::name(library).split_once(".so.") {
-                self.link(lib.join(format!("{stem}.so")), library);
-            }
-        }
-        // The CUDA 13 wheels keep libnvvm beside the runtime, where nvlink does not look.
-        if self.tree.contains_key(&lib.join("libnvvm.so")) {
-            self.add("nvvm/lib64", TreeEntry::Link("../lib64".into()));
-        }
-        self.add("include", TreeEntry::Link(include));
-        self.add("lib64", TreeEntry::Link(lib.clone()));
-        self.add("lib", TreeEntry::Link(lib));
-        for alias in toolkit.platform.aliases() {
-            self.add(
-                Path::new("targets").join(alias),
-                TreeEntry::Link(toolkit.platform.dir_name().into()),
-            );
+    // Wheels and conda keep CUPTI with the other libraries, and Makefiles look for it here.
+    if view.has(&platform::dir_of(&toolkit.platform).join("include/cupti.h")) {
+        for name in ["include", "lib64"] {
+            let link = TreeEntry::Link(Path::new("../..").join(name));
+            view.add(Path::new("extras/CUPTI").join(name), link);
         }
     }
 }

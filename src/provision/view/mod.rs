@@ -1,7 +1,10 @@
 //! The view: a tree in the conventional shape over any layout, with cudrive as its `bin/nvcc`.
 
+mod builder;
 mod contents;
 mod overlay;
+mod platform;
+mod stubs;
 mod tree;
 
 use std::os::unix::ffi::OsStrExt;
@@ -21,6 +24,8 @@ const VIEW_DIR: &str = "views";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct View {
     pub root: PathBuf,
+    /// The directory in `targets` that a cross compiler builds with.
+    cross: Option<PathBuf>,
     include_first: Option<PathBuf>,
     include_last: Option<PathBuf>,
 }
@@ -48,7 +53,7 @@ impl View {
     fn ensure_at(root: PathBuf, machine: &Machine, toolchain: &Toolchain) -> Result<Self> {
         let toolkit = &toolchain.toolkit;
         let sources: Vec<_> = contents::sources(toolkit)
-            .map(|dir| (dir, Stamp::at(dir)))
+            .map(|dir| (Stamp::at(&dir), dir))
             .collect();
         let compilers = (
             toolkit.version,
@@ -63,7 +68,9 @@ impl View {
             sources,
         );
         tree::ensure(&root, &recipe, || contents::of(&root, machine, toolchain))?;
+        let cross = toolkit.cross_files(&toolchain.host);
         Ok(Self {
+            cross: cross.map(|files| root.join(platform::dir_of(&files.platform))),
             include_first: Overlay::first(&toolchain.quirks).ensure(&root, toolkit)?,
             include_last: Overlay::last(&toolchain.quirks).ensure(&root, toolkit)?,
             root,
@@ -101,12 +108,24 @@ impl View {
         self.root.join("bin")
     }
 
+    /// The headers for the host compiler's platform.
     pub fn include(&self) -> PathBuf {
-        self.root.join("include")
+        self.cross.as_ref().unwrap_or(&self.root).join("include")
     }
 
+    /// The libraries for the host compiler's platform.
     pub fn lib(&self) -> PathBuf {
-        self.root.join("lib64")
+        (self.cross.as_ref()).map_or_else(|| self.root.join("lib64"), |dir| dir.join("lib"))
+    }
+
+    /// The stubs that stand in for the driver's libraries in a link.
+    pub fn stubs(&self) -> PathBuf {
+        self.lib().join(platform::STUBS)
+    }
+
+    /// The same stubs under the names by which another library needs them, for `-rpath-link`.
+    pub fn stubs_by_soname(&self) -> PathBuf {
+        self.stubs().join(platform::BY_SONAME)
     }
 
     /// The quirks' headers that must be found before all others, the user's `-I` included.

@@ -14,6 +14,9 @@ use crate::error::Result;
 use crate::system::{Stamp, files, fingerprint};
 use crate::toolchain::{Part, Toolkit};
 
+/// Where the overlays lie in a view.
+pub const OVERLAY_DIR: &str = "quirks";
+
 /// The headers that the active quirks add at one end of the search path.
 #[derive(Debug, Default, Hash)]
 pub struct Overlay {
@@ -59,7 +62,7 @@ impl Overlay {
         if self.headers.is_empty() && self.patches.is_empty() {
             return Ok(None);
         }
-        let dir = view.join("quirks").join(&fingerprint(self)[..12]);
+        let dir = view.join(OVERLAY_DIR).join(&fingerprint(self)[..12]);
         let originals: Vec<_> = self
             .originals(toolkit)
             .map(|(_, path)| Stamp::at(&path))

@@ -14,7 +14,7 @@ use crate::system::{Stamp, files, fingerprint};
 
 /// The version of what views hold. It is raised when the contents change for the same toolkit, so
 /// that existing views are brought up to date.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// The file that marks a tree as complete, and is written last. Its first line is a digest of the
 /// recipe and of the state of the paths on the other lines.

@@ -1,6 +1,7 @@
 //! The kinds of layout, by who packaged the toolkit.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -25,6 +26,11 @@ pub enum Layout {
 impl Layout {
     pub fn is_wheels(self) -> bool {
         matches!(self, Self::Wheels | Self::SplitWheels)
+    }
+
+    /// Whether other software has its files under `root` too.
+    pub fn shares(self, root: &Path) -> bool {
+        self == Self::Conda || root.ends_with("usr") || root.ends_with("usr/local")
     }
 }
 

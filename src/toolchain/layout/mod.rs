@@ -1,5 +1,6 @@
 //! The shapes in which toolkits are installed: from a directory to the places of its components.
 
+mod cross;
 mod kind;
 mod nix;
 mod platform;
@@ -11,6 +12,7 @@ mod wheels;
 
 use std::path::{Path, PathBuf};
 
+pub use cross::{AARCH64_WHEELS, CrossFiles};
 pub use kind::Layout;
 pub use platform::Platform;
 pub(super) use profile::Profile;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Platform, ToolkitDir};
+use super::{CrossFiles, Layout, Platform, ToolkitDir};
 use crate::toolchain::Machine;
 use crate::toolchain::versions::Packages;
 
@@ -18,6 +18,7 @@ pub(in crate::toolchain) struct Shape {
     pub libdevice: Vec<PathBuf>,
     pub include: Vec<ToolkitDir>,
     pub lib: Vec<ToolkitDir>,
+    pub cross: Vec<CrossFiles>,
     pub packages: Packages,
 }
 
@@ -32,6 +33,7 @@ impl Shape {
             libdevice: vec![root.join("nvvm/libdevice")],
             include: Vec::new(),
             lib: Vec::new(),
+            cross: Vec::new(),
             packages: Packages::default(),
         }
     }

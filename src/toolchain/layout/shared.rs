@@ -21,6 +21,7 @@ const CUDA_NAMES: &[&str] = &[
     "math_constants.h",
     "math_functions",
     "mma.h",
+    "nccl",
     "npp",
     "nv",
     "sm_",
@@ -44,7 +45,7 @@ pub struct ToolkitDir {
 }
 
 impl ToolkitDir {
-    pub(super) fn own(dir: PathBuf) -> Self {
+    pub(in crate::toolchain) fn own(dir: PathBuf) -> Self {
         Self { dir, shared: false }
     }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Platform, Profile, Shape, ToolkitDir, nix};
+use super::{CrossFiles, Layout, Platform, Profile, Shape, ToolkitDir, nix};
 use crate::cuda::Release;
 use crate::system::files;
 use crate::toolchain::Machine;
@@ -21,10 +21,13 @@ pub(super) fn plain(machine: &Machine, root: &Path) -> Shape {
             &root.join("targets").join(platform.dir_name()),
             ToolkitDir::own,
         );
+        let others = present
+            .iter()
+            .filter(|dir| !dir.ends_with(platform.dir_name()));
+        shape.cross = others.map(|dir| CrossFiles::in_targets(dir)).collect();
         shape.platform = platform;
     }
-    let shared =
-        shape.layout == Layout::Conda || root.ends_with("usr") || root.ends_with("usr/local");
+    let shared = shape.layout.shares(root);
     shape.add(
         root,
         if shared {
@@ -34,7 +37,10 @@ pub(super) fn plain(machine: &Machine, root: &Path) -> Shape {
         },
     );
     match shape.layout {
-        Layout::Conda => shape.packages = Packages::of_conda(&root.join("conda-meta")),
+        Layout::Conda => {
+            shape.packages = Packages::of_conda(&root.join("conda-meta"));
+            shape.cross.extend(CrossFiles::added_to(machine, root));
+        }
         Layout::HpcSdk => shape.add(
             &root.join("../../math_libs").join(files::name(root)),
             ToolkitDir::own,

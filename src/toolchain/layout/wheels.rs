@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Shape, ToolkitDir};
+use super::{CrossFiles, Layout, Shape, ToolkitDir};
 use crate::system::files;
 use crate::toolchain::Machine;
 use crate::toolchain::versions::Packages;
 
 /// The directories of CUDA 11's and 12's wheels that make up the compiler, the root first.
 const SPLIT_CORE: [&str; 3] = ["cuda_nvcc", "cuda_runtime", "cuda_cccl"];
+
+/// The libraries whose wheels keep a directory of their own beside CUDA 13's single tree.
+const APART: [&str; 4] = ["cudnn", "cusparselt", "nccl", "nvshmem"];
 
 /// `dir` as `nvidia/cu13`, or as one of the directories of the split wheels.
 pub(super) fn tree(machine: &Machine, dir: &Path) -> Option<Shape> {
@@ -17,6 +20,10 @@ pub(super) fn tree(machine: &Machine, dir: &Path) -> Option<Shape> {
     if is_single_tree(files::name(dir)) {
         let mut shape = Shape::under(dir, Layout::Wheels);
         shape.add(dir, ToolkitDir::own);
+        for wheel in files::children_where(nvidia, |name| APART.contains(&name)) {
+            shape.add(&wheel, ToolkitDir::own);
+        }
+        shape.cross.extend(CrossFiles::added_to(machine, site));
         shape.packages = Packages::of_wheels(site, false);
         return Some(shape);
     }
@@ -37,6 +44,7 @@ pub(super) fn tree(machine: &Machine, dir: &Path) -> Option<Shape> {
     {
         shape.add(&wheel, ToolkitDir::own);
     }
+    shape.cross.extend(CrossFiles::added_to(machine, site));
     shape.packages = Packages::of_wheels(site, true);
     Some(shape)
 }

@@ -96,7 +96,7 @@ fn messages_come_in_nvccs_order_though_steps_overlap() {
 fn nvccs_own_warnings_appear_once() {
     for twins in every_toolkit() {
         twins
-            .agree("-c main.cpp -O1 -O2 -arch=native")
+            .agree("-c main.cpp -O1 -O2")
             .says(&["incompatible redefinition"]);
     }
 }

@@ -119,6 +119,15 @@ impl Sandbox {
         path
     }
 
+    /// Selects a tree of links to the toolkit's files, to which the test may add, and gives its path.
+    pub fn linked_toolkit(&mut self) -> PathBuf {
+        let copy = self.root().join("toolkit");
+        let link = self.command("cp", "-asT").arg(self.toolkit().root());
+        link.arg(&copy).silent();
+        self.set("CUDRIVE_TOOLKIT", &copy);
+        copy
+    }
+
     #[track_caller]
     pub fn read(&self, name: impl AsRef<Path>) -> Vec<u8> {
         fs_err::read(self.path(name)).unwrap()

@@ -82,6 +82,57 @@ fn it_joins_components_that_lie_apart() {
 }
 
 #[test]
+fn the_rest_of_nvidias_tree_comes_through_but_no_host_compiler() {
+    let sandbox = machine("layouts/jetson");
+    let view = view(&sandbox);
+    let root = sandbox.root().join("system/usr/local/cuda-12.6");
+    let added = [
+        "bin/ncu-ui",
+        "compute-sanitizer/libsanitizer-public.so",
+        "extras/CUPTI/include/cupti.h",
+        "lib64/stubs/libcublas.so",
+        "nvvm/libnvvm-samples/README.md",
+        "share/gdb/syscalls",
+        "targets/aarch64-linux/res/data",
+    ];
+    for file in added.iter().chain(&["bin/gcc", "include/cupti.h"]) {
+        sandbox.write(root.join(file), "");
+    }
+    let before = sandbox.files(&root);
+    sandbox.cudrive(USE).run();
+    for file in added {
+        assert!(view.join(file).is_file(), "{file}");
+    }
+    assert!(!view.join("bin/gcc").exists());
+    assert_eq!(sandbox.files(&root), before);
+}
+
+#[test]
+fn cupti_among_the_libraries_is_also_under_extras() {
+    let sandbox = machine("layouts/debian");
+    sandbox.write("../system/usr/include/cupti.h", "");
+    sandbox.write("../system/usr/lib/x86_64-linux-gnu/libcupti.so.11", "");
+    let cupti = view(&sandbox).join("extras/CUPTI");
+    assert!(cupti.join("include/cupti.h").is_file() && cupti.join("lib64/libcupti.so").is_file());
+}
+
+#[test]
+fn nvcc_finds_a_library_whose_wheel_lies_apart() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let site = sandbox.linked_toolkit();
+    sandbox.write(site.join("nvidia/nccl/include/nccl.h"), "int count();\n");
+    sandbox.write(site.join("nvidia/nccl/lib/.keep"), "");
+    sandbox.write("nccl.cpp", "int count() { return 0; }\n");
+    let library = site.join("nvidia/nccl/lib/libnccl.so.2");
+    (sandbox.command("g++", "-shared nccl.cpp -o").arg(library)).silent();
+    sandbox.write(
+        "main.cpp",
+        "#include <nccl.h>\nint main() { return count(); }\n",
+    );
+    sandbox.cudrive("main.cpp -lnccl").silent();
+}
+
+#[test]
 fn it_repairs_itself() {
     let sandbox = machine("layouts/debian");
     let (view, whole) = (view(&sandbox), contents(&sandbox));
