@@ -2,6 +2,7 @@
 
 mod clangd;
 pub mod database;
+mod defaults;
 mod shell;
 mod variables;
 

@@ -23,8 +23,20 @@ pub enum Shell {
 
 impl Shell {
     pub fn script(self, variables: &Variables) -> Vec<u8> {
-        let line = |(name, value): &(&str, OsString)| self.assignment(name, value);
+        let line = |(name, value): &(&str, Option<OsString>)| match value {
+            Some(value) => self.assignment(name, value),
+            None => self.removal(name).into(),
+        };
         variables.iter().flat_map(line).collect()
+    }
+
+    fn removal(self, name: &str) -> String {
+        match self {
+            Self::Bash | Self::Zsh => format!("unset {name}\n"),
+            Self::Fish => format!("set -e {name};\n"),
+            // A job's variable can only be emptied.
+            Self::Github => format!("{name}=\n"),
+        }
     }
 
     fn assignment(self, name: &str, value: &OsStr) -> Vec<u8> {

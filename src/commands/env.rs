@@ -37,9 +37,14 @@ impl Args {
         let settings = Settings::resolve(&self.options, None, env)?;
         let machine = Machine::new(env, &settings);
         super::install::on_demand(&machine)?;
-        let toolchain = Toolchain::resolve(&machine, &HostOptions::default())?;
+        // CMake's name for the host compiler. If that is a cross compiler, so are the build's links.
+        let host = HostOptions {
+            ccbin: (env.var("CUDAHOSTCXX").and_then(|name| machine.which(name))).map(Into::into),
+            ..HostOptions::default()
+        };
+        let toolchain = Toolchain::resolve(&machine, &host)?;
         let view = View::ensure(&machine, &toolchain)?;
-        let variables = variables(&view, env)?;
+        let variables = variables(&machine, &toolchain, &view)?;
         if let Some((program, args)) = self.command.split_first() {
             return Ok(exec(Command::new(program).args(args), variables));
         }
@@ -64,7 +69,13 @@ impl Args {
 /// Runs the command in cudrive's place. It returns only if that cannot be started, with the status
 /// that env(1) would.
 fn exec(command: &mut Command, variables: Variables) -> ExitCode {
-    let error = command.envs(variables).exec();
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    let error = command.exec();
     let program = command.get_program().display();
     warn(
         Error::new(format!("cannot run `{program}`: {error}"))

@@ -1,7 +1,5 @@
 //! CMake, Meson, Make and Rust's `cc` crate build `examples/clients`.
 
-use std::path::{Path, PathBuf};
-
 use super::*;
 use crate::support::tool;
 
@@ -139,21 +137,13 @@ fn make() {
 
 #[test]
 fn rust_cc() {
-    let cargo = Path::new(env!("CARGO"));
-    // `cc` is a build dependency of cudrive itself, so this registry has it offline.
-    let cargo_home = std::env::var_os("CARGO_HOME").map_or_else(
-        || std::env::home_dir().unwrap().join(".cargo"),
-        PathBuf::from,
-    );
     // Shared between the setups, so that `cc` is built once.
     let target = tempfile::tempdir().unwrap();
     let app = target.path().join("debug/app");
     for mut project in Project::each(&[WHEELS], BOTH_WAYS) {
-        project
-            .sandbox
-            .set("CARGO_HOME", &cargo_home)
-            .set("CARGO_TARGET_DIR", target.path())
-            .set("RUSTC", cargo.with_file_name("rustc"));
+        // `cc` is a build dependency of cudrive itself, so the registry has it offline.
+        let cargo = project.sandbox.use_cargo();
+        project.sandbox.set("CARGO_TARGET_DIR", target.path());
         project.adopted(cargo, "clean --offline -p app").ok();
         let built = project.adopted(cargo, "build --offline").ok();
         assert!(!built.stderr.contains("warning"), "{built:?}");

@@ -40,6 +40,7 @@ fn view_of(sandbox: &Sandbox) -> String {
 fn the_variables_lead_to_the_view() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
     let script = sandbox.cudrive("env").ok().stdout;
+    let (script, _) = script.split_once("export CUDRIVE_ENV_DEFAULTS=").unwrap();
     assert_snapshot!(script.replace(&view_of(&sandbox), "[VIEW]"), @r"
     export CUDA_HOME='[VIEW]'
     export CUDA_PATH='[VIEW]'
@@ -47,8 +48,14 @@ fn the_variables_lead_to_the_view() {
     export CUDACXX='[VIEW]/bin/nvcc'
     export PATH='[VIEW]/bin:/usr/bin:/bin'
     export LD_RUN_PATH='[VIEW]/lib64'
-    export LDFLAGS='-Xlinker -rpath=[VIEW]/lib64'
+    export LIBRARY_PATH='[VIEW]/lib64/stubs'
+    export LDFLAGS='-Xlinker -rpath=[VIEW]/lib64 -L[VIEW]/lib64/stubs -Xlinker -rpath-link=[VIEW]/lib64/stubs/by-soname'
     export CUDRIVE_TOOLKIT='[VIEW]'
+    export CUDAPATH='[VIEW]'
+    export CUDA_DIR='[VIEW]'
+    export NVCC='[VIEW]/bin/nvcc'
+    export PYTORCH_NVCC='[VIEW]/bin/nvcc'
+    export TORCH_NO_COMPILER_WRAPPER='1'
     ");
 }
 
@@ -102,7 +109,8 @@ fn github_gets_its_two_files_appended_to() {
     let view = view_of(&sandbox);
     assert_eq!(sandbox.text("path"), format!("{view}/bin\n"));
     let text = sandbox.text("env").replace(&view, "[VIEW]");
-    assert_snapshot!(text.replace(text.lines().nth_back(2).unwrap(), "[END]"), @r"
+    let (text, _) = text.split_once("LIBRARY_PATH=").unwrap();
+    assert_snapshot!(text.replace(text.lines().last().unwrap(), "[END]"), @r"
     EARLIER=1
     CUDA_HOME=[VIEW]
     CUDA_PATH=[VIEW]
@@ -113,8 +121,6 @@ fn github_gets_its_two_files_appended_to() {
     [VIEW]/lib64:/a
     INJECTED=1
     [END]
-    LDFLAGS=-Xlinker -rpath=[VIEW]/lib64
-    CUDRIVE_TOOLKIT=[VIEW]
     ");
 }
 

@@ -4,6 +4,7 @@ mod build_systems;
 mod caches;
 mod clangd;
 mod env;
+mod in_charge;
 mod recipes;
 
 use std::ffi::OsStr;

@@ -27,6 +27,16 @@ pub fn matrix<T: Clone>(default: &[T], full: &[T]) -> Vec<T> {
     }
 }
 
+/// A directory that `scripts/setup` has filled, such as `wheels-13.0-aarch64`.
+#[track_caller]
+pub fn extra(name: &str) -> PathBuf {
+    let directory = directory().join(name);
+    if !directory.join(".installed").exists() {
+        missing(name);
+    }
+    directory
+}
+
 /// An installed program, such as `clang++-19` or `cuobjdump`.
 #[track_caller]
 pub fn tool(name: &str) -> PathBuf {

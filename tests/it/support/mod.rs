@@ -2,6 +2,7 @@
 
 mod command;
 mod device_code;
+mod downloads;
 mod fix;
 mod generated;
 mod host_code;
@@ -17,9 +18,9 @@ mod wrapped_nvcc;
 pub use command::{Cmd, Output};
 pub use device_code::DeviceCode;
 pub use generated::{assert_current, repository};
-pub use installed::{matrix, tool};
+pub use installed::{extra, matrix, tool};
 pub use module_id::mask_module_ids;
-pub use recorder::recorder;
+pub use recorder::{CROSS_COMPILER, aarch64_recorder, recorder};
 pub use sandbox::Sandbox;
 pub use toolkit::Toolkit;
 pub use trace::{Span, most_at_once};

@@ -4,33 +4,45 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::{DeviceCode, Sandbox};
+use super::{Cmd, DeviceCode, Sandbox, tool};
 
 const SOURCE: &str = include_str!("recorder.cpp");
 
-/// Built once per version of its source, and shared by all tests.
-static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
+static NATIVE: LazyLock<PathBuf> = LazyLock::new(|| library("g++"));
+static AARCH64: LazyLock<PathBuf> = LazyLock::new(|| library(CROSS_COMPILER));
+
+/// Debian's compiler for aarch64, and the directory of that platform's C library.
+pub const CROSS_COMPILER: &str = "aarch64-linux-gnu-g++";
+const CROSS_ROOT: &str = "/usr/aarch64-linux-gnu";
+
+/// The library is built once per compiler and version of its source, and shared by all tests.
+fn library(compiler: &str) -> PathBuf {
     let name = format!(
         "librecorder-{:.16}.so",
-        blake3::hash(SOURCE.as_bytes()).to_hex()
+        blake3::hash([compiler, SOURCE].concat().as_bytes()).to_hex()
     );
     let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     if !library.exists() {
         let partial = library.with_extension(std::process::id().to_string());
         let sandbox = Sandbox::new();
         sandbox
-            .command("g++", "-Wall -Wextra -shared -fPIC -x c++ - -o")
+            .command(tool(compiler), "-Wall -Wextra -shared -fPIC -x c++ - -o")
             .arg(&partial)
             .stdin(SOURCE)
             .silent();
         fs_err::rename(partial, &library).unwrap();
     }
     library
-});
+}
 
 /// The recording runtime, as a shared library to name on a link line. It then comes before NVIDIA's.
 pub fn recorder() -> &'static Path {
-    &LIBRARY
+    &NATIVE
+}
+
+/// As [`recorder`], for a program that is built for aarch64.
+pub fn aarch64_recorder() -> &'static Path {
+    &AARCH64
 }
 
 /// What a program asked of the runtime. Displays as one event a line: its kind, the fatbin's number, and details.
@@ -69,12 +81,26 @@ impl Sandbox {
     /// registered kernel and variable is in every cubin of its fatbin.
     #[track_caller]
     pub fn record(&self, program: impl AsRef<Path>) -> Recording {
+        let program = self.command(self.path(program), "");
+        self.recording_of(program.env("LD_PRELOAD", recorder()))
+    }
+
+    /// As [`Self::record`], for a program that was built for aarch64.
+    #[track_caller]
+    pub fn record_aarch64(&self, program: &str) -> Recording {
+        let preload = format!("LD_PRELOAD={}", aarch64_recorder().display());
+        self.recording_of(self.qemu().args(["-E", &preload]).arg(self.path(program)))
+    }
+
+    /// The emulator that runs an aarch64 program, which is its last argument.
+    pub fn qemu(&self) -> Cmd<'_> {
+        self.command(tool("qemu-aarch64"), "-L").arg(CROSS_ROOT)
+    }
+
+    #[track_caller]
+    fn recording_of(&self, program: Cmd) -> Recording {
         let directory = tempfile::tempdir_in(self.root()).unwrap();
-        let output = self
-            .command(self.path(program), "")
-            .env("RECORDER_DIR", directory.path())
-            .env("LD_PRELOAD", recorder())
-            .ok();
+        let output = program.env("RECORDER_DIR", directory.path()).ok();
         assert!(
             directory.path().join("log").exists(),
             "nothing was recorded; a call that recorder.cpp lacks makes the linker take NVIDIA's runtime instead"

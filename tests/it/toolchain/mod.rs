@@ -5,6 +5,7 @@ mod install;
 mod layouts;
 mod order;
 mod real;
+mod stubs;
 mod view;
 
 use std::path::PathBuf;
