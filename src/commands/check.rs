@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::{checked_toolchain, probe_program};
-use crate::config::{CheckTable, Environment, Options, Setting, Settings};
-use crate::cuda::{Target, parse_list};
+use crate::config::{CheckTable, Environment, Options, Setting, Settings, library_names};
+use crate::cuda::{Library, Target, parse_list};
 use crate::diagnose::{Checker, Finding, ProjectNeeds, Severity};
 use crate::error::Result;
 use crate::report::toolchain::{ToolchainDescription, row};
@@ -31,6 +31,9 @@ pub struct Args {
     /// The C++ standard, such as c++17
     #[arg(long, value_name = "STD")]
     std: Option<String>,
+    /// The libraries that the toolkit must have, such as cublas,nccl [default: `with` in cudrive.toml]
+    #[arg(long, value_name = "LIBRARIES")]
+    with: Vec<String>,
     /// The host compiler
     #[arg(long, value_name = "CXX")]
     ccbin: Option<OsString>,
@@ -81,7 +84,7 @@ impl Args {
         let toolchain = checked_toolchain::resolve(machine, self.ccbin.as_ref())?;
         let own_targets =
             (toolchain.as_ref()).map_or(Vec::new(), |toolchain| toolchain.toolkit.targets(machine));
-        let needs = self.needs(settings.check.as_ref(), &own_targets)?;
+        let needs = self.needs(&settings, &own_targets)?;
         let (toolchain, (findings, probe)) = match toolchain {
             Ok(ref toolchain) => (
                 ToolchainDescription::of(toolchain),
@@ -106,11 +109,14 @@ impl Args {
         Ok(report.emit(&self.report, &mut anstream::stdout())?.into())
     }
 
-    fn needs(
-        &self,
-        file: Option<&Setting<CheckTable>>,
-        own_targets: &[Target],
-    ) -> Result<ProjectNeeds> {
+    fn needs(&self, settings: &Settings, own_targets: &[Target]) -> Result<ProjectNeeds> {
+        let file = settings.check.as_ref();
+        let with = match self.with.is_empty() {
+            true => checked_toolchain::libraries_of_project(settings)?,
+            false => (library_names(&self.with).iter())
+                .map(|name| Library::named(name).map_err(|error| error.within("--with")))
+                .collect::<Result<_>>()?,
+        };
         let list = (!self.arch.is_empty()).then(|| self.arch.join(","));
         let given = |key, option: &Option<String>, stored: fn(&CheckTable) -> &Option<String>| {
             let from_file = || {
@@ -134,6 +140,7 @@ impl Args {
                 .unwrap_or_default(),
             driver: given("driver", &self.driver, |table| &table.driver).read(str::parse)?,
             std: given("std", &self.std, |table| &table.std).read(str::parse)?,
+            with,
         })
     }
 
@@ -181,7 +188,8 @@ impl CheckFields {
             driver.map(|driver| format!("driver {driver}")),
             std.map(|std| std.to_string()),
         ];
-        let needs: Vec<String> = needs.into_iter().flatten().collect();
+        let libraries = self.needs.with.iter().map(|it| it.name.to_owned());
+        let needs: Vec<String> = needs.into_iter().flatten().chain(libraries).collect();
         let mut rows = self.toolchain.rows.clone();
         rows.extend((!needs.is_empty()).then(|| row("needs", needs.join(", "))));
         rows.push(row(

@@ -35,10 +35,11 @@ impl Args {
         let settings = Settings::resolve(&self.options, None, env)?;
         let machine = &Machine::new(env, &settings);
         let driver = machine.driver();
+        let with = checked_toolchain::libraries_of_project(&settings)?;
         let (toolchain, mut findings) = match checked_toolchain::resolve(machine, None)? {
             Ok(ref toolchain) => {
                 let checker = Checker { machine, toolchain };
-                let mut findings = checker.doctor(&driver);
+                let mut findings = checker.doctor(&driver, &with);
                 if checker.needs_probe_program() {
                     findings.extend(probe_program::try_front_end(machine)?);
                 }

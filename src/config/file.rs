@@ -41,6 +41,7 @@ pub struct FileKeys {
     pub native: FileValue,
     pub explain: FileValue,
     pub trace: FileValue,
+    pub with: FileValue,
     install_toolkit: FileValue,
     pub check: CheckTable,
 }
@@ -101,37 +102,17 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// Reads the nearest `cudrive.toml` in or above `cwd`. Another user's file is passed over: it
-    /// could name any program as the compiler.
+    /// Reads the nearest `cudrive.toml` in or above `cwd`.
     pub fn find(cwd: &Path) -> Result<Option<Self>> {
-        let user = rustix::process::geteuid().as_raw();
-        let trusted = |path: &PathBuf| {
-            path.metadata()
-                .is_ok_and(|meta| meta.is_file() && [0, user].contains(&meta.uid()))
-        };
         cwd.ancestors()
             .map(|dir| dir.join(NAME))
-            .find(trusted)
+            .find(|path| is_trusted(path))
             .map(Self::read)
             .transpose()
     }
 
     fn read(path: PathBuf) -> Result<Self> {
-        let file = fs_err::File::open(&path)?;
-        if file.metadata()?.len() > MAX_BYTES {
-            return Err(
-                Error::new(format!("{} is larger than 1 MiB", path.display()))
-                    .fix("keep only cudrive's settings in it"),
-            );
-        }
-        let mut text = String::new();
-        file.take(MAX_BYTES)
-            .read_to_string(&mut text)
-            .map_err(|error| {
-                Error::new(error)
-                    .within(path.display())
-                    .fix("save it as UTF-8")
-            })?;
+        let text = read_text(&path)?;
         let mut file = Self {
             path,
             keys: FileKeys::default(),
@@ -154,13 +135,7 @@ impl ConfigFile {
 
     /// `path:line` of a byte offset.
     pub fn place(&self, offset: usize) -> String {
-        let line = 1 + self
-            .text
-            .bytes()
-            .take(offset)
-            .filter(|&byte| byte == b'\n')
-            .count();
-        format!("{}:{line}", self.path.display())
+        format!("{}:{}", self.path.display(), line_at(&self.text, offset))
     }
 
     /// `path` as the file means it: a relative one counts from the file's directory.
@@ -172,4 +147,36 @@ impl ConfigFile {
     pub fn beside_if_path(&self, program: &Path) -> PathBuf {
         files::program_from(&self.path.with_file_name(""), program)
     }
+}
+
+/// Whether `path` is a file of this user's or of root's. Another user's could name any program as
+/// the compiler.
+pub(super) fn is_trusted(path: &Path) -> bool {
+    path.metadata().is_ok_and(|meta| {
+        meta.is_file() && [0, rustix::process::geteuid().as_raw()].contains(&meta.uid())
+    })
+}
+
+pub(super) fn read_text(path: &Path) -> Result<String> {
+    let file = fs_err::File::open(path)?;
+    if file.metadata()?.len() > MAX_BYTES {
+        return Err(
+            Error::new(format!("{} is larger than 1 MiB", path.display()))
+                .fix("keep only cudrive's settings in it"),
+        );
+    }
+    let mut text = String::new();
+    file.take(MAX_BYTES)
+        .read_to_string(&mut text)
+        .map_err(|error| {
+            Error::new(error)
+                .within(path.display())
+                .fix("save it as UTF-8")
+        })?;
+    Ok(text)
+}
+
+/// The number of the line that a byte offset is in.
+pub(super) fn line_at(text: &str, offset: usize) -> usize {
+    1 + (text.bytes().take(offset).filter(|&byte| byte == b'\n')).count()
 }

@@ -9,7 +9,7 @@ use super::values::FrontEndChoice;
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Toolchain options", args_override_self = true, about = None, long_about = None)]
 pub struct Options {
-    /// The toolkit: a root, conda prefix or site-packages directory, or a version such as 12.4 or '>=12.4,<13'
+    /// The toolkit: a root, conda prefix or site-packages directory, a version such as 12.4 or '>=12.4,<13', or torch for the active PyTorch's release
     #[arg(long, value_name = "PATH|REQ")]
     pub toolkit: Option<OsString>,
     /// What compiles device code; auto takes clang only where the toolkit has no nvcc
@@ -21,7 +21,7 @@ pub struct Options {
     /// Look for system installs under DIR instead of /
     #[arg(long, value_name = "DIR")]
     pub sysroot_for_search: Option<PathBuf>,
-    /// If no toolkit fits, install one from NVIDIA's wheels first
+    /// If no toolkit fits, install one first
     #[arg(long)]
     pub install_toolkit: bool,
     /// Read and write no stored result

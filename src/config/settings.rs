@@ -1,5 +1,6 @@
 //! The settings in force: option beats a view's pin beats variable beats `cudrive.toml`.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -12,6 +13,9 @@ use crate::cuda::{FrontEndKind, Requirement};
 use crate::error::{Error, Result};
 
 const DEFAULT_CACHE_SIZE: Size = Size(10 << 30);
+
+/// The toolkit setting that means the release of the active PyTorch.
+pub const TORCH: &str = "torch";
 
 /// Where a setting came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,7 +46,7 @@ pub struct Setting<T> {
 /// Every setting in force, from options, a view's pin, variables and `cudrive.toml`.
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
-    /// A path or a version requirement.
+    /// A path, a version requirement or [`TORCH`].
     pub toolkit: Option<Setting<OsString>>,
     /// The front end that is asked for. `None` is `auto`.
     pub front_end: Option<Setting<FrontEndKind>>,
@@ -66,6 +70,10 @@ pub struct Settings {
     pub native: Option<Setting<String>>,
     pub explain: bool,
     pub trace: Option<PathBuf>,
+    /// The libraries that `install` adds and `check` requires.
+    pub with: Option<Setting<BTreeSet<String>>>,
+    /// The directory of `cudrive.toml`.
+    pub project_dir: Option<PathBuf>,
     /// `[check]` of `cudrive.toml`.
     pub check: Option<Setting<CheckTable>>,
 }
@@ -167,6 +175,14 @@ impl Settings {
             trace: fallbacks.path(options.trace.as_deref(), "CUDRIVE_TRACE", |keys| {
                 &keys.trace
             }),
+            with: file.as_ref().and_then(|file| {
+                let list = file.keys.with.as_ref()?.get_ref().text();
+                setting(
+                    Some(values::library_names(&[list])),
+                    Origin::File(file.path.clone()),
+                )
+            }),
+            project_dir: file.as_ref().map(|file| file.beside(Path::new(""))),
             check: file.as_ref().and_then(|file| {
                 setting(
                     Some(CheckTable {
@@ -191,6 +207,7 @@ fn toolkit_beside(file: &ConfigFile, value: &Path) -> PathBuf {
     let path = file.beside(value);
     match Requirement::meant_by(value.as_os_str(), || path.exists()) {
         Some(_) => value.to_owned(),
+        None if value.as_os_str() == TORCH && !path.is_dir() => value.to_owned(),
         None => path,
     }
 }

@@ -1,5 +1,6 @@
 //! The values of settings, read alike from options, variables and `cudrive.toml`.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
@@ -107,6 +108,12 @@ impl fmt::Display for Size {
             },
         )
     }
+}
+
+/// The names in lists such as `cublas,cuDNN`, in lower case.
+pub fn library_names(lists: &[String]) -> BTreeSet<String> {
+    let names = lists.iter().flat_map(|list| list.split([',', ' ']));
+    (names.filter(|name| !name.is_empty()).map(str::to_lowercase)).collect()
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod gpu;
 mod gpu_guess;
 mod gpu_names;
 mod host;
+mod library;
 mod list;
 mod loading;
 #[cfg(test)]
@@ -27,6 +28,7 @@ pub use front_end::FrontEndKind;
 pub use gpu::Gpu;
 pub use gpu_names::GpuNames;
 pub use host::{HostFamily, HostLimits};
+pub use library::{FIRST_MAJOR_ON_CONDA, Library};
 pub use list::{ListEntry, parse_list, parse_named_list};
 pub use loading::{
     ORIN_JOINS_ITS_FAMILY, driver_for_cubins, driver_for_gpu, driver_for_ptx, driver_for_zstd,

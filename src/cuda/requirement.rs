@@ -8,6 +8,7 @@ use semver::{Comparator, VersionReq};
 
 use super::{RELEASES, Release, Version};
 use crate::error::Error;
+use crate::text::shell::pasteable;
 use crate::text::{joined, nearest, serde_as_text};
 
 const OPERATOR_CHARS: [char; 6] = ['<', '>', '=', '~', '^', '!'];
@@ -40,11 +41,10 @@ impl Requirement {
     /// held against the kind of number that it gives.
     pub fn matches_toolkit(&self, compiler: Version, update: impl Fn() -> Option<Version>) -> bool {
         self.range.comparators.iter().all(|clause| {
-            let names_update = clause
-                .patch
-                .is_some_and(|patch| patch < Version::UPDATES.into());
-            let Version { release, patch } =
-                names_update.then(&update).flatten().unwrap_or(compiler);
+            let Version { release, patch } = names_update(clause)
+                .then(&update)
+                .flatten()
+                .unwrap_or(compiler);
             clause.matches(&semver::Version::new(
                 release.major.into(),
                 release.minor.into(),
@@ -59,12 +59,40 @@ impl Requirement {
         version.patch.map(|_| version)
     }
 
+    /// The updates of `release` that clauses such as `>=12.4.1` allow, in order.
+    pub fn updates_of(&self, release: Release) -> Vec<u32> {
+        let is_allowed = |&update: &u32| {
+            let version =
+                semver::Version::new(release.major.into(), release.minor.into(), update.into());
+            (self.range.comparators.iter())
+                .all(|clause| !names_update(clause) || clause.matches(&version))
+        };
+        (0..Version::UPDATES).filter(is_allowed).collect()
+    }
+
+    /// The shell word that asks for a toolkit of `release` that meets this.
+    pub fn spelling_for(&self, release: Release) -> String {
+        let is_finer = |clause: &Comparator| {
+            clause.patch.is_some()
+                && (clause.major, clause.minor)
+                    == (release.major.into(), Some(release.minor.into()))
+        };
+        match self.exact() {
+            Some(version) => version.to_string(),
+            None if self.range.comparators.iter().any(is_finer) => {
+                pasteable(format!("{release},{self}"))
+            }
+            None => release.to_string(),
+        }
+    }
+
     /// Whether some build of `release` could match.
     pub fn admits(&self, release: Release) -> bool {
         let named = self.range.comparators.iter().filter_map(|part| part.patch);
         named
             .filter_map(|patch| u32::try_from(patch).ok())
-            .chain([0, u32::MAX])
+            .chain(0..Version::UPDATES)
+            .chain([u32::MAX])
             .any(|patch| {
                 self.matches(Version {
                     release,
@@ -72,6 +100,10 @@ impl Requirement {
                 })
             })
     }
+}
+
+fn names_update(clause: &Comparator) -> bool {
+    (clause.patch).is_some_and(|patch| patch < Version::UPDATES.into())
 }
 
 impl FromStr for Requirement {

@@ -32,6 +32,15 @@ impl Version {
     pub const UPDATES: u32 = 10;
 }
 
+impl From<Release> for Version {
+    fn from(release: Release) -> Self {
+        Self {
+            release,
+            patch: None,
+        }
+    }
+}
+
 impl FromStr for Version {
     type Err = Error;
 

@@ -40,6 +40,7 @@ codes! {
     ComponentMismatch "component-mismatch" "Parts of one toolkit come from different CUDA releases.",
     ComponentMissing "component-missing" "The toolkit lacks a tool, a header or a library that the build needs.",
     PlatformMissing "platform-missing" "The host compiler builds for another processor, and the toolkit has no headers and libraries for it.",
+    LockUnmet "lock-unmet" "The selected toolkit is not the one that `cudrive.lock` pins.",
     ToolHangs "tool-hangs" "A tool of the toolkit does not answer.",
     UnknownRelease "unknown-release" "The release is not in cudrive's table, so only what its tools say is checked.",
     Quirk "quirk" "A known peculiarity of this toolchain, and what cudrive does about it.",

@@ -13,11 +13,13 @@ mod hidden_libraries;
 mod loader_cure;
 mod neighbours;
 mod platform;
+mod project;
 mod rule_sets;
 mod surroundings;
 mod switch;
 mod targets;
 mod toolkit;
+mod torch;
 
 pub use checker::Checker;
 pub use code::Code;

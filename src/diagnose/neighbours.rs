@@ -1,9 +1,9 @@
-//! Rules about the programs that work with the compiler: PyTorch, ccache and sccache.
+//! Rules about the programs that work with the compiler: ccache and sccache.
 
 use std::path::{Path, PathBuf};
 
 use super::checker::Checker;
-use super::{Code, Finding, Severity};
+use super::{Code, Finding};
 use crate::cuda::{Release, Version};
 use crate::system::files;
 use crate::text::either;
@@ -25,36 +25,7 @@ const SCCACHE_FOR_MOVED_INPUT: Release = Release::new(0, 18);
 
 impl Checker<'_> {
     pub(super) fn neighbours(&self) -> impl Iterator<Item = Finding> {
-        [self.torch(), self.ccache(), self.sccache()]
-            .into_iter()
-            .flatten()
-    }
-
-    /// The finding for a PyTorch that was built for another CUDA release. PyTorch refuses to build
-    /// an extension with another major release, and warns of another minor.
-    fn torch(&self) -> Option<Finding> {
-        let sites = self.machine.environments();
-        let (site, text) = sites
-            .iter()
-            .find_map(|(site, _)| Some((site, files::text(&site.join("torch/version.py"))?)))?;
-        let (built_for, selected) = (torch_cuda(&text)?, self.toolkit().release());
-        if built_for == selected {
-            return None;
-        }
-        let (severity, verb) = if built_for.major == selected.major {
-            (Severity::Note, "warns when it builds")
-        } else {
-            (Severity::Warning, "refuses to build")
-        };
-        let message = format!(
-            "the PyTorch in {} was built for CUDA {built_for}, and {verb} extensions with CUDA {selected}",
-            site.display()
-        );
-        let fix = either([
-            self.switch_to_release(|row| row.release == built_for),
-            Some(format!("install a PyTorch built for CUDA {selected}")),
-        ]);
-        Some(Finding::new(severity, Code::TorchMismatch, message).fix(fix))
+        [self.ccache(), self.sccache()].into_iter().flatten()
     }
 
     fn ccache(&self) -> Option<Finding> {
@@ -64,15 +35,56 @@ impl Checker<'_> {
         };
         let (how, cure) = match self.launcher_in_variables("ccache") {
             Some((name, _)) => (name.to_owned(), format!("unset {name}")),
-            None => {
-                let link = self.machine.which("nvcc").filter(is_ccache)?;
-                (link.display().to_string(), self.env_command())
-            }
+            None => match self.machine.which("nvcc").filter(is_ccache) {
+                Some(link) => (link.display().to_string(), self.env_command()),
+                None => self.build_that_takes_ccache()?,
+            },
         };
         let message = format!(
             "{how} puts ccache in front of nvcc, where it can miss an edit to host-only code or a change of toolkit; cudrive's own cache sees both"
         );
         Some(Finding::warning(Code::CcacheInFront, message).fix(cure))
+    }
+
+    /// The build that takes any ccache on PATH without being asked, and the cure.
+    fn build_that_takes_ccache(&self) -> Option<(String, String)> {
+        let ccache = self.machine.which("ccache")?;
+        let who = self
+            .torch_that_takes_ccache()
+            .or_else(|| self.ggml_that_takes_ccache())?;
+        let how = format!("{who} finds {} on PATH, and", ccache.display());
+        Some((how, self.env_command()))
+    }
+
+    /// A PyTorch from before the variable that turns this off does not do it.
+    fn torch_that_takes_ccache(&self) -> Option<String> {
+        const OFF: &str = "TORCH_NO_COMPILER_WRAPPER";
+        let torch = self.machine.torch()?;
+        let builder = files::text(&torch.site.join("torch/utils/cpp_extension.py"));
+        let is_too_old = builder.is_some_and(|text| !text.contains(OFF));
+        (!is_too_old && !self.any_is_set([OFF, "PYTORCH_NVCC"])).then(|| torch.to_string())
+    }
+
+    /// The working directory may be ggml's, or that of a project which carries a copy.
+    fn ggml_that_takes_ccache(&self) -> Option<String> {
+        let launchers = ["CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"];
+        let has_option = |dir: &&Path| {
+            files::text(&dir.join("CMakeLists.txt"))
+                .is_some_and(|it| it.contains("option(GGML_CCACHE"))
+        };
+        let cwd = &self.machine.env.cwd;
+        let copy = cwd.join("ggml");
+        let dir = [&copy, cwd]
+            .map(PathBuf::as_path)
+            .into_iter()
+            .find(has_option)?;
+        (!self.any_is_set(launchers)).then(|| format!("the ggml in {}", dir.display()))
+    }
+
+    fn any_is_set(&self, names: [&str; 2]) -> bool {
+        names
+            .iter()
+            .any(|name| self.machine.env.var(name).is_some())
     }
 
     /// The finding for an sccache that is too old for the toolkit. Being on PATH is enough: Meson
@@ -110,11 +122,4 @@ impl Checker<'_> {
             ))
         })
     }
-}
-
-/// Reads `cuda = '12.1'` or `cuda: Optional[str] = '12.1'`. A build without CUDA has `None` there.
-fn torch_cuda(version_py: &str) -> Option<Release> {
-    let mut assignments = version_py.lines().filter_map(|line| line.split_once('='));
-    let (_, value) = assignments.find(|(name, _)| name.split([':', ' ']).next() == Some("cuda"))?;
-    value.trim().trim_matches(['\'', '"']).parse().ok()
 }

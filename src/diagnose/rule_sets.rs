@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Checker, Code, Finding, Severity};
-use crate::cuda::{DriverVersion, GpuNames, ListEntry, Requirement, Standard, Target};
+use crate::cuda::{DriverVersion, GpuNames, Library, ListEntry, Requirement, Standard, Target};
 use crate::toolchain::InstalledDriver;
 
 /// What a project asks of its toolchain.
@@ -13,6 +13,8 @@ pub struct ProjectNeeds {
     pub arch: Vec<ListEntry>,
     pub driver: Option<DriverVersion>,
     pub std: Option<Standard>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub with: Vec<&'static Library>,
 }
 
 impl ProjectNeeds {
@@ -23,12 +25,13 @@ impl ProjectNeeds {
 
 impl Checker<'_> {
     /// The findings of `cudrive check`. This machine's driver and variables play no part, so the
-    /// verdict is the same on every machine that has the toolchain.
+    /// verdict is the same on every machine that has the toolchain and the same PyTorch.
     pub fn check(&self, needs: &ProjectNeeds) -> Vec<Finding> {
         let targets = needs.targets();
         let mut findings = self.soundness();
         findings.extend(needs.cuda.as_ref().and_then(|cuda| self.requirement(cuda)));
         findings.extend(self.named_targets(&targets, &GpuNames::default()));
+        findings.extend(self.project(&needs.with));
         findings.extend(
             targets
                 .iter()
@@ -44,6 +47,16 @@ impl Checker<'_> {
         findings
     }
 
+    /// The findings that `check` and `doctor` share about the project: its lock, the libraries that
+    /// it is built `with`, and its PyTorch.
+    fn project(&self, with: &[&'static Library]) -> Vec<Finding> {
+        let own = [self.unmet_lock(), self.missing_libraries(with)];
+        own.into_iter()
+            .flatten()
+            .chain(self.torch_findings())
+            .collect()
+    }
+
     /// Whether only a compile can tell that the front end works. nvcc comes with its toolkit, but
     /// any clang may meet any toolkit and any C++ library.
     pub fn needs_probe_program(&self) -> bool {
@@ -53,7 +66,7 @@ impl Checker<'_> {
     }
 
     /// The findings of `cudrive doctor` about the toolchain.
-    pub fn doctor(&self, driver: &InstalledDriver) -> Vec<Finding> {
+    pub fn doctor(&self, driver: &InstalledDriver, with: &[&'static Library]) -> Vec<Finding> {
         let mut findings = self.soundness();
         // No link is tried here to settle it.
         for finding in findings
@@ -62,6 +75,7 @@ impl Checker<'_> {
         {
             finding.severity = Severity::Error;
         }
+        findings.extend(self.project(with));
         findings.extend(self.installed_driver(driver));
         findings.extend(self.hidden_runtime());
         findings.extend(self.builds_compiler());

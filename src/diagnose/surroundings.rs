@@ -6,11 +6,20 @@ use std::path::Path;
 use super::checker::Checker;
 use super::{Code, Finding};
 use crate::config::Pin;
-use crate::toolchain::{Layout, Machine, ROOT_VARIABLES, Rejected, Toolkit, ToolkitOrigin};
+use crate::toolchain::{
+    Layout, Machine, ROOT_VARIABLES, Rejected, Toolkit, ToolkitOrigin, Unusable,
+};
 
 /// The findings about the machine that need no toolkit.
 pub fn machine_findings(machine: &Machine) -> Vec<Finding> {
-    let rejected = machine.candidates().filter_map(Result::err);
+    // PyTorch brings the runtime and no compiler, as it is meant to.
+    let is_torchs = |it: &Rejected| {
+        it.reason == Unusable::RuntimeOnly
+            && machine
+                .torch()
+                .is_some_and(|torch| it.path.starts_with(torch.site))
+    };
+    let rejected = (machine.candidates().filter_map(Result::err)).filter(|it| !is_torchs(it));
     let mut findings: Vec<Finding> = (ROOT_VARIABLES.into_iter())
         .filter_map(|name| stale_variable(machine, name))
         .collect();

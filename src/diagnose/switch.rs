@@ -2,7 +2,8 @@
 
 use super::Checker;
 use crate::cuda::{
-    FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, RELEASES, Release, ReleaseInfo,
+    FIRST_MAJOR_ON_CONDA, FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, RELEASES, Release,
+    ReleaseInfo, Requirement,
 };
 use crate::text::shell::pasteable;
 use crate::toolchain::Toolkit;
@@ -35,15 +36,35 @@ impl Checker<'_> {
         let mut others = RELEASES
             .iter()
             .filter(|row| row.release != self.toolkit().release());
-        Some(self.how_to_install(others.rfind(|row| would_serve(row))?.release))
+        let release = others.rfind(|row| would_serve(row))?.release;
+        Some(self.how_to_install(release, &release.to_string()))
     }
 
-    /// Keeps the front end that is in use.
-    fn how_to_install(&self, release: Release) -> String {
-        let wheels = format!("run `cudrive install {release}`, and use --toolkit={release}");
-        let whole = format!("install CUDA {release} from NVIDIA, and use --toolkit={release}");
+    /// How to move to a toolkit that meets `wanted`, which may name an update.
+    pub(super) fn switch_to_version(&self, wanted: &Requirement) -> Option<String> {
+        let installed = self.switch_to(|other| other.satisfies(self.machine, wanted), |_| false);
+        installed.or_else(|| {
+            let release = RELEASES
+                .iter()
+                .rfind(|row| wanted.admits(row.release))?
+                .release;
+            Some(self.how_to_install(release, &wanted.spelling_for(release)))
+        })
+    }
+
+    /// Keeps the front end that is in use. `version` is `release`, or something finer.
+    fn how_to_install(&self, release: Release, version: &str) -> String {
+        let wheels = format!("run `cudrive install {version}`, and use --toolkit={version}");
+        let whole = format!("install CUDA {version} from NVIDIA, and use --toolkit={version}");
         match release.major {
             ..FIRST_MAJOR_WITH_WHEELS => whole,
+            FIRST_MAJOR_ON_CONDA..FIRST_MAJOR_WITH_NVCC_WHEELS
+                if self.uses_nvcc()
+                    && version == release.to_string()
+                    && self.machine.conda_client().is_some() =>
+            {
+                format!("run `cudrive install {version} --from conda`, and use --toolkit={version}")
+            }
             ..FIRST_MAJOR_WITH_NVCC_WHEELS if self.uses_nvcc() => {
                 format!("{whole}\nor, to compile with clang, {wheels}")
             }

@@ -1,8 +1,6 @@
 //! What cudrive puts on the machine: views and installed toolkits.
 
 mod install;
-mod installer;
-mod toolkit_wheel;
 mod view;
 
 pub use install::{InstallDir, InstallRequest, Installation};

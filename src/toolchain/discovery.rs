@@ -5,10 +5,10 @@ use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::{io, iter};
 
-use super::layout::{self, Shape, site_directories};
+use super::layout::{self, Shape};
 use super::locate::beside_profile;
 use super::machine::PROBING_VARIABLE;
-use super::{Machine, Rejected, Toolkit, ToolkitChoice, ToolkitOrigin, Unusable};
+use super::{InstallName, Machine, Rejected, Toolkit, ToolkitChoice, ToolkitOrigin, Unusable};
 use crate::system::files;
 use crate::system::leads_to_launcher;
 
@@ -17,9 +17,6 @@ pub type Candidate = Result<Toolkit, Rejected>;
 
 /// The variables by which builds name a toolkit, in the order in which they are tried.
 pub const ROOT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT"];
-
-/// Where `cudrive install` puts toolkits, inside the data directory.
-pub const INSTALL_DIR: &str = "toolkits";
 
 const SYSTEM_ROOTS: [&str; 9] = [
     "usr/local/cuda-*",
@@ -65,6 +62,10 @@ impl Machine<'_> {
             }
             _ => Vec::new(),
         });
+        let asked_for = iter::once_with(|| match ToolkitChoice::of(self) {
+            Ok(ToolkitChoice::Torch(_)) => self.installed_for_torch(|_| true),
+            _ => Vec::new(),
+        });
         let variables = ROOT_VARIABLES
             .into_iter()
             .filter_map(|name| self.named_by(name));
@@ -74,8 +75,11 @@ impl Machine<'_> {
             .map(|tool| self.on_path(tool));
         let environments = iter::once_with(|| self.environments()).flatten();
         named
+            .chain(iter::once_with(|| self.locked()))
+            .chain(asked_for)
             .chain(variables)
             .chain(on_path)
+            .chain(iter::once_with(|| self.installed_for_torch(|_| true)))
             .chain(
                 environments
                     .map(|(dir, name)| self.look_into(&dir, &ToolkitOrigin::Environment(name))),
@@ -106,11 +110,36 @@ impl Machine<'_> {
     }
 
     /// The toolkits of `cudrive install`, newest first.
-    pub fn installed(&self) -> Vec<Candidate> {
-        let dirs = files::children_where(&self.settings.data_dir.join(INSTALL_DIR), |name| {
-            !name.starts_with('.')
-        });
+    fn installed(&self) -> Vec<Candidate> {
+        let dirs = files::children_where(&self.install_dir(), |name| !name.starts_with('.'));
         self.newest_first(&dirs, &ToolkitOrigin::Installed)
+    }
+
+    /// The installs whose names pass `wanted`, newest first.
+    fn installed_where(&self, wanted: impl Fn(&InstallName) -> bool) -> Vec<Candidate> {
+        let names = self.install_names().into_iter().filter(wanted);
+        let homes: Vec<PathBuf> = names.map(|name| self.install_home(&name)).collect();
+        self.newest_first(&homes, &ToolkitOrigin::Installed)
+    }
+
+    /// The installs that were made for the active PyTorch. It is looked for only if there are some.
+    fn installed_for_torch(&self, wanted: impl Fn(&InstallName) -> bool) -> Vec<Candidate> {
+        self.installed_where(|name| {
+            name.torch.is_some()
+                && wanted(name)
+                && self.torch().is_some_and(|torch| name.serves(&torch))
+        })
+    }
+
+    /// The install that `cudrive.lock` pins, first with the active PyTorch's libraries.
+    fn locked(&self) -> Vec<Candidate> {
+        let Ok(Some(lock)) = self.project_lock() else {
+            return Vec::new();
+        };
+        let locked = InstallName::of_lock(&lock.value);
+        let mut found = self.installed_for_torch(|name| name.lock == locked.lock);
+        found.extend(self.look_into(&self.install_home(&locked), &ToolkitOrigin::Installed));
+        found
     }
 
     /// The toolkits that `path` stands for, or why there is none. It may name a tool.
@@ -158,8 +187,9 @@ impl Machine<'_> {
             .iter()
             .flat_map(|dir| self.look_into(dir, origin))
             .collect();
-        found.sort_by_key(|candidate| {
-            Reverse(candidate.as_ref().ok().map(|toolkit| toolkit.version))
+        found.sort_by_cached_key(|candidate| {
+            let toolkit = candidate.as_ref().ok();
+            Reverse(toolkit.map(|toolkit| (toolkit.version, toolkit.update(self))))
         });
         found
     }
@@ -198,39 +228,6 @@ impl Machine<'_> {
             .lines()
             .find_map(|line| line.strip_prefix("#$ _HERE_="))?;
         Some(self.env.cwd.join(here).join("nvcc"))
-    }
-
-    /// The active conda and Python environments, each with what makes it active.
-    pub fn environments(&self) -> Vec<(PathBuf, &'static str)> {
-        let sites = |prefix: &Path, name| {
-            site_directories(self, prefix)
-                .into_iter()
-                .map(move |site| (site, name))
-        };
-        let mut dirs = Vec::new();
-        for name in ["CONDA_PREFIX", "VIRTUAL_ENV"] {
-            if let Some(prefix) = self.env.var(name).map(|prefix| self.env.cwd.join(prefix)) {
-                dirs.push((prefix.clone(), name));
-                dirs.extend(sites(&prefix, name));
-            }
-        }
-        let python_path = self
-            .env
-            .var("PYTHONPATH")
-            .into_iter()
-            .flat_map(std::env::split_paths);
-        dirs.extend(python_path.map(|dir| (self.env.cwd.join(dir), "PYTHONPATH")));
-        let user = self
-            .env
-            .var("HOME")
-            .map(|home| Path::new(home).join(".local"));
-        let python = self
-            .which("python3")
-            .and_then(|python| Some(python.parent()?.parent()?.to_owned()));
-        for prefix in python.into_iter().chain(user) {
-            dirs.extend(sites(&prefix, "python3"));
-        }
-        dirs
     }
 
     fn system_roots(&self) -> Vec<PathBuf> {

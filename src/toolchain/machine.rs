@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::search_root::SearchRoot;
 use super::{Clang, Part, probe};
-use crate::config::{Environment, Settings};
+use crate::config::{Environment, Lock, Origin, Setting, Settings};
 use crate::error::{Error, Limit, Result};
 use crate::store::{CacheDir, Memo};
 use crate::system::{files, lock};
@@ -37,6 +37,9 @@ pub struct Machine<'a> {
     /// The clangs on PATH, once they are found. Finding them reads every directory on PATH, and
     /// `list` needs them for each toolkit.
     pub(super) clangs: OnceLock<Vec<Clang>>,
+    /// The directory that `python3` imports PyTorch from, once it has been asked.
+    pub(super) torch_site: OnceLock<Option<PathBuf>>,
+    lock: OnceLock<Result<Option<Setting<Lock>>>>,
 }
 
 impl<'a> Machine<'a> {
@@ -51,7 +54,26 @@ impl<'a> Machine<'a> {
             hung: Mutex::default(),
             limited: OnceLock::new(),
             clangs: OnceLock::new(),
+            torch_site: OnceLock::new(),
+            lock: OnceLock::new(),
         }
+    }
+
+    /// The project's `cudrive.lock`, if it has one.
+    pub fn lock_path(&self) -> Option<PathBuf> {
+        Lock::find(&self.env.cwd, self.settings.project_dir.as_deref())
+    }
+
+    /// What the project's `cudrive.lock` pins.
+    pub fn project_lock(&self) -> Result<Option<&Setting<Lock>>> {
+        let read = |path: PathBuf| {
+            Ok(Setting {
+                value: Lock::read(&path)?,
+                origin: Origin::File(path),
+            })
+        };
+        let found = (self.lock).get_or_init(|| self.lock_path().map(read).transpose());
+        found.as_ref().map(Option::as_ref).map_err(Error::clone)
     }
 
     /// The first program of this name on PATH; a name with a slash is taken as a path.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Candidate, Machine, Toolkit, ToolkitChoice, ToolkitOrigin};
+use super::{Candidate, Machine, Toolkit, ToolkitChoice, ToolkitOrigin, Unusable};
 use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, FrontEndKind, RELEASES, Requirement};
 use crate::error::{Error, Result};
 
@@ -11,7 +11,15 @@ impl Machine<'_> {
     pub fn select(&self) -> Result<Toolkit> {
         let request = ToolkitChoice::of(self)?;
         if let ToolkitChoice::Path(path, origin) = &request {
-            return named(self.examine(path, &ToolkitOrigin::Setting(origin.clone())));
+            return named(
+                self,
+                self.examine(path, &ToolkitOrigin::Setting(origin.clone())),
+            );
+        }
+        self.project_lock()?;
+        if let ToolkitChoice::Torch(origin) = &request {
+            self.required_torch()
+                .map_err(|error| error.within(origin))?;
         }
         let mut passed = Vec::new();
         for candidate in self.candidates() {
@@ -20,7 +28,7 @@ impl Machine<'_> {
                 other => passed.push(other),
             }
         }
-        Err(none_fits(&request, &passed))
+        Err(none_fits(self, &request, &passed))
     }
 
     /// The front end that the settings ask for with this toolkit. `auto` is clang only where the
@@ -65,17 +73,38 @@ impl Toolkit {
     }
 }
 
-fn named(found: Vec<Candidate>) -> Result<Toolkit> {
+fn named(machine: &Machine, found: Vec<Candidate>) -> Result<Toolkit> {
     let best = found.into_iter().min_by_key(Result::is_err);
     best.expect("a path yields a toolkit or a reason")
-        .map_err(|rejected| Error::new(&rejected).fix(rejected.reason.fix()))
+        .map_err(|rejected| {
+            let beside = (machine.torch()).filter(|torch| {
+                rejected.reason == Unusable::RuntimeOnly && rejected.path.starts_with(&torch.site)
+            });
+            let fix = beside.map(|torch| torch.how_to_get_toolkit(machine, true));
+            Error::new(&rejected).fix(fix.unwrap_or_else(|| rejected.reason.fix().to_owned()))
+        })
 }
 
-fn none_fits(request: &ToolkitChoice, passed: &[Candidate]) -> Error {
-    let (mut cause, fix) = match request {
-        ToolkitChoice::Version(requirement, origin) => (
+fn none_fits(machine: &Machine, request: &ToolkitChoice, passed: &[Candidate]) -> Error {
+    let (lock, torch) = (machine.project_lock().ok().flatten(), machine.torch());
+    let (mut cause, fix) = match (request, &torch) {
+        (ToolkitChoice::Version(requirement, origin), _) => (
             format!("no CUDA toolkit matches {requirement} (from {origin})"),
             how_to_get(requirement),
+        ),
+        (ToolkitChoice::Torch(origin), Some(torch)) => (
+            format!(
+                "no toolkit is of CUDA {}, which {torch} was built for (from {origin})",
+                torch.release
+            ),
+            torch.how_to_get_toolkit(machine, false),
+        ),
+        (_, Some(torch)) if lock.is_none() => (
+            format!(
+                "no CUDA toolkit found, and {torch} needs CUDA {}",
+                torch.release
+            ),
+            torch.how_to_get_toolkit(machine, false),
         ),
         _ => (
             "no CUDA toolkit found".to_owned(),
@@ -97,7 +126,7 @@ fn how_to_get(requirement: &Requirement) -> String {
         Some(row) if row.release.major >= FIRST_MAJOR_WITH_WHEELS => {
             format!(
                 "run `cudrive install {}`, or name a toolkit with --toolkit=PATH",
-                row.release
+                requirement.spelling_for(row.release)
             )
         }
         _ => {

@@ -27,6 +27,9 @@ struct ListedToolkit {
     root: PathBuf,
     layout: Layout,
     version: Version,
+    /// The version that NVIDIA publishes the whole under, where that is recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    update: Option<Version>,
     version_source: VersionSource,
     selected: bool,
     origin: String,
@@ -78,6 +81,7 @@ impl ListedToolkit {
         Self {
             layout: toolkit.layout,
             version: toolkit.version,
+            update: toolkit.update(machine),
             version_source: toolkit.version_source,
             selected,
             origin: toolkit.origin.to_string(),

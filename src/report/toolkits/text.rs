@@ -4,12 +4,22 @@ use super::{ListedToolkit, ToolkitList};
 use crate::report::text::{BOLD, printable, table};
 
 impl ListedToolkit {
-    fn row(&self) -> [String; 8] {
+    fn row(&self, all: &[Self]) -> [String; 8] {
         let unknown = || "?".to_owned();
         let ends = self.targets.first().zip(self.targets.last());
         [
             if self.selected { "*" } else { "" }.to_owned(),
-            self.version.to_string(),
+            // Two updates may have one compiler.
+            match self.update {
+                Some(update)
+                    if all.iter().any(|it| {
+                        it.version == self.version && it.update.is_some_and(|other| other != update)
+                    }) =>
+                {
+                    format!("{} ({update})", self.version)
+                }
+                _ => self.version.to_string(),
+            },
             self.layout.to_string(),
             if self.has_nvcc {
                 self.frontend.to_string()
@@ -41,7 +51,7 @@ impl ToolkitList {
         .map(String::from);
         let rows: Vec<_> = [heading]
             .into_iter()
-            .chain(self.toolkits.iter().map(ListedToolkit::row))
+            .chain(self.toolkits.iter().map(|it| it.row(&self.toolkits)))
             .collect();
         let mark_selected = |line: &str| {
             if line.starts_with('*') {

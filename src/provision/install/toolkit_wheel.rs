@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, Release, Requirement, Version};
+use super::request::release_range;
+use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, Library, Requirement, Version};
 use crate::error::{Error, Result};
 use crate::system::files;
-use crate::text::nearest;
+use crate::text::{joined, nearest};
 
 /// The extras of `cuda-toolkit` that make a compiler. Not every release has all of them.
-const COMPILER_EXTRAS: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];
-
-/// A number above any release's major or minor number.
-const NUMBER_LIMIT: u32 = 100;
+pub const COMPILER_EXTRAS: [&str; 5] = ["cccl", "crt", "cudart", "nvcc", "nvvm"];
 
 /// What the `cuda-toolkit` wheel of one version offers.
 pub struct ToolkitWheel {
@@ -44,50 +42,36 @@ impl ToolkitWheel {
 
     /// The compiler's extras and `with`. Installers only warn of an extra that does not exist.
     pub fn choose(&self, with: &BTreeSet<String>) -> Result<BTreeSet<String>> {
-        if let Some(unknown) = with.difference(&self.extras).next() {
-            let all = Vec::from_iter(self.extras.iter().map(String::as_str));
+        let separate = Library::all().filter(|library| library.is_separate);
+        let mut offered = self.extras.clone();
+        offered.extend(separate.map(|library| library.name.to_owned()));
+        let is_compiler = |name: &String| COMPILER_EXTRAS.contains(&name.as_str());
+        if let Some(unknown) = with.difference(&offered).find(|name| !is_compiler(name)) {
             return Err(Error::new(format!(
                 "CUDA {} has no wheel called `{unknown}`",
                 self.version
             ))
             .fix(format!(
                 "did you mean {}? It has {}",
-                nearest(unknown, &all).unwrap_or(&""),
-                all.join(", ")
+                nearest(unknown, &offered).cloned().unwrap_or_default(),
+                joined(&offered, ", ")
             )));
         }
-        let wanted =
-            |extra: &&String| COMPILER_EXTRAS.contains(&extra.as_str()) || with.contains(*extra);
-        Ok(self.extras.iter().filter(wanted).cloned().collect())
+        offered.retain(|name| is_compiler(name) || with.contains(name));
+        Ok(offered)
     }
 }
 
-/// The range of the wheels that hold `version`.
-pub fn exactly(version: Version) -> String {
-    match version.patch {
-        Some(update) if update < Version::UPDATES => format!("=={version}.*"),
-        _ => format!("=={}.*", version.release),
-    }
-}
-
-/// `requirement` as a range of the `cuda-toolkit` wheel. Python reads `<=12.4` as excluding 12.4.1,
-/// so the range is spelt by the releases at its ends.
+/// `requirement` as a range of the `cuda-toolkit` wheel.
 pub fn wheel_range(requirement: &Requirement) -> Result<String> {
-    let releases = (FIRST_MAJOR_WITH_WHEELS..NUMBER_LIMIT)
-        .flat_map(|major| (0..NUMBER_LIMIT).map(move |minor| Release::new(major, minor)));
-    let mut admitted = releases.filter(|&release| requirement.admits(release));
-    let Some(first) = admitted.next() else {
-        return Err(Error::new(format!("there are no wheels of CUDA {requirement}: they start with CUDA {FIRST_MAJOR_WITH_WHEELS}"))
-            .fix("install a newer version, or use NVIDIA's own installer"));
-    };
-    let last = admitted.next_back().unwrap_or(first);
+    let range = release_range(requirement, FIRST_MAJOR_WITH_WHEELS).ok_or_else(|| {
+        Error::new(format!("there are no wheels of CUDA {requirement}: they start with CUDA {FIRST_MAJOR_WITH_WHEELS}"))
+            .fix("install a newer version, or use NVIDIA's own installer")
+    })?;
     Ok(match requirement.exact() {
-        Some(version) => exactly(version),
-        None if last.minor + 1 < NUMBER_LIMIT => {
-            format!(">={first},<{}.{}", last.major, last.minor + 1)
-        }
-        None if last.major + 1 < NUMBER_LIMIT => format!(">={first},<{}", last.major + 1),
-        None => format!(">={first}"),
+        Some(update) if update.patch < Some(Version::UPDATES) => format!("=={update}.*"),
+        Some(build) => format!("=={}.*", build.release),
+        None => range,
     })
 }
 

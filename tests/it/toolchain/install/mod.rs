@@ -1,111 +1,15 @@
-//! `install`, with the real pip. The index is a directory of skeleton wheels in all tests but the last.
+//! `install`, with the real pip and micromamba. Most tests give them a directory of skeleton packages.
 
-use std::io::Write;
+mod conda;
+mod index;
+mod lock;
+mod torch;
 
 use insta::assert_snapshot;
-use zip::write::SimpleFileOptions;
 
-use super::{columns, listed};
+use self::index::{THIRTEEN, online, pip, release, wheel, with_index};
+use super::{columns, listed, selected};
 use crate::support::{KERNEL, Sandbox, matrix};
-
-fn wheel(sandbox: &Sandbox, name: &str, version: &str, metadata: &str, files: &[&str]) {
-    let stem = format!("{}-{version}", name.replace('-', "_"));
-    let path = sandbox.write(format!("index/{stem}-py3-none-any.whl"), "");
-    let mut archive = zip::ZipWriter::new(fs_err::File::create(path).unwrap());
-    let records = [
-        (
-            "METADATA",
-            format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{metadata}"),
-        ),
-        (
-            "WHEEL",
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".to_owned(),
-        ),
-        ("RECORD", String::new()),
-    ];
-    let records = records.map(|(file, text)| (format!("{stem}.dist-info/{file}"), text));
-    for (file, text) in files
-        .iter()
-        .map(|file| (format!("nvidia/{file}"), String::new()))
-        .chain(records)
-    {
-        archive
-            .start_file(file, SimpleFileOptions::default())
-            .unwrap();
-        archive.write_all(text.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap();
-}
-
-/// A `cuda-toolkit` wheel, and for each of its extras a wheel with these files.
-fn release(sandbox: &Sandbox, version: &str, build: &str, extras: &[(&str, &str, &[&str])]) {
-    let mut metadata = String::new();
-    for (extra, name, files) in extras {
-        wheel(sandbox, name, build, "", files);
-        metadata += &format!(
-            "Provides-Extra: {extra}\nRequires-Dist: {name}=={build}; extra == '{extra}'\n"
-        );
-    }
-    wheel(sandbox, "cuda-toolkit", version, &metadata, &[]);
-}
-
-fn with_index() -> Sandbox {
-    let mut sandbox = Sandbox::new();
-    let thirteen: &[(&str, &str, &[&str])] = &[
-        (
-            "nvcc",
-            "nvidia-cuda-nvcc",
-            &["cu13/bin/nvcc", "cu13/bin/ptxas"],
-        ),
-        (
-            "nvvm",
-            "nvidia-nvvm",
-            &["cu13/nvvm/libdevice/libdevice.10.bc"],
-        ),
-        (
-            "cudart",
-            "nvidia-cuda-runtime",
-            &["cu13/include/cuda_runtime.h"],
-        ),
-        ("cublas", "nvidia-cublas", &["cu13/include/cublas_v2.h"]),
-    ];
-    release(&sandbox, "13.0.3.0", "13.0.88", thirteen);
-    release(&sandbox, "13.1.0", "13.1.80", thirteen);
-    let twelve: &[(&str, &str, &[&str])] = &[
-        (
-            "nvcc",
-            "nvidia-cuda-nvcc-cu12",
-            &[
-                "cuda_nvcc/bin/ptxas",
-                "cuda_nvcc/nvvm/libdevice/libdevice.10.bc",
-            ],
-        ),
-        (
-            "cudart",
-            "nvidia-cuda-runtime-cu12",
-            &["cuda_runtime/include/cuda_runtime.h"],
-        ),
-    ];
-    release(&sandbox, "12.4.1", "12.4.131", twelve);
-    let index = sandbox.path("index");
-    pip(&sandbox, "");
-    sandbox
-        .set("PIP_NO_INDEX", "1")
-        .set("PIP_FIND_LINKS", index)
-        .prepend_path("bin");
-    sandbox
-}
-
-/// Puts the pip of the `python3` that set the tests up on the sandbox's PATH, with a command to run after it.
-fn pip(sandbox: &Sandbox, afterwards: &str) {
-    let python = duct::cmd!("python3", "-c", "import sys; print(sys.executable)")
-        .read()
-        .unwrap();
-    sandbox.script(
-        "bin/pip3",
-        &format!("'{python}' -m pip \"$@\" || exit\n{afterwards}"),
-    );
-}
 
 fn installed(sandbox: &Sandbox) -> String {
     columns(
@@ -120,7 +24,9 @@ fn installs_extends_and_removes() {
     assert_snapshot!(sandbox.cudrive("install 13.0").run(), @r"
     status: 0
     --- stdout
-    Installed CUDA 13.0.88 in [SANDBOX]/data/cudrive/toolkits/13.0/nvidia/cu13
+    Installed CUDA 13.0.88 (update 13.0.3) in [SANDBOX]/data/cudrive/toolkits/13.0/nvidia/cu13
+    --- stderr
+    cudrive: fetching cuda-toolkit[cudart,nvcc,nvvm]==13.0.*
     ");
     let offline = sandbox.cudrive("install 13").env("PATH", "/nowhere");
     offline.ok().says(&["Already installed: CUDA 13.0.88"]);
@@ -129,7 +35,7 @@ fn installs_extends_and_removes() {
     status: 2
     --- stderr
     cudrive: error: CUDA 13.0.3.0 has no wheel called `cubals`
-      fix: did you mean cublas? It has cublas, cudart, nvcc, nvvm
+      fix: did you mean cublas? It has cublas, cudart, cudnn, cusparselt, nccl, nvcc, nvvm
     ");
     sandbox
         .cudrive("install --with CUBLAS")
@@ -251,13 +157,7 @@ fn what_cannot_be_installed_is_explained() {
 #[test]
 fn a_compile_fetches_a_real_toolkit_when_asked() {
     for release in matrix(&["13.0"], &["13.0", "12.4"]) {
-        let mut sandbox = Sandbox::new();
-        pip(&sandbox, "");
-        sandbox.prepend_path("bin");
-        // pip's index, proxy and cache are the user's.
-        for (name, value) in std::env::vars().filter(|(name, _)| is_for_pip(name)) {
-            sandbox.set(name, value);
-        }
+        let sandbox = online();
         sandbox.write("k.cu", KERNEL);
         let compile = || {
             sandbox
@@ -271,15 +171,6 @@ fn a_compile_fetches_a_real_toolkit_when_asked() {
     }
 }
 
-fn is_for_pip(variable: &str) -> bool {
-    let name = variable.to_uppercase();
-    name == "HOME"
-        || name.starts_with("PIP_")
-        || name.ends_with("_PROXY")
-        || name.contains("CERT")
-        || name.ends_with("CA_BUNDLE")
-}
-
 #[test]
 fn an_update_whose_compiler_was_withdrawn_gives_way_to_the_one_before() {
     let sandbox = with_index();
@@ -291,4 +182,52 @@ fn an_update_whose_compiler_was_withdrawn_gives_way_to_the_one_before() {
         .ok()
         .says(&["Installed CUDA 13.1.80"]);
     sandbox.cudrive("install 13.1.1").exits(2);
+}
+
+#[test]
+fn the_cure_for_an_unmet_update_installs_it_beside_the_other() {
+    let mut sandbox = with_index();
+    release(&sandbox, "13.0.1", "13.0.88", THIRTEEN);
+    // None of pip's settings for where to install may get in the way.
+    let config = sandbox.write("pip.conf", "[install]\nprefix = /nowhere\n");
+    sandbox
+        .set("PIP_CONFIG_FILE", config)
+        .set("PIP_PREFIX", "/nowhere");
+
+    let fix = (sandbox.cudrive("doctor --json --toolkit=13.0.1").exits(1)).fix("no-toolkit");
+    sandbox.paste(fix.quoted()).ok().says(&["(update 13.0.1)"]);
+    sandbox.cudrive("check --no-probe --toolkit=13.0.1").ok();
+
+    let check = "cudrive check --no-probe --cuda '>13.0.1,<13.1'";
+    let fix = sandbox.paste(check).exits(1).fix("cuda-version");
+    let cured = format!("{}\n{check} {}", fix.quoted(), fix.starting_at("--toolkit"));
+    sandbox.paste(&cured).ok().says(&["(update 13.0.3)"]);
+
+    sandbox
+        .cudrive("list")
+        .ok()
+        .says(&["*  13.0.88 (13.0.3)", "13.0.88 (13.0.1)"]);
+    assert_eq!(
+        selected(sandbox.cudrive("list --json --toolkit=13.0.1"))["update"],
+        "13.0.1"
+    );
+    sandbox.cudrive("install 13.0.1 --remove").ok();
+    assert_eq!(selected(sandbox.cudrive("list --json"))["update"], "13.0.3");
+}
+
+#[test]
+fn a_python_without_pip_is_told_to_get_it_and_an_unknown_failure_gets_no_cure() {
+    let sandbox = Sandbox::new();
+    let install = || sandbox.cudrive("install").env("PATH", sandbox.path("bin"));
+    let python = duct::cmd!("python3", "-c", "import sys; print(sys.executable)")
+        .read()
+        .unwrap();
+    sandbox.script("bin/python3", &format!(r#"exec '{python}' -S "$@""#));
+    install()
+        .exits(2)
+        .says(&["needs uv or pip", "fix: install pip"]);
+
+    sandbox.script("bin/pip3", "echo out of cheese; exit 1");
+    let failure = install().exits(2);
+    assert!(failure.stderr.ends_with("out of cheese\n"), "{failure:?}");
 }

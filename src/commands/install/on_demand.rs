@@ -1,0 +1,89 @@
+//! What a command provides for itself before it selects a toolkit.
+
+use crate::commands::output::warn;
+use crate::config::TORCH;
+use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEndKind};
+use crate::error::{Error, Result};
+use crate::provision::{InstallDir, InstallRequest, Installation};
+use crate::toolchain::{InstallName, Machine, Toolkit, ToolkitChoice};
+
+/// Acts on `--install-toolkit` and `--toolkit=torch`.
+pub fn on_demand(machine: &Machine) -> Result<()> {
+    if machine.settings.install_toolkit {
+        install_if_none_fits(machine)?;
+    }
+    if (machine.settings.toolkit.as_ref()).is_some_and(|it| it.value == TORCH) {
+        // The install that is there still serves, without the libraries, if this cannot be written.
+        let _ = link_torch_libraries(machine);
+    }
+    Ok(())
+}
+
+/// A toolkit that is named by path is never replaced.
+fn install_if_none_fits(machine: &Machine) -> Result<()> {
+    let (version, torch) = match ToolkitChoice::of(machine)? {
+        ToolkitChoice::Path(..) => return Ok(()),
+        ToolkitChoice::Version(requirement, _) => (Some(requirement), None),
+        ToolkitChoice::Torch(_) => (None, Some(machine.required_torch()?)),
+        ToolkitChoice::Any => (None, None),
+    };
+    let lock = machine.project_lock()?;
+    // With nothing else to go by, the active PyTorch says which release is of use.
+    let torch = torch.or_else(|| (version.is_none() && lock.is_none()).then(|| machine.torch())?);
+    let mut request = InstallRequest {
+        version,
+        with: (machine.settings.with.iter().flat_map(|it| it.value.clone())).collect(),
+        ..InstallRequest::default()
+    };
+    if let Some(torch) = &torch {
+        request = request.for_torch(torch)?;
+    }
+    let lock = lock.filter(|lock| (request.version.as_ref()).is_none_or(|it| lock.value.meets(it)));
+    let fits = |toolkit: Toolkit| match lock {
+        Some(lock) => toolkit.is_locked_by(machine, &lock.value),
+        None => can_compile(machine, &toolkit),
+    };
+    if machine.select().is_ok_and(fits) {
+        return Ok(());
+    }
+    if let Some((lock, lacking)) = lock.and_then(|lock| Some((lock, request.beyond(&lock.value)?)))
+    {
+        return Err(
+            Error::new(format!("{} does not pin {lacking}", lock.origin))
+                .fix("run `cudrive install --lock`"),
+        );
+    }
+    if request.version.is_none() {
+        request.version = Some(format!(">={FIRST_MAJOR_WITH_NVCC_WHEELS}").parse()?);
+    }
+    let lock = lock.map(|lock| &lock.value);
+    let Installation { toolkit, is_new } =
+        InstallDir::lock(machine)?.provide(&request, torch.as_ref(), lock)?;
+    if is_new {
+        warn(format!(
+            "cudrive: note: installed CUDA {} in {}\n",
+            toolkit.version,
+            toolkit.root.display()
+        ));
+    }
+    Ok(())
+}
+
+fn can_compile(machine: &Machine, toolkit: &Toolkit) -> bool {
+    machine.front_end(toolkit).is_ok_and(|front_end| {
+        toolkit.has_nvcc() || (front_end == FrontEndKind::Clang && machine.clang().is_ok())
+    })
+}
+
+/// Where `torch` would select an install that knows nothing of PyTorch, makes its twin that has
+/// the libraries of PyTorch's environment.
+fn link_torch_libraries(machine: &Machine) -> Result<()> {
+    let selected = machine.select()?;
+    let name = machine.install_holding(&selected.root);
+    if let (ToolkitChoice::Torch(_), Some(name @ InstallName { torch: None, .. })) =
+        (ToolkitChoice::of(machine)?, name)
+    {
+        InstallDir::lock(machine)?.twin_for(&machine.required_torch()?, &name)?;
+    }
+    Ok(())
+}

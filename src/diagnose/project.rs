@@ -1,0 +1,87 @@
+//! Rules about what a project has written down: its libraries and its lock.
+
+use super::checker::Checker;
+use super::{Code, Finding, Severity};
+use crate::config::Origin;
+use crate::cuda::Library;
+use crate::text::joined;
+use crate::text::shell::pasteable;
+use crate::toolchain::{InstallName, Layout};
+
+impl Checker<'_> {
+    pub(super) fn missing_libraries(&self, with: &[&'static Library]) -> Option<Finding> {
+        let (libraries, files) = self.lacking(with.iter().copied());
+        (!libraries.is_empty()).then(|| {
+            let message = format!("{} lacks {}", self.toolkit(), joined(files, ", "));
+            Finding::error(Code::ComponentMissing, message).fix(self.how_to_add(&libraries))
+        })
+    }
+
+    /// Those of `wanted` that the toolkit lacks, and a missing file of each.
+    pub(super) fn lacking(
+        &self,
+        wanted: impl Iterator<Item = &'static Library>,
+    ) -> (Vec<&'static Library>, Vec<&'static str>) {
+        let lack = |library| {
+            Some((
+                library,
+                self.toolkit().missing_file_of(self.machine, library)?,
+            ))
+        };
+        wanted.filter_map(lack).unzip()
+    }
+
+    /// The cure for a toolkit that lacks `libraries`, in the words of whatever installed it.
+    pub(super) fn how_to_add(&self, libraries: &[&Library]) -> String {
+        let toolkit = self.toolkit();
+        let release = toolkit.release();
+        let names = joined(libraries.iter().map(|library| library.name), ",");
+        if let Some(command) = toolkit.install_command(self.machine) {
+            return format!("{command} --with {names}");
+        }
+        match toolkit.layout {
+            Layout::Wheels | Layout::SplitWheels => {
+                let version = toolkit.update(self.machine).unwrap_or(release.into());
+                let names = libraries.iter().map(|library| library.name);
+                let wheels = Library::wheels_for(names, release.major, &format!("=={version}.*"));
+                format!("pip install {}", joined(wheels.iter().map(pasteable), " "))
+            }
+            Layout::Conda => format!(
+                "conda install --prefix {} --channel conda-forge {} cuda-version={release}",
+                pasteable(&toolkit.root),
+                joined(libraries.iter().flat_map(|it| it.conda_packages()), " ")
+            ),
+            _ => format!("install the {names} development package of CUDA {release}"),
+        }
+    }
+
+    /// The finding for a toolkit that is not the locked one. Whoever overrides the project's
+    /// choice by an option or a variable is only reminded.
+    pub(super) fn unmet_lock(&self) -> Option<Finding> {
+        let found = self.machine.project_lock().ok()??;
+        let (lock, toolkit) = (&found.value, self.toolkit());
+        if toolkit.is_locked_by(self.machine, lock) {
+            return None;
+        }
+        let message = format!(
+            "{} pins an install of CUDA {}, but cudrive selects {toolkit}",
+            found.origin,
+            lock.version()
+        );
+        let is_there = (self.machine.install_names()).contains(&InstallName::of_lock(lock));
+        let setting = self.machine.settings.toolkit.as_ref();
+        let (severity, fix) = match setting.map(|setting| &setting.origin) {
+            Some(Origin::Option(name)) if is_there => (Severity::Note, format!("leave out {name}")),
+            Some(Origin::Variable(name)) if is_there => (Severity::Note, format!("unset {name}")),
+            Some(Origin::File(path)) if is_there => (
+                Severity::Error,
+                format!(
+                    "make `toolkit` in {} a version or torch, and run `cudrive install --lock`",
+                    path.display()
+                ),
+            ),
+            _ => (Severity::Error, "cudrive install".to_owned()),
+        };
+        Some(Finding::new(severity, Code::LockUnmet, message).fix(fix))
+    }
+}
