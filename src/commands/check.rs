@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{checked_toolchain, probe_program};
 use crate::config::{CheckTable, Environment, Options, Setting, Settings, library_names};
-use crate::cuda::{Library, Target, parse_list};
+use crate::cuda::{Library, Target, parse_named_list};
 use crate::diagnose::{Checker, Finding, ProjectNeeds, Severity};
 use crate::error::Result;
 use crate::report::toolchain::{ToolchainDescription, row};
@@ -133,11 +133,13 @@ impl Args {
                     .or_else(from_file),
             )
         };
+        let (arch, gpu_names) = given("arch", &list, |table| &table.arch)
+            .read(|text| parse_named_list(text, own_targets))?
+            .unwrap_or_default();
         Ok(ProjectNeeds {
             cuda: given("cuda", &self.cuda, |table| &table.cuda).read(str::parse)?,
-            arch: given("arch", &list, |table| &table.arch)
-                .read(|text| parse_list(text, own_targets))?
-                .unwrap_or_default(),
+            arch,
+            gpu_names,
             driver: given("driver", &self.driver, |table| &table.driver).read(str::parse)?,
             std: given("std", &self.std, |table| &table.std).read(str::parse)?,
             with,
@@ -181,7 +183,8 @@ impl CheckFields {
         let ProjectNeeds {
             cuda, driver, std, ..
         } = &self.needs;
-        let targets: Vec<String> = self.needs.targets().iter().map(Target::to_string).collect();
+        let label = |target| self.needs.gpu_names.label(target);
+        let targets: Vec<String> = self.needs.targets().into_iter().map(label).collect();
         let needs = [
             cuda.as_ref().map(|cuda| format!("CUDA {cuda}")),
             (!targets.is_empty()).then(|| targets.join(" ")),

@@ -9,8 +9,8 @@ use crate::config::{Environment, Options, Settings};
 use crate::diagnose::{Checker, machine_findings};
 use crate::error::Result;
 use crate::report::toolchain::{ToolchainDescription, row};
-use crate::report::{Report, ReportOptions, text};
-use crate::toolchain::{InstalledDriver, Machine};
+use crate::report::{Report, ReportOptions, driver, text};
+use crate::toolchain::{FoundLibrary, InstalledDriver, Machine};
 
 /// Diagnose this machine: findings, each with a cure
 #[derive(Debug, clap::Args)]
@@ -28,6 +28,8 @@ struct DoctorFields {
     #[serde(flatten)]
     toolchain: ToolchainDescription,
     driver: InstalledDriver,
+    /// The shared runtime that the loader would take.
+    runtime: Option<FoundLibrary>,
 }
 
 impl Args {
@@ -36,8 +38,10 @@ impl Args {
         let machine = &Machine::new(env, &settings);
         let driver = machine.driver();
         let with = checked_toolchain::libraries_of_project(&settings)?;
+        let mut runtime = None;
         let (toolchain, mut findings) = match checked_toolchain::resolve(machine, None)? {
             Ok(ref toolchain) => {
+                runtime = machine.loaded_runtime(&toolchain.toolkit);
                 let checker = Checker { machine, toolchain };
                 let mut findings = checker.doctor(&driver, &with);
                 if checker.needs_probe_program() {
@@ -52,6 +56,7 @@ impl Args {
             cudrive: env!("CARGO_PKG_VERSION"),
             toolchain,
             driver,
+            runtime,
         };
         let report = Report {
             command: "doctor",
@@ -65,17 +70,9 @@ impl Args {
 
 impl DoctorFields {
     fn text(&self) -> String {
-        let driver = self
-            .driver
-            .version
-            .map_or("none".to_owned(), |version| version.to_string());
         let mut rows = vec![row("cudrive", self.cudrive)];
         rows.extend_from_slice(&self.toolchain.rows);
-        rows.push(row("driver", driver));
-        rows.extend(self.driver.gpus.iter().map(|gpu| match gpu.capability {
-            Some(capability) => row("GPU", format!("{} ({capability})", gpu.model)),
-            None => row("GPU", &gpu.model),
-        }));
+        rows.extend(driver::rows(&self.driver, self.runtime.as_ref()));
         text::table(&rows)
     }
 }

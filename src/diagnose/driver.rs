@@ -132,7 +132,7 @@ impl Checker<'_> {
     /// How to move to a release that `serves`, and that still has targets for the GPUs.
     fn switch_for(&self, site: Site, serves: impl Fn(&ReleaseInfo) -> bool) -> Option<String> {
         let has_targets = |row: &ReleaseInfo| site.gpus.iter().all(|&gpu| row.has(gpu));
-        self.switch_to_release(|row| serves(row) && (site.installed.is_none() || has_targets(row)))
+        self.switch_to_release(|row| serves(row) && has_targets(row))
     }
 
     /// The command that puts an installed forward-compatibility library to use, if one would serve.

@@ -11,6 +11,8 @@ use crate::toolchain::InstalledDriver;
 pub struct ProjectNeeds {
     pub cuda: Option<Requirement>,
     pub arch: Vec<ListEntry>,
+    #[serde(skip)]
+    pub gpu_names: GpuNames,
     pub driver: Option<DriverVersion>,
     pub std: Option<Standard>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -30,8 +32,8 @@ impl Checker<'_> {
         let targets = needs.targets();
         let mut findings = self.soundness();
         findings.extend(needs.cuda.as_ref().and_then(|cuda| self.requirement(cuda)));
-        findings.extend(self.named_targets(&targets, &GpuNames::default()));
         findings.extend(self.project(&needs.with));
+        findings.extend(self.named_targets(&targets, &needs.gpu_names));
         findings.extend(
             targets
                 .iter()
@@ -42,7 +44,7 @@ impl Checker<'_> {
             needs
                 .driver
                 .into_iter()
-                .flat_map(|driver| self.driver(driver, &needs.arch, &GpuNames::default())),
+                .flat_map(|driver| self.driver(driver, &needs.arch, &needs.gpu_names)),
         );
         findings
     }

@@ -16,7 +16,7 @@ fn every_unmet_need_is_reported_with_its_cure() {
     toolkit        CUDA 9.1.85 at [WORK]/cuda (from CUDRIVE_TOOLKIT)
     front end      nvidia
     host compiler  gcc 7.1 ([WORK]/new/g++)
-    needs          CUDA >=10,<11, sm_72 sm_75, driver 384.81, c++17
+    needs          CUDA >=10,<11, sm_72 sm_75 (T4), driver 384.81, c++17
     probe          skipped
 
     error   gcc 7.1 ([WORK]/new/g++) is too new for CUDA 9.1.85 at [WORK]/cuda (from CUDRIVE_TOOLKIT), which takes gcc 6 at most [host-too-new]
@@ -26,7 +26,7 @@ fn every_unmet_need_is_reported_with_its_cure() {
     error   CUDA 9.1.85 at [WORK]/cuda (from CUDRIVE_TOOLKIT) does not meet the requirement >=10,<11 [cuda-version]
             fix: use the installed CUDA 10.2.89: --toolkit=10.2
 
-    error   CUDA 9.1.85 at [WORK]/cuda (from CUDRIVE_TOOLKIT) cannot build for sm_75: CUDA 10.0 is the first release with it [unsupported-target]
+    error   CUDA 9.1.85 at [WORK]/cuda (from CUDRIVE_TOOLKIT) cannot build for sm_75 (T4): CUDA 10.0 is the first release with it [unsupported-target]
             fix: use the installed CUDA 12.2.140: --toolkit=12.2
 
     error   CUDA 9.1.85 at [WORK]/cuda (from CUDRIVE_TOOLKIT) has no c++17: its newest standard is c++14 [unsupported-standard]
@@ -35,7 +35,6 @@ fn every_unmet_need_is_reported_with_its_cure() {
 
     error   driver 384.81 runs no program built with CUDA 9.1, which needs 390.46 [driver-too-old]
             fix: upgrade the driver to 390.46 or later
-                 or use the installed CUDA 9.0.176: --toolkit=9.0
 
     5 errors.
     ");

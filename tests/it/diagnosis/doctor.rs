@@ -89,6 +89,7 @@ fn json_describes_the_toolchain_and_the_driver() {
           }
         ]
       },
+      "runtime": null,
       "findings": []
     }
     "#);
