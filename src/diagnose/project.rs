@@ -4,6 +4,7 @@ use super::checker::Checker;
 use super::{Code, Finding, Severity};
 use crate::config::Origin;
 use crate::cuda::Library;
+use crate::system::files;
 use crate::text::joined;
 use crate::text::shell::pasteable;
 use crate::toolchain::{InstallName, Layout};
@@ -47,7 +48,15 @@ impl Checker<'_> {
                 format!("pip install {}", joined(wheels.iter().map(pasteable), " "))
             }
             Layout::Conda => format!(
-                "conda install --prefix {} --channel conda-forge {} cuda-version={release}",
+                "{} install --yes --prefix {} --channel conda-forge {} cuda-version={release}",
+                self.machine
+                    .conda_client()
+                    .map_or("conda".to_owned(), |client| {
+                        let name = files::name(&client);
+                        self.machine
+                            .which(name)
+                            .map_or_else(|| pasteable(&client), |_| name.to_owned())
+                    }),
                 pasteable(&toolkit.root),
                 joined(libraries.iter().flat_map(|it| it.conda_packages()), " ")
             ),

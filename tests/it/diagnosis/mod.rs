@@ -8,6 +8,7 @@ mod drivers;
 mod loader;
 mod mixed;
 mod pasted;
+mod surroundings;
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};

@@ -82,6 +82,21 @@ fn a_conda_install_is_selected_locked_and_held_to_its_hashes() {
     let root = std::path::Path::new(toolkit["root"].as_str().unwrap());
     assert!(root.join("targets/x86_64-linux/include/nccl.h").is_file());
 
+    // A prefix that is not cudrive's is added to by its own client.
+    let own = sandbox.copy(
+        sandbox.root().join("data/cudrive/toolkits/12.4-conda"),
+        "own",
+    );
+    let check = format!(
+        "cudrive check --no-probe --with nccl --allow lock-unmet --toolkit={}",
+        own.display()
+    );
+    let fix =
+        sandbox.paste(&format!("{check} --json")).exits(1).json()["findings"][0]["fix"].clone();
+    sandbox
+        .paste(&format!("{}\n{check}", fix.as_str().unwrap()))
+        .ok();
+
     publish_channel(&sandbox, &format!("{NVCC_FILES} bin/other"));
     let elsewhere = sandbox.root().join("second");
     let install = sandbox
@@ -94,7 +109,7 @@ fn a_conda_install_is_selected_locked_and_held_to_its_hashes() {
 }
 
 #[test]
-#[ignore = "full"]
+#[ignore = "downloads a toolkit; `scripts/test --full` runs it"]
 fn conda_forge_gives_cuda_12_a_real_nvcc_and_the_cure_for_a_missing_header_works() {
     let sandbox = online();
     conda_client(&sandbox);

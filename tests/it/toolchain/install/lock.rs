@@ -138,9 +138,8 @@ fn a_mistyped_library_is_named_with_its_place() {
         .says(&["cudrive.toml: with: `cudn`", "mean cudnn?"]);
 }
 
-/// The wheels of NCCL are 200 MB.
 #[test]
-#[ignore = "full"]
+#[ignore = "downloads 400 MB; `scripts/test --full` runs it"]
 fn real_wheels_are_locked_and_a_program_links_with_nccl() {
     let mut sandbox = online();
     sandbox.write("cudrive.toml", "toolkit = '13.0.1'\nwith = ['nccl']\n");
@@ -153,4 +152,20 @@ fn real_wheels_are_locked_and_a_program_links_with_nccl() {
     let build = sandbox.cudrive("--install-toolkit app.cu -lnccl -o app");
     build.ok().says(&["13.0-lock."]);
     sandbox.cudrive("check --cuda 13.0.1").ok();
+}
+
+#[test]
+fn wheels_in_a_python_environment_get_a_missing_library_from_pip() {
+    let mut sandbox = with_index();
+    sandbox.script("bin/pip", r#"exec pip3 "$@""#);
+    sandbox
+        .set("PIP_PREFIX", "venv")
+        .set("VIRTUAL_ENV", "venv")
+        .set("PIP_IGNORE_INSTALLED", "1");
+    sandbox
+        .paste("pip install 'cuda-toolkit[nvcc,nvvm,cudart]==13.0.3'")
+        .ok();
+    let check = "cudrive check --no-probe --cuda 13.0.3 --with cublas";
+    let fix = sandbox.paste(check).exits(1).fix("component-missing");
+    sandbox.paste(&format!("{}\n{check}", fix.line())).ok();
 }

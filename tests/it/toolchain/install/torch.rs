@@ -142,7 +142,7 @@ PyMODINIT_FUNC PyInit_scale() { return PyModule_Create(&module); }
 "#;
 
 #[test]
-#[ignore = "full"]
+#[ignore = "needs PyTorch; `scripts/test --full` runs it"]
 fn following_the_messages_builds_an_extension_for_a_real_pytorch_through_pip() {
     let mut sandbox = online();
     let venv = extra("pytorch");
