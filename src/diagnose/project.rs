@@ -42,9 +42,8 @@ impl Checker<'_> {
         }
         match toolkit.layout {
             Layout::Wheels | Layout::SplitWheels => {
-                let version = toolkit.update(self.machine).unwrap_or(release.into());
                 let names = libraries.iter().map(|library| library.name);
-                let wheels = Library::wheels_for(names, release.major, &format!("=={version}.*"));
+                let wheels = Library::wheels_for(names, release.major, &format!("=={release}.*"));
                 format!("pip install {}", joined(wheels.iter().map(pasteable), " "))
             }
             Layout::Conda => format!(

@@ -77,11 +77,12 @@ impl Checker<'_> {
         {
             finding.severity = Severity::Error;
         }
-        findings.extend(self.project(with));
         findings.extend(self.installed_driver(driver));
         findings.extend(self.hidden_runtime());
         findings.extend(self.builds_compiler());
         findings.extend(self.surroundings());
+        findings.extend(self.project(with));
+        findings.extend(self.neighbours());
         findings.extend(self.quirks());
         findings
     }

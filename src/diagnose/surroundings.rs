@@ -77,7 +77,6 @@ impl Checker<'_> {
         findings.extend(self.first_nvcc());
         findings.extend(self.shadowed());
         findings.extend(self.layout());
-        findings.extend(self.neighbours());
         findings
     }
 

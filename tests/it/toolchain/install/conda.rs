@@ -61,9 +61,9 @@ fn a_conda_install_is_selected_locked_and_held_to_its_hashes() {
     conda_client(&sandbox);
     publish_channel(&sandbox, NVCC_FILES);
     let channels = format!("file://{}", sandbox.path("channels").display());
-    sandbox
-        .prepend_path("bin")
-        .set("CONDA_CHANNEL_ALIAS", channels);
+    let mirror = format!("mirrored_channels:\n  conda-forge: ['{channels}/conda-forge']");
+    let settings = sandbox.write("condarc", format!("channel_alias: {channels}\n{mirror}\n"));
+    sandbox.prepend_path("bin").set("CONDARC", settings);
     sandbox
         .cudrive("install 11.8 --from conda")
         .exits(2)
