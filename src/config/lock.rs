@@ -210,7 +210,21 @@ mod tests {
     /// Projects commit this text, so it must be read for as long as format 1 is.
     #[test]
     fn format_1_keeps_its_text_and_its_checksum() {
-        insta::assert_snapshot!(lock("nvidia-nvvm").text().unwrap(), @"");
+        insta::assert_snapshot!(lock("nvidia-nvvm").text().unwrap(), @r#"
+        # Written by `cudrive install --lock`. Commit it, and do not edit it.
+        format = 1
+        checksum = "2fa1a628de0205065d78dcddbb792607"
+        compiler = "13.0.88"
+        update = "13.0.2"
+        from = "wheels"
+        host = "x86_64"
+        with = ["cublas"]
+
+        [[package]]
+        name = "nvidia-nvvm"
+        version = "13.0.88"
+        sha256 = ["abababababababababababababababababababababababababababababababab"]
+        "#);
     }
 
     #[test]

@@ -93,6 +93,14 @@ impl Library {
         LIBRARIES.iter()
     }
 
+    /// The libraries that projects use the most.
+    pub fn popular() -> impl Iterator<Item = &'static Self> {
+        const NAMES: [&str; 8] = [
+            "cublas", "cufft", "curand", "cusolver", "cusparse", "nvrtc", "cudnn", "nccl",
+        ];
+        Self::all().filter(|library| NAMES.contains(&library.name))
+    }
+
     pub fn named(name: &str) -> Result<&'static Self> {
         let names = || Self::all().map(|library| library.name);
         let found = Self::all().find(|library| library.name == name);

@@ -1,12 +1,14 @@
 //! The cures that lead to another toolkit.
 
 use super::Checker;
+use crate::config::Origin;
 use crate::cuda::{
-    FIRST_MAJOR_ON_CONDA, FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, RELEASES, Release,
-    ReleaseInfo, Requirement,
+    FIRST_MAJOR_ON_CONDA, FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, Library, RELEASES,
+    Release, ReleaseInfo, Requirement,
 };
+use crate::text::joined;
 use crate::text::shell::pasteable;
-use crate::toolchain::Toolkit;
+use crate::toolchain::{Toolkit, ToolkitOrigin};
 
 impl Checker<'_> {
     /// How to move to a toolkit that `serves`: an installed one, else the newest release that would.
@@ -28,8 +30,9 @@ impl Checker<'_> {
             } else {
                 ""
             };
+            let selection = self.selection_of(&name);
             return Some(format!(
-                "use the installed CUDA {}{caveat}: --toolkit={name}",
+                "use the installed CUDA {}{caveat}: {selection}",
                 other.version
             ));
         }
@@ -54,21 +57,48 @@ impl Checker<'_> {
 
     /// Keeps the front end that is in use. `version` is `release`, or something finer.
     fn how_to_install(&self, release: Release, version: &str) -> String {
-        let wheels = format!("run `cudrive install {version}`, and use --toolkit={version}");
-        let whole = format!("install CUDA {version} from NVIDIA, and use --toolkit={version}");
+        let then = format!("and use {}", self.selection_of(version));
+        let install = format!("cudrive install {version}{}", self.libraries_to_keep());
+        let wheels = format!("run `{install}`, {then}");
+        let whole = format!("install CUDA {version} from NVIDIA, {then}");
+        // conda-forge has no names for updates.
+        let is_on_conda = release.major >= FIRST_MAJOR_ON_CONDA && version == release.to_string();
         match release.major {
             ..FIRST_MAJOR_WITH_WHEELS => whole,
-            FIRST_MAJOR_ON_CONDA..FIRST_MAJOR_WITH_NVCC_WHEELS
-                if self.uses_nvcc()
-                    && version == release.to_string()
-                    && self.machine.conda_client().is_some() =>
-            {
-                format!("run `cudrive install {version} --from conda`, and use --toolkit={version}")
-            }
             ..FIRST_MAJOR_WITH_NVCC_WHEELS if self.uses_nvcc() => {
-                format!("{whole}\nor, to compile with clang, {wheels}")
+                let with_nvcc = match is_on_conda && self.machine.conda_client().is_some() {
+                    true => format!("run `{install} --from conda`, {then}"),
+                    false => whole,
+                };
+                format!("{with_nvcc}\nor, to compile with clang, {wheels}")
             }
             _ => wheels,
+        }
+    }
+
+    /// The words that select the toolkit `name`. A build that was configured with a view has the
+    /// toolkit in its compiler's path, and no place for an option.
+    fn selection_of(&self, name: &str) -> String {
+        match self.toolkit().origin {
+            ToolkitOrigin::Setting(Origin::View(_)) => {
+                format!(
+                    "`eval \"$(cudrive env --toolkit={name})\"`, then configure in an empty build directory"
+                )
+            }
+            _ => format!("--toolkit={name}"),
+        }
+    }
+
+    /// The option that gives a new install the libraries that the user has added to the selected one.
+    fn libraries_to_keep(&self) -> String {
+        let toolkit = self.toolkit();
+        let is_added_to =
+            (self.machine.install_holding(&toolkit.root)).is_some_and(|it| it.torch.is_none());
+        let present = Library::popular()
+            .filter(|it| is_added_to && toolkit.missing_file_of(self.machine, it).is_none());
+        match joined(present.map(|library| library.name), ",") {
+            names if names.is_empty() => names,
+            names => format!(" --with {names}"),
         }
     }
 

@@ -11,7 +11,7 @@ use super::output::print;
 use crate::config::{
     CrossPlatform, Environment, Lock, Options, PackageSource, Settings, TORCH, library_names,
 };
-use crate::cuda::{FIRST_MAJOR_ON_CONDA, Requirement};
+use crate::cuda::{FIRST_MAJOR_ON_CONDA, Library, Requirement};
 use crate::error::{Error, Result};
 use crate::provision::{InstallDir, InstallRequest, Installation};
 use crate::text::joined;
@@ -222,20 +222,30 @@ fn advice(machine: &Machine, toolkit: &Toolkit, torch: Option<&Torch>) -> String
         };
         text += &format!("These wheels have no nvcc, so the front end is {clang}. {other}.\n");
     }
-    let first = machine.select().ok().filter(|it| it.root != toolkit.root);
     if torch.is_some() {
         let build = "pip install --no-build-isolation .";
-        text += &format!("Build an extension with `cudrive env --toolkit={TORCH} -- {build}`\n");
-    } else if let Some(other) = first {
+        return text
+            + &format!("Build an extension with `cudrive env --toolkit={TORCH} -- {build}`\n");
+    }
+    let lacking = Library::popular().filter(|it| toolkit.missing_file_of(machine, it).is_some());
+    let lacking = Vec::from_iter(lacking.map(|library| library.name));
+    if let (Some(first), Some(command)) = (lacking.first(), toolkit.install_command(machine)) {
         text += &format!(
-            "{other} comes first; select this one with --toolkit={}\n",
-            pasteable(&toolkit.root)
+            "It has no {}. Add those that you need: `{command} --with {first}`\n",
+            lacking.join(", ")
         );
-    } else if let Some(torch) = machine.torch().filter(|it| it.release != toolkit.release()) {
+    }
+    if let Some(torch) = machine.torch().filter(|it| it.release != toolkit.release()) {
         text += &format!(
             "For extensions of {torch}, which was built for CUDA {}, run `cudrive install {TORCH}`\n",
             torch.release
         );
     }
-    text
+    text + &match machine.select().ok().filter(|it| it.root != toolkit.root) {
+        Some(other) => format!(
+            "{other} comes first; select this one with --toolkit={}\n",
+            pasteable(&toolkit.root)
+        ),
+        None => "Let builds use it with `eval \"$(cudrive env)\"`\n".to_owned(),
+    }
 }

@@ -21,13 +21,15 @@ fn installed(sandbox: &Sandbox) -> String {
 #[test]
 fn installs_extends_and_removes() {
     let sandbox = with_index();
-    assert_snapshot!(sandbox.cudrive("install 13.0").run(), @r"
+    assert_snapshot!(sandbox.cudrive("install 13.0").run(), @r#"
     status: 0
     --- stdout
     Installed CUDA 13.0.88 (update 13.0.3) in [SANDBOX]/data/cudrive/toolkits/13.0/nvidia/cu13
+    It has no cublas, cufft, curand, cusolver, cusparse, nvrtc, cudnn, nccl. Add those that you need: `cudrive install 13.0 --with cublas`
+    Let builds use it with `eval "$(cudrive env)"`
     --- stderr
     cudrive: fetching cuda-toolkit[cudart,nvcc,nvvm]==13.0.*
-    ");
+    "#);
     let offline = sandbox.cudrive("install 13").env("PATH", "/nowhere");
     offline.ok().says(&["Already installed: CUDA 13.0.88"]);
 
