@@ -121,7 +121,7 @@ impl<'a> InstallDir<'a> {
         let contents = InstallRequest {
             version: exactly(toolkit.update(self.machine).unwrap_or(toolkit.version)).ok(),
             source: Some(name.source),
-            with: record.lines().map(str::to_owned).collect(),
+            with: record.split_whitespace().map(str::to_owned).collect(),
             platforms: platforms
                 .filter(|&it| platform_dir(&home, it).is_dir())
                 .collect(),
