@@ -169,7 +169,7 @@ fn variables_and_path_that_lead_elsewhere_are_warnings() {
     --- stdout
     ::warning title=toolkit-disagreement::CUDA_PATH leads to CUDA 11.0.228 at [FIXTURES]/toolkits/eras/usr/local/cuda-11.0, but cudrive selects CUDA 12.2.140 at [WORK]/cuda (from CUDRIVE_TOOLKIT)%0Afix: eval "$(cudrive env --toolkit=[WORK]/cuda)"
     ::warning title=toolkit-disagreement::the first nvcc on PATH leads to CUDA 9.1.85 at [FIXTURES]/toolkits/eras/usr/local/cuda-9.1, but cudrive selects CUDA 12.2.140 at [WORK]/cuda (from CUDRIVE_TOOLKIT)%0Afix: eval "$(cudrive env --toolkit=[WORK]/cuda)"
-    ::warning title=torch-mismatch::the PyTorch in [WORK]/venv/lib/python3.12/site-packages was built for CUDA 11.8, and refuses to build extensions with CUDA 12.2%0Afix: install CUDA 11.8 from NVIDIA, and use --toolkit=11.8%0Aor, to compile with clang, run `cudrive install 11.8`, and use --toolkit=11.8%0Aor install a PyTorch built for CUDA 12.2
+    ::warning title=torch-mismatch::the PyTorch in [WORK]/venv/lib/python3.12/site-packages was built for CUDA 11.8, and refuses to build extensions with CUDA 12.2%0Afix: run `cudrive install torch`, and use --toolkit=torch%0Aor install a PyTorch built for CUDA 12.2
     ::warning title=ccache-in-front::CMAKE_CUDA_COMPILER_LAUNCHER puts ccache in front of nvcc, where it can miss an edit to host-only code or a change of toolkit; cudrive's own cache sees both%0Afix: unset CMAKE_CUDA_COMPILER_LAUNCHER
     ::warning title=stale-variable::CUDA_HOME names /nowhere/cuda, which does not exist%0Afix: unset CUDA_HOME%0Aor point it at a working toolkit: eval "$(cudrive env)"
     ::warning title=bad-temp-dir::TMPDIR ([WORK]/a,b) is not a directory, which stops nvcc%0Afix: export TMPDIR=/tmp
