@@ -102,6 +102,25 @@ impl Requirement {
     }
 }
 
+/// The requirement that is met by `version` alone, or by any build of it if it has two numbers.
+impl From<Version> for Requirement {
+    fn from(version: Version) -> Self {
+        let exactly = Comparator {
+            op: semver::Op::Exact,
+            major: version.release.major.into(),
+            minor: Some(version.release.minor.into()),
+            patch: version.patch.map(Into::into),
+            pre: semver::Prerelease::EMPTY,
+        };
+        Self {
+            text: version.to_string(),
+            range: VersionReq {
+                comparators: vec![exactly],
+            },
+        }
+    }
+}
+
 fn names_update(clause: &Comparator) -> bool {
     (clause.patch).is_some_and(|patch| patch < Version::UPDATES.into())
 }

@@ -7,7 +7,7 @@ use crate::cuda::Library;
 use crate::system::files;
 use crate::text::joined;
 use crate::text::shell::pasteable;
-use crate::toolchain::{InstallName, Layout};
+use crate::toolchain::{Layout, ToolkitChoice};
 
 impl Checker<'_> {
     pub(super) fn missing_libraries(&self, with: &[&'static Library]) -> Option<Finding> {
@@ -76,19 +76,23 @@ impl Checker<'_> {
             found.origin,
             lock.version()
         );
-        let is_there = (self.machine.install_names()).contains(&InstallName::of_lock(lock));
-        let setting = self.machine.settings.toolkit.as_ref();
-        let (severity, fix) = match setting.map(|setting| &setting.origin) {
-            Some(Origin::Option(name)) if is_there => (Severity::Note, format!("leave out {name}")),
-            Some(Origin::Variable(name)) if is_there => (Severity::Note, format!("unset {name}")),
-            Some(Origin::File(path)) if is_there => (
+        let overriding = match ToolkitChoice::of(self.machine).ok()? {
+            ToolkitChoice::Version(wanted, origin) if !lock.meets(&wanted) => Some((origin, true)),
+            ToolkitChoice::Torch(origin) if toolkit.release() != lock.compiler.release => {
+                Some((origin, true))
+            }
+            ToolkitChoice::Path(_, origin) => Some((origin, false)),
+            _ => None,
+        };
+        let (severity, fix) = match overriding {
+            Some((Origin::File(_), true)) => (Severity::Error, "cudrive install --lock".to_owned()),
+            Some((Origin::File(path), false)) => (
                 Severity::Error,
-                format!(
-                    "make `toolkit` in {} a version or torch, and run `cudrive install --lock`",
-                    path.display()
-                ),
+                format!("remove `toolkit` from {}", path.display()),
             ),
-            _ => (Severity::Error, "cudrive install".to_owned()),
+            Some((Origin::Variable(name), _)) => (Severity::Note, format!("unset {name}")),
+            Some((origin, _)) => (Severity::Note, format!("leave out {origin}")),
+            None => (Severity::Error, "cudrive install".to_owned()),
         };
         Some(Finding::new(severity, Code::LockUnmet, message).fix(fix))
     }

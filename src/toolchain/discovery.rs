@@ -33,39 +33,41 @@ const SYSTEM_ROOTS: [&str; 9] = [
 impl Machine<'_> {
     /// Every toolkit and every rejected candidate, best first, each once.
     pub fn candidates(&self) -> impl Iterator<Item = Candidate> {
-        let mut seen = HashSet::new();
-        let mut found = self.in_order().filter(move |candidate| match candidate {
-            Ok(toolkit) => seen.insert(toolkit.root.clone()),
-            Err(rejected) => seen.insert(rejected.path.clone()),
-        });
+        let mut found = self.found_in_order();
         let mut without_nvcc = VecDeque::new();
-        iter::from_fn(move || {
+        let with_nvcc_first = iter::from_fn(move || {
             for candidate in found.by_ref() {
                 match candidate {
-                    Ok(toolkit)
-                        if !toolkit.has_nvcc()
-                            && !matches!(toolkit.origin, ToolkitOrigin::Setting(_)) =>
-                    {
-                        without_nvcc.push_back(toolkit);
-                    }
+                    Ok(toolkit) if !toolkit.has_nvcc() => without_nvcc.push_back(toolkit),
                     other => return Some(other),
                 }
             }
             without_nvcc.pop_front().map(Ok)
+        });
+        let mut seen = HashSet::new();
+        (self.asked_for().chain(with_nvcc_first)).filter(move |candidate| match candidate {
+            Ok(toolkit) => seen.insert(toolkit.root.clone()),
+            Err(rejected) => seen.insert(rejected.path.clone()),
         })
     }
 
-    fn in_order(&self) -> impl Iterator<Item = Candidate> {
-        let named = iter::once_with(|| match ToolkitChoice::of(self) {
+    /// The toolkits that the setting or the lock single out. They come first even without nvcc.
+    fn asked_for(&self) -> impl Iterator<Item = Candidate> {
+        let choice = ToolkitChoice::of(self);
+        let is_torch = matches!(choice, Ok(ToolkitChoice::Torch(_)));
+        let named = iter::once_with(|| match choice {
             Ok(ToolkitChoice::Path(path, origin)) => {
                 self.examine(&path, &ToolkitOrigin::Setting(origin))
             }
             _ => Vec::new(),
         });
-        let asked_for = iter::once_with(|| match ToolkitChoice::of(self) {
-            Ok(ToolkitChoice::Torch(_)) => self.installed_for_torch(|_| true),
-            _ => Vec::new(),
-        });
+        named
+            .chain(iter::once_with(|| self.locked()))
+            .chain(iter::once_with(|| self.installed_for_torch(None)).take(is_torch.into()))
+            .flatten()
+    }
+
+    fn found_in_order(&self) -> impl Iterator<Item = Candidate> {
         let variables = ROOT_VARIABLES
             .into_iter()
             .filter_map(|name| self.named_by(name));
@@ -74,12 +76,9 @@ impl Machine<'_> {
             .flat_map(|name| self.which_all(name.into()))
             .map(|tool| self.on_path(tool));
         let environments = iter::once_with(|| self.environments()).flatten();
-        named
-            .chain(iter::once_with(|| self.locked()))
-            .chain(asked_for)
-            .chain(variables)
+        variables
             .chain(on_path)
-            .chain(iter::once_with(|| self.installed_for_torch(|_| true)))
+            .chain(iter::once_with(|| self.installed_for_torch(None)))
             .chain(
                 environments
                     .map(|(dir, name)| self.look_into(&dir, &ToolkitOrigin::Environment(name))),
@@ -109,26 +108,35 @@ impl Machine<'_> {
         examined.min_by_key(|found| found.iter().all(Result::is_err))
     }
 
-    /// The toolkits of `cudrive install`, newest first.
+    /// The toolkits of `cudrive install`, newest first. Within a release, those of another project's
+    /// lock or PyTorch come last.
     fn installed(&self) -> Vec<Candidate> {
         let dirs = files::children_where(&self.install_dir(), |name| !name.starts_with('.'));
-        self.newest_first(&dirs, &ToolkitOrigin::Installed)
+        let mut found = self.newest_first(&dirs, &ToolkitOrigin::Installed);
+        found.sort_by_cached_key(|candidate| {
+            let toolkit = candidate.as_ref().ok();
+            let name = toolkit.and_then(|toolkit| self.install_holding(&toolkit.root));
+            (
+                Reverse(toolkit.map(Toolkit::release)),
+                name.is_some_and(|name| !name.is_plain()),
+            )
+        });
+        found
     }
 
-    /// The installs whose names pass `wanted`, newest first.
-    fn installed_where(&self, wanted: impl Fn(&InstallName) -> bool) -> Vec<Candidate> {
-        let names = self.install_names().into_iter().filter(wanted);
-        let homes: Vec<PathBuf> = names.map(|name| self.install_home(&name)).collect();
-        self.newest_first(&homes, &ToolkitOrigin::Installed)
-    }
-
-    /// The installs that were made for the active PyTorch. It is looked for only if there are some.
-    fn installed_for_torch(&self, wanted: impl Fn(&InstallName) -> bool) -> Vec<Candidate> {
-        self.installed_where(|name| {
+    /// The installs that were made for the active PyTorch, from this lock or from none, and first
+    /// one with nvcc. PyTorch is looked for only if there are some.
+    fn installed_for_torch(&self, lock: Option<&String>) -> Vec<Candidate> {
+        let names = self.install_names().into_iter().filter(|name| {
             name.torch.is_some()
-                && wanted(name)
+                && name.lock.as_ref() == lock
                 && self.torch().is_some_and(|torch| name.serves(&torch))
-        })
+        });
+        let homes = names.map(|name| self.install_home(&name));
+        let mut found =
+            Vec::from_iter(homes.flat_map(|home| self.look_into(&home, &ToolkitOrigin::Installed)));
+        found.sort_by_key(|candidate| !candidate.as_ref().is_ok_and(Toolkit::has_nvcc));
+        found
     }
 
     /// The install that `cudrive.lock` pins, first with the active PyTorch's libraries.
@@ -137,7 +145,7 @@ impl Machine<'_> {
             return Vec::new();
         };
         let locked = InstallName::of_lock(&lock.value);
-        let mut found = self.installed_for_torch(|name| name.lock == locked.lock);
+        let mut found = self.installed_for_torch(locked.lock.as_ref());
         found.extend(self.look_into(&self.install_home(&locked), &ToolkitOrigin::Installed));
         found
     }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::{Candidate, Machine, Toolkit, ToolkitChoice, ToolkitOrigin, Unusable};
+use crate::config::Origin;
 use crate::cuda::{FIRST_MAJOR_WITH_WHEELS, FrontEndKind, RELEASES, Requirement};
 use crate::error::{Error, Result};
 
@@ -90,7 +91,13 @@ fn none_fits(machine: &Machine, request: &ToolkitChoice, passed: &[Candidate]) -
     let (mut cause, fix) = match (request, &torch) {
         (ToolkitChoice::Version(requirement, origin), _) => (
             format!("no CUDA toolkit matches {requirement} (from {origin})"),
-            how_to_get(requirement),
+            match lock {
+                Some(lock) if lock.value.meets(requirement) => "run `cudrive install`".to_owned(),
+                Some(_) if matches!(origin, Origin::File(_)) => {
+                    "run `cudrive install --lock`".to_owned()
+                }
+                _ => how_to_get(requirement),
+            },
         ),
         (ToolkitChoice::Torch(origin), Some(torch)) => (
             format!(

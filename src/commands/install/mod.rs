@@ -11,7 +11,7 @@ use super::output::print;
 use crate::config::{
     CrossPlatform, Environment, Lock, Options, PackageSource, Settings, TORCH, library_names,
 };
-use crate::cuda::{FIRST_MAJOR_ON_CONDA, Library, Requirement};
+use crate::cuda::{FIRST_MAJOR_ON_CONDA, Library, Requirement, Version};
 use crate::error::{Error, Result};
 use crate::provision::{InstallDir, InstallRequest, Installation};
 use crate::text::joined;
@@ -70,10 +70,7 @@ impl Args {
         version: Option<Requirement>,
         torch: Option<&Torch>,
     ) -> Result<String> {
-        let version = torch
-            .map(|torch| torch.release.to_string().parse())
-            .transpose()?
-            .or(version);
+        let version = (torch.map(|torch| Version::from(torch.release).into())).or(version);
         let wanted = |name: &InstallName| {
             torch.is_none_or(|torch| name.serves(torch))
                 && self.from.is_none_or(|it| it == name.source)
@@ -102,7 +99,7 @@ impl Args {
             .with
             .extend(machine.settings.with.iter().flat_map(|it| it.value.clone()));
         if let Some(torch) = torch {
-            request = request.for_torch(torch)?;
+            request = request.for_torch(torch);
         }
         let installs = InstallDir::lock(machine)?;
         let lock = match self.lock {

@@ -2,7 +2,7 @@
 
 use crate::commands::output::warn;
 use crate::config::TORCH;
-use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEndKind};
+use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEndKind, Library};
 use crate::error::{Error, Result};
 use crate::provision::{InstallDir, InstallRequest, Installation};
 use crate::toolchain::{InstallName, Machine, Toolkit, ToolkitChoice};
@@ -36,15 +36,26 @@ fn install_if_none_fits(machine: &Machine) -> Result<()> {
         ..InstallRequest::default()
     };
     if let Some(torch) = &torch {
-        request = request.for_torch(torch)?;
+        request = request.for_torch(torch);
     }
     let lock = lock.filter(|lock| (request.version.as_ref()).is_none_or(|it| lock.value.meets(it)));
-    let fits = |toolkit: Toolkit| match lock {
-        Some(lock) => toolkit.is_locked_by(machine, &lock.value),
-        None => can_compile(machine, &toolkit),
-    };
-    if machine.select().is_ok_and(fits) {
-        return Ok(());
+    match (machine.select(), lock) {
+        (Ok(toolkit), Some(lock)) if toolkit.is_locked_by(machine, &lock.value) => return Ok(()),
+        (Ok(toolkit), None) if can_compile(machine, &toolkit) => {
+            let is_missing = |name: &String| {
+                Library::named(name).is_ok_and(|it| toolkit.missing_file_of(machine, it).is_some())
+            };
+            // Only a toolkit that cudrive installed is added to.
+            let name = machine.install_holding(&toolkit.root);
+            let Some(name) = name.filter(|_| request.with.iter().any(is_missing)) else {
+                return Ok(());
+            };
+            if torch.is_none() {
+                let version = toolkit.update(machine).unwrap_or(toolkit.version);
+                (request.version, request.source) = (Some(version.into()), Some(name.source));
+            }
+        }
+        _ => {}
     }
     if let Some((lock, lacking)) = lock.and_then(|lock| Some((lock, request.beyond(&lock.value)?)))
     {

@@ -16,9 +16,9 @@ use crate::toolchain::{InstallName, Toolkit, ToolkitOrigin, Torch};
 impl InstallRequest {
     /// This for the release of `torch`, with the libraries that its extensions need, and without
     /// those that its environment has.
-    pub fn for_torch(&self, torch: &Torch) -> Result<Self> {
+    pub fn for_torch(&self, torch: &Torch) -> Self {
         let mut request = self.clone();
-        request.version = Some(exactly(torch.release)?);
+        request.version = Some(exactly(torch.release));
         // The environment's libraries are for this processor only.
         if request.platforms.is_empty() {
             (request.with).retain(|name| !Library::named(name).is_ok_and(|it| torch.provides(it)));
@@ -27,7 +27,7 @@ impl InstallRequest {
         request
             .with
             .extend(lacking.map(|library| library.name.to_owned()));
-        Ok(request)
+        request
     }
 
     /// This, held to the update that `torch` has its own wheels from, or an earlier one if NVIDIA

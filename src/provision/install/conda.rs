@@ -119,6 +119,12 @@ impl<'a> CondaClient<'a> {
         let args = (fixed.map(OsString::from))
             .chain([prefix.into()])
             .chain(words.iter().map(Into::into));
+        // Only conda adds packages of the user's choice to every prefix.
+        let args = args.chain(
+            self.program
+                .ends_with("conda")
+                .then(|| "--no-default-packages".into()),
+        );
         // The prefix is a draft, which the user's list of environments should not keep.
         duct::cmd(&self.program, args)
             .env("CONDA_REGISTER_ENVS", "false")

@@ -25,6 +25,7 @@ impl InstallDir<'_> {
         match request.source.unwrap_or_default() {
             PackageSource::Conda => {
                 self.conda(draft)?.create_prefix(request, &site)?;
+                gather_separate_libraries(&site)?;
             }
             PackageSource::Wheels => {
                 let offer = self.wheel_offer(draft, request.version.as_ref())?;
@@ -36,7 +37,6 @@ impl InstallDir<'_> {
                 self.fetch_wheels(&offer, &offer.native_specs(&request.with)?, to)?;
             }
         }
-        gather_separate_libraries(&site)?;
         Self::record_extras(&site, &names)?;
         let toolkit = self.verified(&site, request.version.as_ref())?;
         for &platform in &request.platforms {
@@ -46,7 +46,6 @@ impl InstallDir<'_> {
                 platform: Some(platform),
             };
             self.fetch_wheels(&offer, &offer.cross_specs(&request.with)?, to)?;
-            gather_separate_libraries(to.site)?;
         }
         Ok((site, toolkit))
     }
@@ -79,7 +78,7 @@ impl InstallDir<'_> {
     ) -> Result<WheelOffer<'a>> {
         self.wheel_offer(
             draft,
-            Some(&exactly(update.unwrap_or(compiler.release.into()))?),
+            Some(&exactly(update.unwrap_or(compiler.release.into()))),
         )
     }
 }

@@ -34,19 +34,13 @@ pub fn duplicate(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Puts cuDNN, NCCL and their kin beside the runtime in `site`, where nvcc looks by itself.
-pub fn gather_separate_libraries(site: &Path) -> Result<()> {
-    for library in Library::all().filter(|library| library.is_separate) {
-        let wheel = site.join("nvidia").join(library.name);
-        add_beside_runtime(site, &wheel, |_| true, duplicate)?;
-        let is_its = |file: &str| {
-            file.to_lowercase()
-                .trim_start_matches("lib")
-                .starts_with(library.name)
-        };
-        add_beside_runtime(site, site, is_its, duplicate)?;
-    }
-    Ok(())
+/// Puts cuDNN, NCCL and their kin beside the runtime in a conda prefix, where nvcc looks by itself.
+pub fn gather_separate_libraries(prefix: &Path) -> Result<()> {
+    let is_separate = |file: &str| {
+        let stem = file.trim_start_matches("lib").to_lowercase();
+        Library::all().any(|library| library.is_separate && stem.starts_with(library.name))
+    };
+    add_beside_runtime(prefix, prefix, is_separate, duplicate)
 }
 
 /// Links the headers and libraries of `wheels` into the install in `home`, where that has none of

@@ -19,13 +19,13 @@ impl InstallDir<'_> {
     pub fn make_lock(&self, request: &InstallRequest, earlier: Option<&Lock>) -> Result<Lock> {
         let request = match earlier {
             Some(lock) => {
-                let mut kept = InstallRequest::of_lock(lock)?.extended_by(request);
+                let mut kept = InstallRequest::of_lock(lock).extended_by(request);
                 if request.source.is_some_and(|source| source != lock.from) {
                     kept.source = request.source;
                     kept.version = request
                         .version
                         .clone()
-                        .or(Some(exactly(lock.compiler.release)?));
+                        .or(Some(exactly(lock.compiler.release)));
                 } else if request.version.as_ref().is_some_and(|it| !lock.meets(it)) {
                     kept.version.clone_from(&request.version);
                 }
@@ -110,6 +110,7 @@ impl InstallDir<'_> {
             let dir = platform.map_or(site.clone(), |platform| platform_dir(&site, platform));
             if platform.is_none() && lock.from == PackageSource::Conda {
                 self.conda(draft.path())?.create_pinned(&packages, &dir)?;
+                gather_separate_libraries(&dir)?;
             } else {
                 Installer::first_that_works(
                     self.machine,
@@ -128,10 +129,9 @@ impl InstallDir<'_> {
                     },
                 )?;
             }
-            gather_separate_libraries(&dir)?;
         }
         Self::record_extras(&site, &lock.with)?;
-        self.verified(&site, Some(&exactly(lock.compiler)?))?;
+        self.verified(&site, Some(&exactly(lock.compiler)))?;
         self.shelve(&site, &name)
     }
 }

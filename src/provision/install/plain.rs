@@ -15,7 +15,7 @@ impl InstallDir<'_> {
             request.version = Some(exactly(match request.source.unwrap_or_default() {
                 PackageSource::Conda => self.conda(draft.path())?.newest_release()?,
                 PackageSource::Wheels => self.wheel_offer(draft.path(), None)?.release,
-            })?);
+            }));
         }
         let (request, name) = match self.best_shelved(&request, InstallName::is_plain) {
             Some(found) if found.contents.includes(&request) => return Ok(found.into()),

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::config::{CrossPlatform, Lock, PackageSource};
 use crate::cuda::{Release, Requirement, Version};
-use crate::error::Result;
 
 /// A number above any release's major or minor number.
 const NUMBER_LIMIT: u32 = 100;
@@ -23,13 +22,13 @@ pub struct InstallRequest {
 
 impl InstallRequest {
     /// The request that `lock` answers.
-    pub fn of_lock(lock: &Lock) -> Result<Self> {
-        Ok(Self {
-            version: Some(exactly(lock.version())?),
+    pub fn of_lock(lock: &Lock) -> Self {
+        Self {
+            version: Some(exactly(lock.version())),
             source: Some(lock.from),
             with: lock.with.clone(),
             platforms: lock.platforms(),
-        })
+        }
     }
 
     /// This, with the libraries and platforms of `other` too.
@@ -57,8 +56,8 @@ impl InstallRequest {
     }
 }
 
-pub fn exactly(version: impl Into<Version>) -> Result<Requirement> {
-    version.into().to_string().parse()
+pub fn exactly(version: impl Into<Version>) -> Requirement {
+    version.into().into()
 }
 
 /// The releases from `first_major` on that `requirement` admits, as a range for pip or conda. Both

@@ -119,7 +119,9 @@ impl<'a> InstallDir<'a> {
         let record = files::text(&home.join(EXTRAS_FILE)).unwrap_or_default();
         let platforms = CrossPlatform::value_variants().iter().copied();
         let contents = InstallRequest {
-            version: exactly(toolkit.update(self.machine).unwrap_or(toolkit.version)).ok(),
+            version: Some(exactly(
+                toolkit.update(self.machine).unwrap_or(toolkit.version),
+            )),
             source: Some(name.source),
             with: record.split_whitespace().map(str::to_owned).collect(),
             platforms: platforms

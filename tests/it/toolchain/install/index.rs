@@ -125,23 +125,10 @@ pub fn pip(sandbox: &Sandbox, afterwards: &str) {
     );
 }
 
-fn is_for_pip(variable: &str) -> bool {
-    let name = variable.to_uppercase();
-    name == "HOME"
-        || name.starts_with("PIP_")
-        || name.ends_with("_PROXY")
-        || name.contains("CERT")
-        || name.ends_with("CA_BUNDLE")
-}
-
 /// A machine whose pip and micromamba reach the real indexes, with the user's proxy and caches.
 pub fn online() -> Sandbox {
     let mut sandbox = Sandbox::new();
-    pip(&sandbox, "");
-    sandbox.prepend_path("bin");
-    for (name, value) in std::env::vars().filter(|(name, _)| is_for_pip(name)) {
-        sandbox.set(name, value);
-    }
+    sandbox.use_real_pip().prepend_path("bin");
     sandbox
 }
 

@@ -155,6 +155,29 @@ fn real_wheels_are_locked_and_a_program_links_with_nccl() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
+fn install_toolkit_adds_the_projects_libraries_and_follows_a_lock_for_pytorch() {
+    let mut sandbox = with_index();
+    sandbox.cudrive("install 13.0").ok();
+    sandbox.write("cudrive.toml", "with = ['cublas']\n");
+    sandbox
+        .cudrive("check --no-probe --install-toolkit --cuda 13.0")
+        .ok();
+
+    sandbox.write("site/torch/version.py", "cuda = '13.0'\n");
+    for header in ["cusparse.h", "cusolverDn.h"] {
+        sandbox.write(format!("site/nvidia/cu13/include/{header}"), "");
+    }
+    sandbox
+        .set("PYTHONPATH", "site")
+        .cudrive("install torch --lock")
+        .ok();
+    move_to_machine(&mut sandbox, "second");
+    let check = sandbox.cudrive("check --no-probe --install-toolkit --toolkit=torch");
+    check.ok().says(&["13.0-lock.", "-torch."]);
+}
+
+#[test]
 fn wheels_in_a_python_environment_get_a_missing_library_from_pip() {
     let mut sandbox = with_index();
     sandbox.script("bin/pip", r#"exec pip3 "$@""#);
@@ -168,4 +191,27 @@ fn wheels_in_a_python_environment_get_a_missing_library_from_pip() {
     let check = "cudrive check --no-probe --cuda 13.0.3 --with cublas";
     let fix = sandbox.paste(check).exits(1).fix("component-missing");
     sandbox.paste(&format!("{}\n{check}", fix.line())).ok();
+}
+
+#[test]
+fn a_locked_toolkit_comes_first_even_without_nvcc_until_the_project_moves_on() {
+    let mut sandbox = with_index();
+    sandbox.set("CUDA_HOME", super::super::era("13.0"));
+    sandbox.cudrive("install 12.4 --lock").ok();
+    assert_eq!(
+        selected(sandbox.cudrive("list --json"))["version"],
+        "12.4.131"
+    );
+
+    let overridden = sandbox.cudrive("check --no-probe --toolkit=13.0").run();
+    overridden.says(&["note    ", "fix: leave out --toolkit"]);
+    sandbox.write("cudrive.toml", "toolkit = '13.0'\n");
+    let fix = sandbox
+        .cudrive("check --no-probe")
+        .exits(1)
+        .fix("lock-unmet");
+    assert_eq!(fix.line(), "cudrive install --lock");
+    sandbox
+        .paste(&format!("{}\ncudrive check --no-probe", fix.line()))
+        .ok();
 }
