@@ -178,6 +178,7 @@ fn install_toolkit_adds_the_projects_libraries_and_follows_a_lock_for_pytorch() 
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn wheels_in_a_python_environment_get_a_missing_library_from_pip() {
     let mut sandbox = with_index();
     sandbox.script("bin/pip", r#"exec pip3 "$@""#);
@@ -194,6 +195,7 @@ fn wheels_in_a_python_environment_get_a_missing_library_from_pip() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_locked_toolkit_comes_first_even_without_nvcc_until_the_project_moves_on() {
     let mut sandbox = with_index();
     sandbox.set("CUDA_HOME", super::super::era("13.0"));
