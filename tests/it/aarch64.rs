@@ -132,3 +132,27 @@ fn a_toolkit_without_the_platform_says_how_to_add_it() {
         assert_builds_and_launches(&sandbox);
     }
 }
+
+#[test]
+fn a_library_is_added_for_the_platform_as_the_message_says() {
+    for is_installed_by_cudrive in matrix(&[false], &[false, true]) {
+        let mut sandbox = with_aarch64_wheels("nvidia");
+        sandbox.use_real_pip();
+        let link = |sandbox: &Sandbox, libraries| {
+            let line = format!("-ccbin {CROSS_COMPILER} main.cpp {libraries}");
+            sandbox.cudrive(&line).run()
+        };
+        if is_installed_by_cudrive {
+            sandbox.set("CUDRIVE_TOOLKIT", "13.0");
+            sandbox.cudrive("install").ok();
+            let fix = link(&sandbox, "").fix("platform-missing");
+            assert_eq!(fix.line(), "cudrive install 13.0 --platform aarch64");
+            sandbox.paste(fix.line()).ok();
+            assert_builds_and_launches(&sandbox);
+        }
+        let fix = link(&sandbox, "-lcufile").fix("platform-missing");
+        sandbox.paste(fix.line()).ok();
+        let linked = link(&sandbox, "-lcufile");
+        assert_eq!(linked.status, 0, "{linked:?}");
+    }
+}

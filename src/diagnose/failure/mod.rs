@@ -66,9 +66,7 @@ impl Checker<'_> {
             return Vec::from_iter(limit_reached(limit, failure));
         }
         // The other rules would take the files of another platform for ones that are not installed.
-        if failure.says(super::platform::SYMPTOMS)
-            && let Some(finding) = self.missing_platform()
-        {
+        if let Some(finding) = self.platform_behind(failure.text) {
             return vec![finding];
         }
         let shown = SYMPTOMS.iter().filter(|(words, _)| failure.says(words));

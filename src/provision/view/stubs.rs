@@ -4,6 +4,7 @@
 //! NVIDIA's tree has stubs of them, and the wheels and a minimal conda do not.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
@@ -11,6 +12,7 @@ use memchr::memmem;
 
 use crate::binary::link_stub;
 use crate::error::Result;
+use crate::system::files;
 use crate::toolchain::Platform;
 
 /// A library of the driver's, and where the toolkit declares its functions.
@@ -65,10 +67,10 @@ impl DriverLibrary {
         find: impl Fn(&str) -> Option<PathBuf>,
     ) -> Result<Option<Vec<u8>>> {
         let mut functions = BTreeSet::new();
-        for header in self.headers.iter().filter_map(|name| find(name)) {
-            if header.is_file() {
-                functions.extend(self.functions(&fs_err::read(header)?));
-            }
+        for mut header in self.headers.iter().filter_map(|it| files::open(&find(it)?)) {
+            let mut text = Vec::new();
+            header.read_to_end(&mut text)?;
+            functions.extend(self.functions(&text));
         }
         (platform.elf_machine().filter(|_| !functions.is_empty()))
             .map(|machine| link_stub(machine, self.soname, &functions))

@@ -6,7 +6,8 @@ use super::{Platform, ToolkitDir};
 use crate::system::files;
 use crate::toolchain::Machine;
 
-/// Where NVIDIA's aarch64 wheels are unpacked, beside other wheels or in a conda prefix.
+/// Where NVIDIA's aarch64 wheels are unpacked, beside other wheels or in a conda prefix. Directories
+/// whose names begin so count too.
 pub const AARCH64_WHEELS: &str = "platforms/aarch64";
 
 /// The headers and libraries with which a cross compiler builds for one platform.
@@ -41,10 +42,17 @@ impl CrossFiles {
         Self::under(Platform::named(files::name(dir)), &[dir.to_owned()], true)
     }
 
-    /// The aarch64 wheels that were added to the install in `dir`, if any were.
-    pub(super) fn added_to(machine: &Machine, dir: &Path) -> Option<Self> {
-        let nvidia = machine.root.dir(&dir.join(AARCH64_WHEELS).join("nvidia"))?;
-        let wheels = files::children_where(&nvidia, |_| true);
-        Some(Self::under(Platform::arm(), &wheels, false))
+    /// The aarch64 wheels that were added to the install in `dir`, if any were. `belongs` tells the
+    /// directories of this toolkit's from those of another release.
+    pub(super) fn added_to(
+        machine: &Machine,
+        dir: &Path,
+        belongs: impl Fn(&str) -> bool,
+    ) -> Option<Self> {
+        let mut wheels = machine
+            .root
+            .glob(dir, &format!("{AARCH64_WHEELS}*/nvidia/*"));
+        wheels.retain(|wheel| belongs(files::name(wheel)));
+        (!wheels.is_empty()).then(|| Self::under(Platform::arm(), &wheels, false))
     }
 }

@@ -39,7 +39,9 @@ pub(super) fn plain(machine: &Machine, root: &Path) -> Shape {
     match shape.layout {
         Layout::Conda => {
             shape.packages = Packages::of_conda(&root.join("conda-meta"));
-            shape.cross.extend(CrossFiles::added_to(machine, root));
+            shape
+                .cross
+                .extend(CrossFiles::added_to(machine, root, |_| true));
         }
         Layout::HpcSdk => shape.add(
             &root.join("../../math_libs").join(files::name(root)),

@@ -23,7 +23,10 @@ pub(super) fn tree(machine: &Machine, dir: &Path) -> Option<Shape> {
         for wheel in files::children_where(nvidia, |name| APART.contains(&name)) {
             shape.add(&wheel, ToolkitDir::own);
         }
-        shape.cross.extend(CrossFiles::added_to(machine, site));
+        let belongs = |name: &str| name == files::name(dir) || APART.contains(&name);
+        shape
+            .cross
+            .extend(CrossFiles::added_to(machine, site, belongs));
         shape.packages = Packages::of_wheels(site, false);
         return Some(shape);
     }
@@ -44,7 +47,11 @@ pub(super) fn tree(machine: &Machine, dir: &Path) -> Option<Shape> {
     {
         shape.add(&wheel, ToolkitDir::own);
     }
-    shape.cross.extend(CrossFiles::added_to(machine, site));
+    shape
+        .cross
+        .extend(CrossFiles::added_to(machine, site, |name| {
+            !is_single_tree(name)
+        }));
     shape.packages = Packages::of_wheels(site, true);
     Some(shape)
 }
