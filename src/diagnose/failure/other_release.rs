@@ -16,6 +16,7 @@ use crate::plan::StepKind;
 use crate::system::files;
 use crate::text::either;
 use crate::text::shell::pasteable;
+use crate::toolchain::Part;
 
 const RUNTIME: &str = "cuda";
 
@@ -88,27 +89,50 @@ fn in_headers(checker: &Checker, failure: &FailedCompile, dir: &NamedDir) -> Opt
         .join(&dir.path)
         .canonicalize()
         .ok()?;
-    let is_in_an_error = [&dir.path, &real].into_iter().any(|path| {
-        let prefix = path.join("").display().to_string();
-        failure.errors().any(|line| line.starts_with(&prefix))
-    });
+    let prefixes = [&dir.path, &real].map(|path| path.join("").display().to_string());
+    let header_of = |line| {
+        prefixes
+            .iter()
+            .find_map(|it| str::strip_prefix(line, it)?.split([':', '(']).next())
+    };
+    // A directory such as /usr/include holds other projects' headers too.
+    let in_error = Vec::from_iter(failure.errors().filter_map(header_of));
+    let is_a_librarys = |header: &&str| LIBRARIES.iter().any(|row| header.starts_with(row.1));
     // Only -I comes before the toolkit's headers, and can take a name away.
-    let may_hide_a_name = dir.flag == "-I" && failure.error_names().any(is_cudas_name);
-    if !is_in_an_error && !may_hide_a_name {
+    let hides_the_toolkits = in_error.iter().any(|header| toolkit_has(checker, header))
+        || (dir.flag == "-I" && in_error.is_empty() && failure.error_names().any(is_cudas_name));
+    if !hides_the_toolkits && !in_error.iter().any(is_a_librarys) {
         return None;
     }
     let release = KnownRelease::Exact(checker.machine.release_of_headers(&real)?);
-    let last = handed_on(
-        Opt::Xcompiler,
-        &["-idirafter".as_ref(), dir.path.as_os_str()],
-    );
-    let keep = format!("have it searched last, by writing it as {last}");
-    let what = format!("{} brings in the headers of", dir.words());
-    let cures = [
-        Some(format!("remove {}", dir.words())),
-        Some(keep).filter(|_| dir.flag != "-idirafter"),
+    let words = dir.words();
+    let fix = if hides_the_toolkits {
+        let last = handed_on(
+            Opt::Xcompiler,
+            &["-idirafter".as_ref(), dir.path.as_os_str()],
+        );
+        format!("remove {words}\nor have it searched last, by writing it as {last}")
+    } else {
+        format!("install that library for this toolkit, and remove {words}")
+    };
+    mixed(
+        checker,
+        &format!("{words} brings in the headers of"),
+        release,
+        &fix,
+    )
+}
+
+fn toolkit_has(checker: &Checker, header: &str) -> bool {
+    let part = |part| checker.toolkit().path(part);
+    let dirs = [
+        part(Part::Headers),
+        part(Part::Cccl),
+        part(Part::Crt).and_then(Path::parent),
     ];
-    mixed(checker, &what, release, &either(cures))
+    dirs.into_iter()
+        .flatten()
+        .any(|dir| dir.join(header).is_file())
 }
 
 /// The finding for one of CUDA's own libraries that lacks a symbol.
@@ -146,10 +170,12 @@ fn in_library(checker: &Checker, failure: &FailedCompile, file: &LinkedFile) -> 
             (format!("{} belongs to", file.path.display()), fix)
         }
         LinkSource::Searched(dir) => {
-            let first =
-                own.map(|_| format!("put this before it: -L{}", pasteable(failure.library_dir)));
-            let fix = either([Some(format!("remove {}", dir.words())), first]);
-            (format!("{} brings in the {name} of", dir.words()), fix)
+            let (words, first) = (dir.words(), pasteable(failure.library_dir));
+            let fix = match own {
+                Some(_) => format!("remove {words}\nor put this before it: -L{first}"),
+                None => format!("install that library for this toolkit, and remove {words}"),
+            };
+            (format!("{words} brings in the {name} of"), fix)
         }
     };
     mixed(checker, &what, release, &fix)

@@ -38,7 +38,7 @@ fn assertions_comparisons_and_checked_accesses_assemble() {
         .flat_map(|&clang| every.map(|flags| (clang, flags)));
     // clang 14 cannot parse the newest libstdc++.
     let pairs = Vec::from_iter(pairs.filter(|&pair| pair != (14, &newest)));
-    for (clang, flags) in matrix(&[(19, every[0]), (NEWEST, every[1])], &pairs) {
+    for (clang, flags) in matrix(&[(NEWEST, every[1])], &pairs) {
         let mut sandbox = with_clang(clang, Wheels12_9);
         // The functions are then in the precompiled prelude.
         sandbox.unset("CUDRIVE_CACHE").write("k.cu", SOURCE);
@@ -49,20 +49,21 @@ fn assertions_comparisons_and_checked_accesses_assemble() {
 }
 
 #[test]
+#[ignore = "compiles several CUDA sources; `scripts/test --full` runs it"]
 fn the_supplied_functions_link_and_give_way_to_a_sources_own() {
     let compare = "__global__ void NAME(int *p) { *p = __builtin_memcmp(p, p + 9, p[1]); }\n";
     let own = "extern \"C\" __device__ int memcmp(const void *, const void *, size_t) noexcept { return 4711; }\n";
-    for clang in matrix(&[NEWEST], CLANGS) {
+    for &clang in CLANGS {
         let sandbox = with_clang(clang, Wheels13_0);
         sandbox.write("own.cu", format!("{own}{compare}"));
         sandbox.cudrive("-arch=sm_80 -ptx own.cu").silent();
         assert!(sandbox.text("own.ptx").contains("4711"));
-        for link in matrix(&[], &["-arch=sm_80 -G -rdc=true k.cu j.cu main.cpp"]) {
-            for name in ["k", "j"] {
-                sandbox.write(format!("{name}.cu"), compare.replace("NAME", name));
-            }
-            sandbox.cudrive(link).silent();
+        for name in ["k", "j"] {
+            sandbox.write(format!("{name}.cu"), compare.replace("NAME", name));
         }
+        sandbox
+            .cudrive("-arch=sm_80 -G -rdc=true k.cu j.cu main.cpp")
+            .silent();
     }
 }
 

@@ -48,6 +48,7 @@ fn a_library_of_another_release() {
 }
 
 #[test]
+#[ignore = "compiles several CUDA sources; `scripts/test --full` runs it"]
 fn an_object_of_another_release() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
     sandbox.write("query.cu", format!("{KERNEL}{QUERY}"));
@@ -96,6 +97,28 @@ fn headers_of_another_release() {
     gets_no_comment(&sandbox, "-I'old headers' -c typo.cpp");
 }
 
+#[test]
+fn a_library_that_only_another_release_has() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox.write("old/include/cuda.h", "#define CUDA_VERSION 12040\n");
+    sandbox.write("old/include/cublas_v2.h", "removed_t handle;\n");
+    sandbox.write("old/include/other.h", "removed_t handle;\n");
+    let compile = "-isystem old/include -c main.cpp -include";
+    fails(&sandbox, &format!("{compile} cublas_v2.h"))
+        .says(&["-isystem old/include brings in the headers of CUDA 12.4"]);
+    gets_no_comment(&sandbox, &format!("{compile} other.h"));
+
+    sandbox.write("old/lib/empty.c", "");
+    let library = "-shared old/lib/empty.c -Wl,-soname,libcublas.so.12 -o old/lib/libcublas.so";
+    sandbox.command("gcc", library).silent();
+    sandbox.write(
+        "blas.c",
+        "void cublasNewer(); int main() { cublasNewer(); }",
+    );
+    let line = "-nodlink -cudart none blas.c -Xlinker -L,old/lib -lcublas";
+    fails(&sandbox, line).says(&["-Lold/lib brings in the libcublas.so of CUDA 12.4"]);
+}
+
 /// conda's compilers bring a C library of their own, which is older than the system's.
 #[test]
 fn the_builds_compiler_has_an_older_c_library() {
@@ -132,11 +155,11 @@ fn the_builds_compiler_has_an_older_c_library() {
     for cure in [fix.line(), fix.starting_at("export CXX")] {
         sandbox.paste(&format!("{cure}\n{build}")).ok();
     }
-    let doctor = format!(
-        "{}\ncudrive doctor --deny warnings",
-        fix.starting_at("export CXX")
-    );
-    sandbox.paste(&doctor).ok();
+    for cure in matrix(&[], &[fix.starting_at("export CXX")]) {
+        sandbox
+            .paste(&format!("{cure}\ncudrive doctor --deny warnings"))
+            .ok();
+    }
 }
 
 /// An object with more than 2 GiB of device code, which takes no room on the disk. The linker copies
@@ -193,5 +216,7 @@ fn an_instruction_of_a_specific_target() {
         works(&sandbox, &fix.applied_to(line));
     }
     sandbox.write("k.cu", kernel("tcgen05.fence::before_thread_sync"));
-    gets_no_comment(&sandbox, "-arch=sm_90 -cubin k.cu");
+    for line in matrix(&[], &every[..2]) {
+        gets_no_comment(&sandbox, line);
+    }
 }

@@ -5,6 +5,7 @@ mod check;
 mod cures;
 mod doctor;
 mod drivers;
+mod ledger;
 mod loader;
 mod mixed;
 mod pasted;

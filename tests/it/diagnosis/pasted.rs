@@ -1,7 +1,6 @@
 //! The cures for a wrong command line or compiler, each pasted as it is printed.
 
 use super::*;
-use crate::support::matrix;
 
 /// The start of a link that takes a moment.
 const LINK: &str = "-nodlink -cudart none main.o";
@@ -142,6 +141,19 @@ fn a_device_link_that_is_missing() {
 }
 
 #[test]
+#[ignore = "compiles several CUDA sources; `scripts/test --full` runs it"]
+fn a_unit_that_is_linked_twice() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox.write("unit.cu", "static int unused;\n");
+    works(&sandbox, "-w -dc unit.cu");
+    sandbox.copy(sandbox.path("unit.o"), "copy.o");
+    let fix = fails(&sandbox, "unit.o copy.o main.cpp").fix("module-id-collision");
+    let search = sandbox.paste(&fix.quoted().replace("OBJECTS", "*.o"));
+    search.exits(1).says(&["copy.o", "[module-id-collision]"]);
+    works(&sandbox, "unit.o main.cpp");
+}
+
+#[test]
 fn another_toolkit_or_compiler_serves() {
     let mut sandbox = Sandbox::on(Toolkit::Conda12_9);
     sandbox.prepend_path(Toolkit::WheelsNewest.program(""));
@@ -194,8 +206,9 @@ fn what_clang_lacks() {
 }
 
 #[test]
+#[ignore = "compiles several CUDA sources; `scripts/test --full` runs it"]
 fn texture_references_need_an_older_release() {
-    for front_end in matrix(&["clang"], &["clang", "nvidia"]) {
+    for front_end in ["clang", "nvidia"] {
         let mut sandbox = Sandbox::on(Toolkit::Conda12_9);
         link(
             &sandbox,
