@@ -82,7 +82,7 @@ codes! {
     NewerInput "newer-input" "An object or library comes from a newer toolkit than the one that links it.",
     MixedReleases "mixed-releases" "A path on the command line brings in headers, a library or an object of another CUDA release.",
     NeedsSpecificTarget "needs-specific-target" "PTX for a plain target, such as sm_90, has an instruction that only sm_90a or its kin has.",
-    TooMuchDeviceCode "too-much-device-code" "A link has so much device code that the host's code and data lie more than 2 GiB apart.",
+    LinkTooLarge "too-much-device-code" "A link has so much device code that the host's code and data lie more than 2 GiB apart.",
 
     // The driver and the GPUs.
     NoDriver "no-driver" "There is no driver or no GPU. Compiling needs neither.",

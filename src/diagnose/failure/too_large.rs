@@ -43,7 +43,7 @@ pub fn device_code(checker: &Checker, failure: &FailedCompile) -> Option<Finding
         "move it to the end with a linker script: run `echo 'SECTIONS {{ {moved} }} INSERT AFTER .bss;' > fatbin.ld`, and add -Xlinker -T,fatbin.ld\n\
          or make it smaller: compile with -Xfatbin -compress-all or for fewer targets, or split the library"
     );
-    Some(Finding::error(Code::TooMuchDeviceCode, message).fix(fix))
+    Some(Finding::error(Code::LinkTooLarge, message).fix(fix))
 }
 
 /// The bytes of device code that an object or an archive can add to a link.
