@@ -29,10 +29,7 @@ impl Checker<'_> {
     pub(super) fn requirement(&self, wanted: &Requirement) -> Option<Finding> {
         let toolkit = self.toolkit();
         (!toolkit.satisfies(self.machine, wanted)).then(|| {
-            let fix = self.switch_to(
-                |other| other.satisfies(self.machine, wanted),
-                |row| wanted.admits(row.release),
-            );
+            let fix = self.switch_to_version(wanted);
             Finding::error(
                 Code::CudaVersion,
                 format!("{toolkit} does not meet the requirement {wanted}"),

@@ -88,8 +88,9 @@ fn cmake_takes_the_platforms_runtime_and_driver_stub() {
 
 /// NVIDIA's cross packages add a directory to `targets`, under either of two names.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_platform_in_targets_is_taken_under_either_name() {
-    for name in matrix(&["sbsa-linux"], &["sbsa-linux", "aarch64-linux"]) {
+    for name in ["sbsa-linux", "aarch64-linux"] {
         let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
         let tree = |site: std::path::PathBuf| site.join("nvidia/cu13");
         let script = format!(
@@ -134,8 +135,9 @@ fn a_toolkit_without_the_platform_says_how_to_add_it() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_library_is_added_for_the_platform_as_the_message_says() {
-    for is_installed_by_cudrive in matrix(&[false], &[false, true]) {
+    for is_installed_by_cudrive in [false, true] {
         let mut sandbox = with_aarch64_wheels("nvidia");
         sandbox.use_real_pip();
         let link = |sandbox: &Sandbox, libraries| {

@@ -120,8 +120,9 @@ fn cmake_takes_the_target_and_a_project_adds_no_ccache() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn pytorch_with_and_without_ninja() {
-    for use_ninja in matrix(&[], &["True", "False"]) {
+    for use_ninja in ["True", "False"] {
         let sandbox = with_ccache(Toolkit::Wheels13_0);
         let setup = format!(
             "from setuptools import setup\nfrom torch.utils.cpp_extension import BuildExtension, CUDAExtension\n\
@@ -139,40 +140,39 @@ fn pytorch_with_and_without_ninja() {
 
 /// CuPy prefers an nvcc among its Python packages to the one on PATH.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn cupy_beside_the_wheels_nvcc() {
-    for toolkit in Toolkit::matrix(&[], &[Toolkit::Wheels13_0]) {
-        let sandbox = with_ccache(toolkit);
-        sandbox
-            .command(tool("python3"), "-m venv --without-pip venv")
-            .silent();
-        let script = format!(
-            "import os, site\n\
+    let toolkit = Toolkit::Wheels13_0;
+    let sandbox = with_ccache(toolkit);
+    sandbox
+        .command(tool("python3"), "-m venv --without-pip venv")
+        .silent();
+    let script = format!(
+        "import os, site\n\
              os.symlink({:?}, site.getsitepackages()[0] + '/nvidia')\n\
              from cupy.cuda import compiler\n\
              open('k.cubin', 'wb').write(compiler.compile_using_nvcc({KERNEL:?}, arch='80'))",
-            toolkit.root().join("nvidia")
-        );
-        let python = sandbox.cudrive("env -- venv/bin/python3 -c").arg(script);
-        python.env("PYTHONPATH", extra("cupy")).ok();
-        assert_in_charge(&sandbox, "k.cubin");
-    }
+        toolkit.root().join("nvidia")
+    );
+    let python = sandbox.cudrive("env -- venv/bin/python3 -c").arg(script);
+    python.env("PYTHONPATH", extra("cupy")).ok();
+    assert_in_charge(&sandbox, "k.cubin");
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn rusts_cudaforge() {
-    for toolkit in Toolkit::matrix(&[], &[Toolkit::Wheels13_0]) {
-        let mut sandbox = with_ccache(toolkit);
-        let manifest =
-            "[package]\nname = 'k'\nedition = '2024'\n[build-dependencies]\ncudaforge = '0.1.6'\n";
-        let build = r#"fn main() {
+    let mut sandbox = with_ccache(Toolkit::Wheels13_0);
+    let manifest =
+        "[package]\nname = 'k'\nedition = '2024'\n[build-dependencies]\ncudaforge = '0.1.6'\n";
+    let build = r#"fn main() {
             let builder = cudaforge::KernelBuilder::new().source_files(["k.cu"]);
             builder.build_lib(std::env::current_dir().unwrap().join("libk.a")).unwrap();
         }"#;
-        sandbox.write("Cargo.toml", manifest);
-        sandbox.write("build.rs", build);
-        sandbox.write("src/lib.rs", "");
-        let cargo = sandbox.use_cargo();
-        sandbox.cudrive("env --").arg(cargo).arg("check").ok();
-        assert_in_charge(&sandbox, "libk.a");
-    }
+    sandbox.write("Cargo.toml", manifest);
+    sandbox.write("build.rs", build);
+    sandbox.write("src/lib.rs", "");
+    let cargo = sandbox.use_cargo();
+    sandbox.cudrive("env --").arg(cargo).arg("check").ok();
+    assert_in_charge(&sandbox, "libk.a");
 }

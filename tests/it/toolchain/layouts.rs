@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use insta::assert_snapshot;
 
 use super::{columns, era, listed, machine, selected, without_compilers};
-use crate::support::{Sandbox, matrix, repository, tool};
+use crate::support::{Sandbox, repository, tool};
 
 #[test]
 fn every_era_is_listed_once_with_its_quirks() {
@@ -312,20 +312,17 @@ fn version_files_read_the_same_however_they_are_saved() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_wheel_of_another_release_is_replaced_as_the_message_says() {
-    for release in matrix(&[], &["13.0"]) {
-        let mut sandbox = Sandbox::new();
-        sandbox.use_real_pip();
-        sandbox.command(tool("python3"), "-m venv venv").ok();
-        sandbox
-            .prepend_path("venv/bin")
-            .set("CUDRIVE_TOOLKIT", "venv");
-        let mix = format!(
-            "pip install 'cuda-toolkit[nvcc,cudart]=={release}.*'; pip install --upgrade nvidia-cuda-runtime"
-        );
-        sandbox.paste(&mix).ok();
-        let fix = sandbox.cudrive("check").exits(1).fix("component-mismatch");
-        sandbox.paste(fix.line()).ok();
-        sandbox.cudrive("check").ok();
-    }
+    let mut sandbox = Sandbox::new();
+    sandbox.use_real_pip();
+    sandbox.command(tool("python3"), "-m venv venv").ok();
+    sandbox
+        .prepend_path("venv/bin")
+        .set("CUDRIVE_TOOLKIT", "venv");
+    let mix = "pip install 'cuda-toolkit[nvcc,cudart]==13.0.*'; pip install --upgrade nvidia-cuda-runtime";
+    sandbox.paste(mix).ok();
+    let fix = sandbox.cudrive("check").exits(1).fix("component-mismatch");
+    sandbox.paste(fix.line()).ok();
+    sandbox.cudrive("check").ok();
 }
