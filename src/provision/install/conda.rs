@@ -24,6 +24,10 @@ const COMPILER_PACKAGES: [&str; 4] = [
     "cuda-cccl",
 ];
 
+/// The libraries that come as wheels all the same. conda-forge builds them against its own
+/// libstdc++, so the system's compiler cannot link with them.
+const FROM_WHEELS: [&str; 1] = ["nccl"];
+
 /// What a client records of a package that it has installed.
 #[derive(Deserialize)]
 struct CondaRecord {
@@ -125,13 +129,20 @@ impl<'a> CondaClient<'a> {
                 .ends_with("conda")
                 .then(|| "--no-default-packages".into()),
         );
-        // The prefix is a draft, which the user's list of environments should not keep.
+        // The prefix is a draft, which need not join the user's list of environments.
         duct::cmd(&self.program, args)
             .env("CONDA_REGISTER_ENVS", "false")
-            .env("MAMBA_REGISTER_ENVS", "false")
             .env("TMPDIR", self.scratch)
             .full_env(&self.machine.env.vars)
     }
+}
+
+/// The requirements for pip of the libraries in `request` that a prefix does not get.
+pub fn wheels_beside_prefix(request: &InstallRequest, release: Release) -> Vec<String> {
+    let names = FROM_WHEELS
+        .into_iter()
+        .filter(|name| request.with.contains(*name));
+    Library::wheels_for(names, release.major, "")
 }
 
 /// The packages that are installed in `prefix`.
@@ -174,7 +185,7 @@ fn specs(request: &InstallRequest) -> Result<Vec<String>> {
         }
     }
     let mut packages = Vec::from(COMPILER_PACKAGES);
-    for name in &request.with {
+    for name in (request.with.iter()).filter(|name| !FROM_WHEELS.contains(&name.as_str())) {
         for package in Library::named(name)?.conda_packages() {
             if !packages.contains(&package) {
                 packages.push(package);

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::conda::CondaClient;
-use super::files::{gather_separate_libraries, platform_dir};
-use super::installer::Destination;
+use super::conda::{CondaClient, wheels_beside_prefix};
+use super::files::{gather_separate_libraries, platform_dir, wheel_dir};
+use super::installer::{Destination, Installer};
 use super::request::{InstallRequest, exactly};
 use super::shelf::InstallDir;
 use super::wheels::WheelOffer;
-use crate::config::PackageSource;
+use crate::config::{CrossPlatform, PackageSource};
 use crate::cuda::{Requirement, Version};
 use crate::error::Result;
 use crate::toolchain::Toolkit;
@@ -25,6 +25,14 @@ impl InstallDir<'_> {
         match request.source.unwrap_or_default() {
             PackageSource::Conda => {
                 self.conda(draft)?.create_prefix(request, &site)?;
+                let specs = wheels_beside_prefix(request, self.verified(&site, None)?.release());
+                if !specs.is_empty() {
+                    self.progress
+                        .announce(&format!("fetching {}", specs.join(" ")));
+                    self.fill_with_wheels(draft, &wheel_dir(&site), None, |installer, to| {
+                        installer.install_specs(&specs, to)
+                    })?;
+                }
                 gather_separate_libraries(&site)?;
             }
             PackageSource::Wheels => {
@@ -55,6 +63,22 @@ impl InstallDir<'_> {
         self.progress
             .announce(&format!("fetching {}{platform}", specs.join(" ")));
         offer.installer.install_specs(specs, to)
+    }
+
+    /// Has `work` fill `site` with the first installer that can.
+    pub(super) fn fill_with_wheels(
+        &self,
+        draft: &Path,
+        site: &Path,
+        platform: Option<CrossPlatform>,
+        work: impl Fn(&Installer, Destination) -> Result<()>,
+    ) -> Result<()> {
+        let attempt = |installer: &Installer| {
+            // An installer that failed may have left some files.
+            let _ = fs_err::remove_dir_all(site);
+            work(installer, Destination { site, platform })
+        };
+        Installer::first_that_works(self.machine, &self.progress, draft, attempt).map(drop)
     }
 
     pub(super) fn conda<'a>(&'a self, draft: &'a Path) -> Result<CondaClient<'a>> {

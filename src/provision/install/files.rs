@@ -17,6 +17,11 @@ pub fn platform_dir(home: &Path, platform: CrossPlatform) -> PathBuf {
     home.join("platforms").join(platform.to_string())
 }
 
+/// Where a conda prefix keeps its wheels for this processor.
+pub fn wheel_dir(prefix: &Path) -> PathBuf {
+    prefix.join("wheels")
+}
+
 /// Makes `to` a twin of the file or tree `from`, by hard links where the disk has them.
 pub fn duplicate(from: &Path, to: &Path) -> Result<()> {
     for entry in WalkDir::new(from).follow_root_links(false) {
@@ -40,6 +45,10 @@ pub fn gather_separate_libraries(prefix: &Path) -> Result<()> {
         let stem = file.trim_start_matches("lib").to_lowercase();
         Library::all().any(|library| library.is_separate && stem.starts_with(library.name))
     };
+    let wheels = children_where(&wheel_dir(prefix).join("nvidia"), |_| true);
+    for wheel in wheels {
+        add_beside_runtime(prefix, &wheel, |_| true, duplicate)?;
+    }
     add_beside_runtime(prefix, prefix, is_separate, duplicate)
 }
 

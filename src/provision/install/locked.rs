@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::env::consts::ARCH;
+use std::path::Path;
 
-use super::conda::{NVCC_PACKAGE, packages_in};
-use super::files::{gather_separate_libraries, platform_dir};
-use super::installer::{Destination, Installer};
+use super::conda::{NVCC_PACKAGE, packages_in, wheels_beside_prefix};
+use super::files::{gather_separate_libraries, platform_dir, wheel_dir};
+use super::installer::Installer;
 use super::request::{InstallRequest, exactly};
 use super::shelf::{InstallDir, Installation};
 use crate::config::{Lock, LockedPackage, PackageSource};
@@ -56,6 +57,13 @@ impl InstallDir<'_> {
             .ok_or_else(|| Error::new("the packages that were found hold no compiler"))?;
         let update = version_among(&native, |name| name == "cuda-toolkit");
         let mut packages = BTreeSet::from_iter(native);
+        let specs = wheels_beside_prefix(&request, compiler.release);
+        if from == PackageSource::Conda && !specs.is_empty() {
+            let pin = |installer: &Installer| installer.pin_specs(&specs, None);
+            packages.extend(
+                Installer::first_that_works(self.machine, &self.progress, draft.path(), pin)?.1,
+            );
+        }
         for &platform in &request.platforms {
             let offer = self.cross_offer(draft.path(), compiler, update)?;
             packages.extend(
@@ -102,33 +110,25 @@ impl InstallDir<'_> {
         ));
         let draft = self.draft()?;
         let site = draft.path().join("site");
-        for platform in [None]
-            .into_iter()
-            .chain(lock.platforms().into_iter().map(Some))
-        {
-            let packages = lock.packages_for(platform);
-            let dir = platform.map_or(site.clone(), |platform| platform_dir(&site, platform));
-            if platform.is_none() && lock.from == PackageSource::Conda {
-                self.conda(draft.path())?.create_pinned(&packages, &dir)?;
-                gather_separate_libraries(&dir)?;
-            } else {
-                Installer::first_that_works(
-                    self.machine,
-                    &self.progress,
-                    draft.path(),
-                    |installer| {
-                        // An installer that failed may have left some files.
-                        let _ = fs_err::remove_dir_all(&dir);
-                        installer.install_pinned(
-                            &packages,
-                            Destination {
-                                site: &dir,
-                                platform,
-                            },
-                        )
-                    },
-                )?;
+        let unpack = |wheels: &[&LockedPackage], dir: &Path, platform| {
+            self.fill_with_wheels(draft.path(), dir, platform, |installer, to| {
+                installer.install_pinned(wheels, to)
+            })
+        };
+        let (conda, wheels): (Vec<_>, _) =
+            (lock.packages_for(None).into_iter()).partition(|it| it.build.is_some());
+        if lock.from == PackageSource::Conda {
+            self.conda(draft.path())?.create_pinned(&conda, &site)?;
+            if !wheels.is_empty() {
+                unpack(&wheels, &wheel_dir(&site), None)?;
             }
+            gather_separate_libraries(&site)?;
+        } else {
+            unpack(&wheels, &site, None)?;
+        }
+        for platform in lock.platforms() {
+            let wheels = lock.packages_for(Some(platform));
+            unpack(&wheels, &platform_dir(&site, platform), Some(platform))?;
         }
         Self::record_extras(&site, &lock.with)?;
         self.verified(&site, Some(&exactly(lock.compiler)))?;

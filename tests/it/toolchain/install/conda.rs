@@ -23,7 +23,7 @@ fn publish_channel(sandbox: &Sandbox, nvcc_files: &str) {
         ),
         ("cuda-cudart-static", "12.4.127", "", ""),
         ("cuda-cccl", "12.4.127", "", ""),
-        ("nccl", "2.21.5", "", "include/nccl.h"),
+        ("libcudnn-dev", "9.10.1", "", "include/cudnn.h"),
     ] {
         let mut record = json!({
             "name": name, "version": version, "build": "0", "build_number": 0, "subdir": "noarch",
@@ -73,14 +73,14 @@ fn a_conda_install_is_selected_locked_and_held_to_its_hashes() {
         .cudrive("install --from conda")
         .ok()
         .says(&["Installed CUDA 12.4.131"]);
-    sandbox.cudrive("install --with nccl --lock").ok();
+    sandbox.cudrive("install --with cudnn --lock").ok();
     let toolkit = selected(sandbox.cudrive("list --json"));
     assert_eq!(
         (&toolkit["layout"], &toolkit["has_nvcc"]),
         (&json!("conda"), &json!(true))
     );
     let root = std::path::Path::new(toolkit["root"].as_str().unwrap());
-    assert!(root.join("targets/x86_64-linux/include/nccl.h").is_file());
+    assert!(root.join("targets/x86_64-linux/include/cudnn.h").is_file());
 
     // A prefix that is not cudrive's is added to by its own client.
     let own = sandbox.copy(
@@ -88,7 +88,7 @@ fn a_conda_install_is_selected_locked_and_held_to_its_hashes() {
         "own",
     );
     let check = format!(
-        "cudrive check --no-probe --with nccl --allow lock-unmet --toolkit={}",
+        "cudrive check --no-probe --with cudnn --allow lock-unmet --toolkit={}",
         own.display()
     );
     let fix =
@@ -113,12 +113,13 @@ fn a_conda_install_is_selected_locked_and_held_to_its_hashes() {
 fn conda_forge_gives_cuda_12_a_real_nvcc_and_the_cure_for_a_missing_header_works() {
     let sandbox = online();
     conda_client(&sandbox);
-    sandbox.cudrive("install 12.6 --from conda").ok();
-    sandbox.write(
-        "app.cu",
-        format!("#include <cuda_profiler_api.h>\n{KERNEL}int main() {{}}\n"),
-    );
-    let build = "cudrive --frontend=nvidia -arch=sm_80 app.cu -o app";
+    sandbox
+        .cudrive("install 12.6 --from conda --with nccl --lock")
+        .ok();
+    let headers = "#include <cuda_profiler_api.h>\n#include <nccl.h>";
+    let main = "int main() { int v; return ncclGetVersion(&v); }";
+    sandbox.write("app.cu", format!("{headers}\n{KERNEL}{main}\n"));
+    let build = "cudrive --frontend=nvidia -arch=sm_80 app.cu -lnccl -o app";
     let fix = sandbox.paste(build).exits(1).fix("component-missing");
     sandbox.paste(&format!("{}\n{build}", fix.line())).ok();
 }
