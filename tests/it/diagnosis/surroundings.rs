@@ -98,3 +98,15 @@ fn nvcc_compiles_once_a_bad_temporary_directory_is_cured() {
     let found = after(&sandbox, &format!("{}\n{compile}", fix.line()), "");
     assert_eq!(found, ["note unconventional-layout"]);
 }
+
+#[test]
+fn a_build_that_calls_a_view_is_moved_to_another_toolkit_by_env() {
+    let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    sandbox.set("CONDA_PREFIX", Toolkit::Conda12_9.root());
+    let (adopt, build) = (r#"eval "$(cudrive env)""#, "nvcc -arch=sm_70 -c main.cpp");
+    let failure = sandbox.paste(&format!("{adopt}\n{build}")).exits(1);
+    let fix = failure.fix("unsupported-target");
+    sandbox
+        .paste(&format!("{adopt}\n{}\n{build}", fix.quoted()))
+        .ok();
+}
