@@ -51,6 +51,7 @@ pub fn run<'a>(
             running: 0,
             in_background: 0,
             idle: 0,
+            is_starting: true,
             alone_since: Some(Instant::now()),
             has_panicked: false,
         }),
@@ -77,6 +78,8 @@ struct WorkerState<'s, 'a> {
     /// How many run a background task. Those never keep a step from starting.
     in_background: usize,
     idle: usize,
+    /// Whether a worker has been started, and has yet to look for work.
+    is_starting: bool,
     /// `None` once further workers are wanted.
     alone_since: Option<Instant>,
     has_panicked: bool,
@@ -87,6 +90,7 @@ impl<'s, 'a> Scheduler<'s, 'a> {
     fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let _alarm = PanicAlarm(self);
         let mut state = lock(&self.state);
+        state.is_starting = false;
         while !state.has_panicked {
             if self.has_step(&mut state)
                 && let Some(priority) = state.steps.take_ready()
@@ -137,15 +141,15 @@ impl<'s, 'a> Scheduler<'s, 'a> {
             .alone_since
             .take_if(|since| since.elapsed() > TIME_ALONE);
         let has_work = self.has_step(&mut state) || self.has_background_task(&state);
-        if !has_work || state.alone_since.is_some() {
+        if !has_work || state.is_starting || state.alone_since.is_some() {
             return;
         }
         if state.idle > 0 {
             return self.changed.notify_one();
         }
-        drop(state);
         // Where the system allows no more threads, the work takes turns on those that there are.
-        let _ = Builder::new().spawn_scoped(scope, || self.work(scope));
+        let worker = Builder::new().spawn_scoped(scope, || self.work(scope));
+        state.is_starting = worker.is_ok();
     }
 
     fn expect_long<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
@@ -194,6 +198,7 @@ impl Drop for PanicAlarm<'_, '_, '_> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
     use std::sync::{Arc, Barrier};
 
     use super::*;
@@ -292,6 +297,19 @@ mod tests {
         let nodes = [node(&[], 1), node(&[], 2), node(&[], 3)];
         let failure = run(&nodes, 3, &run_step, &|| _ = cancelled.wait(), &mut |_| {});
         assert_eq!(failure.map(|(step, _)| step), Some(0));
+    }
+
+    #[test]
+    fn quick_steps_start_no_more_threads_than_there_are_workers() {
+        let threads = Mutex::new(HashSet::new());
+        let run_step = |_: Priority, _: Defer, expect_long: ExpectLong| {
+            expect_long();
+            lock(&threads).insert(thread::current().id());
+            outcome(true)
+        };
+        let nodes = Vec::from_iter((0..5000).map(|_| node(&[], 1)));
+        run(&nodes, 2, &run_step, &|| (), &mut |_| {});
+        assert!(lock(&threads).len() <= 2);
     }
 
     #[test]
