@@ -49,6 +49,7 @@ const fn compiler(tool: Tool, cost: u64, mebibytes: u64) -> Policy {
     Policy {
         caching: Caching::Headers,
         may_run_elsewhere: false,
+        huge_pages: true,
         ..device_tool(tool, cost, mebibytes)
     }
 }
@@ -57,6 +58,7 @@ const fn compiler(tool: Tool, cost: u64, mebibytes: u64) -> Policy {
 const fn linker(tool: Tool, cost: u64, mebibytes: u64, overwrite: Overwrite) -> Policy {
     Policy {
         caching: Caching::Never,
+        huge_pages: false,
         overwrite,
         ..compiler(tool, cost, mebibytes)
     }
@@ -74,7 +76,7 @@ kinds! {
     /// Merges the header lists of a source's passes into the user's Make rule.
     Depfile: "cudrive", STORED;
     /// cudafe++, which splits off the host code.
-    Cudafe: "cudafe++", device_tool(Tool::Cudafe, 350, 512);
+    Cudafe: "cudafe++", Policy { huge_pages: true, ..device_tool(Tool::Cudafe, 350, 512) };
     /// cicc, which turns preprocessed source into PTX.
     Cicc: "cicc", Policy { ptx: PtxRole::Writes, ..device_tool(Tool::Cicc, 400, 1024) };
     /// clang, as it turns a source into PTX.

@@ -17,6 +17,9 @@ pub struct Policy {
     pub cost: u64,
     /// The bytes of memory to expect until the step has been seen to run.
     pub memory: u64,
+    /// Whether the tool gets its heap in huge pages, which saves a parser most of its page faults.
+    /// The tools that make machine code keep the heap that they have under nvcc.
+    pub huge_pages: bool,
     /// The tool's exit status where it cannot write its output.
     pub failure_status: u8,
     pub order: Order,
@@ -122,6 +125,7 @@ impl Policy {
         may_run_elsewhere: false,
         cost: 1,
         memory: Self::SMALL,
+        huge_pages: false,
         failure_status: 1,
         order: Order::Free,
         overwrite: Overwrite::Content,

@@ -21,6 +21,13 @@ use crate::config::Environment;
 use crate::error::{Error, Result};
 use crate::plan::{Action, Arg, Order, Piece, Step};
 
+/// The settings with which glibc's `malloc` grows the heap by 16 MiB at a time, in huge pages, and keeps
+/// blocks of up to 32 MiB there. An older glibc passes over the names that it does not know.
+const HUGE_PAGES: (&str, &str) = (
+    "GLIBC_TUNABLES",
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=33554432",
+);
+
 /// The step's command, with its scratch files in `dir`.
 pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
     let (program, args) = match &step.action {
@@ -40,6 +47,7 @@ pub fn command(step: &Step, dir: &Path, env: &Environment) -> Result<Command> {
         .args(args)
         .current_dir(&env.cwd)
         .env_clear()
+        .envs(step.policy.huge_pages.then_some(HUGE_PAGES))
         .envs(&env.vars)
         .envs(step.env.iter().cloned());
     if step.policy.order != Order::Exec {

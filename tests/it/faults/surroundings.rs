@@ -188,3 +188,18 @@ fn a_read_only_or_absent_home_does_not_stop_a_compile() {
     unprivileged(&sandbox, "-ptx k.cu").silent();
     assert!(sandbox.files("../home").is_empty());
 }
+
+#[test]
+fn a_compiler_gets_huge_pages_unless_the_user_tunes_glibc() {
+    let sandbox = sandbox();
+    sandbox.script(
+        "telling/gcc",
+        "echo \"$GLIBC_TUNABLES\" >told; exec gcc \"$@\"",
+    );
+    sandbox.write("a.c", "");
+    let compile = || sandbox.cudrive("-ccbin telling/gcc -c a.c");
+    compile().silent();
+    assert!(sandbox.text("told").contains("glibc.malloc.hugetlb=1"));
+    compile().env("GLIBC_TUNABLES", "").silent();
+    assert_eq!(sandbox.text("told"), "\n");
+}
