@@ -47,6 +47,7 @@ impl Demand {
 
     /// The longest prefix that this source's last compile had too, or else two other sources. A build
     /// costs as much as two compiles, and a header that is being edited never gives the same text twice.
+    /// A source that has a longer prefix already has no use for this one.
     pub fn wanted<'a>(&self, source: &Path, cuts: &'a [Cut]) -> Option<&'a Cut> {
         let shared = |compile: &Compile| {
             let pairs = compile.cuts.iter().flatten().zip(cuts);
@@ -56,7 +57,11 @@ impl Demand {
         };
         let (own, others): (Vec<_>, Vec<_>) =
             self.compiles.iter().partition(|it| it.source == source);
-        let mut others = Vec::from_iter(others.into_iter().map(shared));
+        let unserved = others.into_iter().filter_map(|other| {
+            let mut longer = other.cuts.iter().flatten().skip(shared(other));
+            (!longer.any(|cut| self.built.contains(cut))).then(|| shared(other))
+        });
+        let mut others = Vec::from_iter(unserved);
         others.sort_unstable();
         let count = own
             .into_iter()
@@ -100,5 +105,32 @@ impl Demand {
         self.compiles.retain(|earlier| earlier.source != source);
         self.compiles.insert(0, compile);
         self.compiles.truncate(MOST_SOURCES);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::cuts::Cuts;
+    use super::*;
+
+    /// The cuts of a text that has one large header, and then a small one for each letter.
+    fn cuts(letters: &str) -> Vec<Cut> {
+        let headers = letters.chars().map(|it| format!("# 1 \"h\"\nint {it};\n"));
+        let (large, small) = (" ".repeat(2 << 20), String::from_iter(headers));
+        let text = format!("# 1 \"k\"\n{large}\n{small}# 1 \"k\"\n");
+        Cuts::of(text.as_bytes()).unwrap().all
+    }
+
+    #[test]
+    fn sources_with_a_longer_prefix_do_not_ask_for_a_shorter_one() {
+        let (common, odd, mut demand) = (cuts("ab"), cuts("ax"), Demand::default());
+        let wanted = |demand: &Demand| Some(demand.wanted("3".as_ref(), &odd)?.offset);
+        for source in ["1", "2"] {
+            assert_eq!(wanted(&demand), None);
+            demand.note_compile(source.as_ref(), &common, false, None);
+        }
+        assert_eq!(wanted(&demand), Some(odd[1].offset));
+        demand.note_built(&common[2]);
+        assert_eq!(wanted(&demand), None);
     }
 }
