@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
+use crate::plan::literal_length;
+
 /// About how much of a file is read at a time. A piece ends with a line.
 const PIECE: u64 = 1 << 20;
 
@@ -328,18 +330,6 @@ pub fn comment_length(text: &[u8]) -> Option<usize> {
         [b'/', b'*', rest @ ..] => Some(rest.find("*/").map_or(text.len(), |end| end + 4)),
         _ => None,
     }
-}
-
-/// The length of the quoted literal that `text` starts with. It ends with its line at the latest.
-pub fn literal_length(text: &[u8]) -> usize {
-    let mut at = 1;
-    while let Some(&byte) = text.get(at) {
-        at += if byte == b'\\' { 2 } else { 1 };
-        if byte == text[0] || byte == b'\n' {
-            break;
-        }
-    }
-    at.min(text.len())
 }
 
 /// The text with a blank for each comment. Raw strings may hold anything, so from the first one on all text is kept.

@@ -143,21 +143,22 @@ impl LineReader {
                         .take_while(|it| is_in_word(it) || **it == quote);
                     &after[number.count()..]
                 }
-                _ => after_literal(after, quote),
+                _ => &rest[at + literal_length(&rest[at..])..],
             };
         }
     }
 }
 
-/// What follows an ordinary literal, given the text after its opening quote.
-pub fn after_literal(mut text: &[u8], quote: u8) -> &[u8] {
-    loop {
-        text = match text {
-            [b'\\', _, rest @ ..] => rest,
-            [byte, rest @ ..] if *byte != quote => rest,
-            _ => return text.get(1..).unwrap_or_default(),
-        };
+/// The length of the quoted literal that `text` starts with. It ends with its line at the latest.
+pub fn literal_length(text: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(&byte) = text.get(at) {
+        at += if byte == b'\\' { 2 } else { 1 };
+        if byte == text[0] || byte == b'\n' {
+            break;
+        }
     }
+    at.min(text.len())
 }
 
 /// Calls `each` with every line of a text, which may be large, with its line ending.

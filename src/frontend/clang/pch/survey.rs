@@ -20,7 +20,7 @@ use super::tokens::Tokenizer;
 use super::trial::Trial;
 use crate::inputs::definitions;
 use crate::inputs::scan::Scan;
-use crate::plan::{Marker, unescape_c};
+use crate::plan::Marker;
 
 /// The word that follows the prelude and each statement. It is poisoned, so it shows among the errors too.
 const MARK: &str = "cudrive_end_of_statement";
@@ -46,8 +46,9 @@ pub struct Survey {
 
 /// The file that a line marker such as `# 1 "a.h" 1` enters.
 fn entered_file(line: &[u8]) -> Option<PathBuf> {
-    let (name, flags) = line.strip_prefix(b"# 1 \"")?.rsplit_once_str("\"")?;
-    (flags.starts_with(b" 1") && !name.starts_with(b"<")).then(|| as_spelt(&unescape_c(name)))
+    let marker = Marker::of(line).filter(|it| it.number == 1 && it.flags().starts_with(b"1"))?;
+    let name = marker.name().filter(|name| !name.starts_with(b"<"))?;
+    Some(as_spelt(&name))
 }
 
 impl Survey {

@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use crate::inputs::scan::{is_word, literal_length, split_word};
+use crate::inputs::scan::{is_word, split_word};
+use crate::plan::literal_length;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Token<'a> {

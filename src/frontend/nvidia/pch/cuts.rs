@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Read, Write};
 
 use bstr::ByteSlice;
 
-use crate::plan::{Line, LineReader, Marker, after_literal, for_each_line};
+use crate::plan::{Line, LineReader, Marker, for_each_line, literal_length};
 use crate::store::Digest;
 
 /// The fewest bytes in a prefix. The CUDA headers alone are half as much, and gain too little.
@@ -148,7 +148,7 @@ impl State {
             self.brackets +=
                 isize::from(b"{(".contains(&byte)) - isize::from(b"})".contains(&byte));
             rest = if b"\"'".contains(&byte) {
-                after_literal(after, byte)
+                &rest[at + literal_length(&rest[at..])..]
             } else {
                 after
             };
