@@ -141,3 +141,15 @@ fn warnings_about_unused_things_are_the_same() {
     );
     assert!(project.checked().messages.contains("private field"));
 }
+
+#[test]
+fn a_warning_about_a_headers_padding_comes_once() {
+    let mut project = Project::new();
+    project.write(
+        "own.h",
+        heavy("struct Loose { char c; long l; };\nconstexpr int size = sizeof(Loose);"),
+    );
+    project.flags = "-c -Xcompiler -Wpadded".into();
+    let effect = project.twice("#include \"own.h\"\nLoose loose;", &[]);
+    assert_eq!(effect.messages.matches("padding struct 'Loose'").count(), 1);
+}
