@@ -6,79 +6,96 @@
 
 use super::tokens::Token;
 
-/// What is known of the declaration at global scope that is being read.
+/// What a `[` would be after the last token.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+enum Bracket {
+    #[default]
+    Lambda,
+    Subscript,
+    /// Only what follows its `]` tells `char *[]` from `2 * [] { return 1; }()`.
+    Either,
+}
+
+/// The outermost pair of braces that is open.
 #[derive(Debug, Default)]
-struct Declaration {
-    /// Whether it has a keyword such as `namespace` or `struct`, or parameters, so that a body may follow.
-    may_have_body: bool,
-    /// Whether it is a template or an operator, in which `=` need not begin an initialiser.
-    has_other_equals: bool,
-    has_initialiser: bool,
-    /// The parentheses, and the braces of initialisers, that are open.
-    open: usize,
+struct Braces {
+    depth: usize,
+    /// Whether it is sure to be a scope of its own, and no initialiser. A `;` directly inside shows that.
+    is_scope: bool,
+    has_lambda: bool,
 }
 
 /// Follows preprocessed text, token by token.
 #[derive(Debug, Default)]
 pub struct GlobalLambdas {
     pub has_one: bool,
-    declaration: Declaration,
-    /// The braces that are open within a body, which is a scope of its own.
-    depth: usize,
-    /// Whether the last token can end an operand or a name, so that a `[` after it is no lambda's.
-    is_after_operand: bool,
+    braces: Braces,
+    /// Whether a `{` would begin a namespace. That one need not have a `;` of its own.
+    expects_scope: bool,
+    next_bracket: Bracket,
+    /// For a `[` that is [`Bracket::Either`], how many brackets are open.
+    undecided: Option<usize>,
 }
 
 impl GlobalLambdas {
     pub fn read(&mut self, token: Token) {
-        self.is_after_operand = match token {
-            Token::Literal => true,
-            Token::Word(word) => {
-                self.read_word(word);
-                true
+        self.decide(token);
+        let is_outside = self.braces.depth == 0;
+        match token {
+            Token::Mark(b'[') => match self.next_bracket {
+                Bracket::Lambda => self.note_lambda(),
+                Bracket::Either => self.undecided = self.undecided.or(Some(1)),
+                Bracket::Subscript => {}
+            },
+            Token::Mark(b'{') => {
+                self.braces.is_scope |= is_outside && self.expects_scope;
+                self.braces.depth += 1;
             }
-            Token::AttributeStart => false,
-            Token::Mark(mark) => self.read_mark(mark),
+            Token::Mark(b'}') if self.braces.depth > 1 => self.braces.depth -= 1,
+            Token::Mark(b'}') => {
+                let braces = std::mem::take(&mut self.braces);
+                self.has_one |= braces.has_lambda && !braces.is_scope;
+                self.expects_scope = false;
+            }
+            Token::Mark(b';') => {
+                self.braces.is_scope |= self.braces.depth == 1;
+                self.expects_scope = false;
+            }
+            Token::Word(b"namespace") => {
+                // It may stand first in `extern "C++" {`, and never in an initialiser.
+                self.braces.is_scope |= self.braces.depth == 1;
+                self.expects_scope = true;
+            }
+            _ => {}
+        }
+        self.next_bracket = match token {
+            Token::Literal | Token::Word(_) | Token::Mark(b']') => Bracket::Subscript,
+            Token::Mark(b')' | b'*' | b'>') => Bracket::Either,
+            Token::Mark(_) | Token::AttributeStart => Bracket::Lambda,
         };
     }
 
-    fn read_word(&mut self, word: &[u8]) {
-        let declaration = &mut self.declaration;
-        match word {
-            _ if self.depth > 0 => {}
-            b"namespace" | b"extern" | b"class" | b"struct" | b"union" | b"enum" => {
-                declaration.may_have_body = true
+    /// Follows an undecided `[` to its `]`. It was a lambda's unless a declarator or an operand ends there.
+    fn decide(&mut self, token: Token) {
+        self.undecided = match (self.undecided, token) {
+            (None, _) => None,
+            (Some(0), Token::Mark(mark)) if b",;)=>[].".contains(&mark) => None,
+            (Some(0), _) => {
+                self.note_lambda();
+                None
             }
-            b"template" | b"operator" => declaration.has_other_equals = true,
-            _ => {}
-        }
+            (Some(open), Token::Mark(b'[')) => Some(open + 1),
+            (Some(open), Token::AttributeStart) => Some(open + 2),
+            (Some(open), Token::Mark(b']')) => Some(open - 1),
+            (open, _) => open,
+        };
     }
 
-    /// Takes in a punctuation mark, and says whether it can end an operand or a declarator.
-    fn read_mark(&mut self, mark: u8) -> bool {
-        let declaration = &mut self.declaration;
-        let is_outermost = declaration.open == 0;
-        match mark {
-            b'{' if self.depth > 0 => self.depth += 1,
-            b'}' if self.depth > 0 => self.depth -= 1,
-            _ if self.depth > 0 => {}
-            b'{' if is_outermost && declaration.may_have_body && !declaration.has_initialiser => {
-                (self.depth, self.declaration) = (1, Declaration::default());
-            }
-            b'{' | b'(' => declaration.open += 1,
-            b'}' | b')' => {
-                declaration.open = declaration.open.saturating_sub(1);
-                declaration.may_have_body |= mark == b')';
-            }
-            b'=' if is_outermost && !declaration.has_other_equals => {
-                declaration.has_initialiser = true
-            }
-            b';' if is_outermost => self.declaration = Declaration::default(),
-            b'[' => self.has_one |= !self.is_after_operand,
-            _ => {}
+    fn note_lambda(&mut self) {
+        match self.braces.depth {
+            0 => self.has_one = true,
+            _ => self.braces.has_lambda = true,
         }
-        // Before an initialiser, `*` and `>` belong to a type, as in `char *[]`.
-        b")]".contains(&mark) || b"*>".contains(&mark) && !self.declaration.has_initialiser
     }
 }
 
@@ -97,7 +114,7 @@ mod tests {
 
     #[test]
     fn a_lambda_in_a_scope_of_its_own_does_not_count() {
-        let others = "namespace a { auto f = [] {}; }\nextern \"C\" { int g(char *[], int n[2][3]); }\n\
+        let others = "extern \"C++\" { namespace a { namespace b { auto f = [] {}; } } }\nextern \"C\" { int g(char *[], int n[2][3]); }\n\
             [[nodiscard]] int h(char *[]) { return [] { return '}'; }(); }\n\
             template <class T = int> struct S { int i = [] { return 1'000; }(); };\n\
             void *operator new[](unsigned long);\nauto text = R\"x(\n= [] } \")x\";\n# 1 \"= [\"\n";
@@ -108,6 +125,10 @@ mod tests {
             "F list[] = { f(1), [] {} };",
             "F one{\n[] {}};",
             "auto x = F(1){[] {}};",
+            "static function<int(int)> f{[](int) { return 1; }};",
+            "struct S s{1, {[] { using namespace a; }}};",
+            "alignas(8) F f{(G)[] {}};",
+            "Hook hook(2 * [n = a[0], m] { return n; }());",
         ] {
             assert!(has_one(&format!("{others}{global}")), "{global}");
         }
