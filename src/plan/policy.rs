@@ -18,7 +18,7 @@ pub struct Policy {
     /// The bytes of memory to expect until the step has been seen to run.
     pub memory: u64,
     /// Whether the tool gets its heap in huge pages, which saves a parser most of its page faults.
-    /// The tools that make machine code keep the heap that they have under nvcc.
+    /// NVIDIA's tools that make device code keep the heap that they have under nvcc.
     pub huge_pages: bool,
     /// The tool's exit status where it cannot write its output.
     pub failure_status: u8,

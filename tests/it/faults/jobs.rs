@@ -126,5 +126,6 @@ fn hits_take_no_core_and_few_threads_under_a_jobserver() {
     let calls = sandbox.text("calls");
     assert!(!calls.contains("/core-"), "{calls}");
     // One more worker, and the thread that handles signals.
-    assert!(calls.matches("CLONE_THREAD").count() <= 2, "{calls}");
+    let starts_thread = |call: &&str| call.contains("CLONE_THREAD") && !call.contains("ENOSYS");
+    assert!(calls.lines().filter(starts_thread).count() <= 2, "{calls}");
 }
