@@ -22,7 +22,12 @@ const SPECIFIERS: [&[u8]; 5] = [
 struct Head {
     is_for_device: bool,
     is_for_host: bool,
-    is_template: bool,
+    /// Whether it is a template of a library that is known to leave its instantiation to the pass.
+    is_library_template: bool,
+    /// Whether it has `struct` or a word of that kind, so that a `{` may begin a type.
+    has_class_key: bool,
+    /// Whether it has an attribute that no function can have.
+    is_variable: bool,
     is_extern: bool,
     is_constant: bool,
     is_function: bool,
@@ -37,9 +42,9 @@ struct Head {
 }
 
 impl Head {
-    /// Whether clang notes no use by the host in it. A template's are noted when a pass instantiates it.
+    /// Whether clang notes no use by the host in it. Any other template may be instantiated at once.
     fn is_harmless(&self) -> bool {
-        self.is_template || self.is_function && self.is_for_device && !self.is_for_host
+        self.is_library_template || self.is_function && self.is_for_device && !self.is_for_host
     }
 }
 
@@ -68,25 +73,25 @@ pub struct DeviceVariables {
 }
 
 impl DeviceVariables {
-    /// Takes in a token. The constants of system headers do not count: the host cannot change them,
-    /// and libcu++ has hundreds with names such as `begin`.
-    pub fn read(&mut self, token: Token, in_system_header: bool) {
+    /// Takes in a token. `in_library` says whether it is from the toolkit, clang, CCCL or the C++ library. Their
+    /// constants do not count: none is used as a symbol, and libcu++ has hundreds with names such as `begin`.
+    pub fn read(&mut self, token: Token, in_library: bool) {
         let last = std::mem::take(&mut self.last);
         match token {
             Token::Mark(b'{') if self.harmless_depth > 0 => self.harmless_depth += 1,
             Token::Mark(b'}') if self.harmless_depth > 0 => self.harmless_depth -= 1,
             _ if self.harmless_depth > 0 => {}
-            Token::Word(word) => self.read_word(word, last, in_system_header),
-            Token::Mark(mark) => self.read_mark(mark, last, in_system_header),
+            Token::Word(word) => self.read_word(word, last, in_library),
+            Token::Mark(mark) => self.read_mark(mark, last, in_library),
             Token::Literal if last == Last::Opening => {
                 self.head.is_function = false;
-                self.note_variable(in_system_header);
+                self.note_variable(in_library);
             }
             Token::Literal | Token::AttributeStart => {}
         }
     }
 
-    fn read_word(&mut self, word: &[u8], last: Last, in_system_header: bool) {
+    fn read_word(&mut self, word: &[u8], last: Last, in_library: bool) {
         let head = &mut self.head;
         self.is_used_by_host |=
             last != Last::Dot && !head.is_harmless() && self.names.contains(word);
@@ -95,9 +100,15 @@ impl DeviceVariables {
                 if head.is_in_specifier && !head.is_named =>
             {
                 head.is_for_device = true;
+                head.is_variable |= matches!(word, b"constant" | b"managed");
             }
             b"host" if head.is_in_specifier => head.is_for_host = true,
-            b"template" if last != Last::Dot && head.name.is_empty() => head.is_template = true,
+            b"template" if last != Last::Dot && head.name.is_empty() => {
+                head.is_library_template = in_library
+            }
+            b"struct" | b"class" | b"union" | b"enum" if head.parentheses + head.angles == 0 => {
+                head.has_class_key = true
+            }
             b"extern" => head.is_extern = true,
             b"constexpr" => (head.is_constant, head.is_for_host) = (true, true),
             b"const" if head.parentheses + head.angles == 0 => head.is_constant = true,
@@ -105,21 +116,21 @@ impl DeviceVariables {
             _ if SPECIFIERS.contains(&word) => self.last = Last::Specifier,
             _ if last == Last::Pointer => {
                 (head.is_function, head.name) = (false, word.to_vec());
-                self.note_variable(in_system_header);
+                self.note_variable(in_library);
             }
             _ if head.parentheses + head.angles == 0 => word.clone_into(&mut head.name),
             _ => {}
         }
     }
 
-    fn read_mark(&mut self, mark: u8, last: Last, in_system_header: bool) {
+    fn read_mark(&mut self, mark: u8, last: Last, in_library: bool) {
         let head = &mut self.head;
         let is_outermost = head.parentheses + head.angles == 0;
         let may_be_type = head.parentheses == 0 && !head.is_function && !head.is_named;
         match mark {
             b'(' => {
                 if is_outermost && may_be_type && last != Last::Specifier {
-                    (head.is_function, self.last) = (true, Last::Opening);
+                    (head.is_function, self.last) = (!head.is_variable, Last::Opening);
                 }
                 head.is_in_specifier |= head.parentheses == 0 && last == Last::Specifier;
                 head.parentheses += 1;
@@ -134,11 +145,17 @@ impl DeviceVariables {
             b'<' if may_be_type => head.angles += 1,
             b'>' if may_be_type => head.angles = head.angles.saturating_sub(1),
             b'=' | b'[' | b',' if is_outermost => {
-                self.note_variable(in_system_header);
+                self.note_variable(in_library);
                 self.head.is_named = mark != b',';
             }
             b';' | b'{' | b'}' if head.parentheses == 0 => {
-                self.note_variable(in_system_header);
+                // The variable's name comes after its type's body, so its uses cannot be told.
+                self.is_used_by_host |= mark == b'{'
+                    && head.has_class_key
+                    && head.is_for_device
+                    && !head.is_function
+                    && !in_library;
+                self.note_variable(in_library);
                 self.harmless_depth = usize::from(mark == b'{' && self.head.is_harmless());
                 self.head = Head::default();
             }
@@ -147,9 +164,9 @@ impl DeviceVariables {
     }
 
     /// Notes the head's name, if it is that of a device variable.
-    fn note_variable(&mut self, in_system_header: bool) {
+    fn note_variable(&mut self, in_library: bool) {
         let head = &mut self.head;
-        let is_exempt = head.is_extern || head.is_constant && in_system_header;
+        let is_exempt = head.is_extern || head.is_constant && in_library;
         if head.is_for_device && !head.is_function && !head.is_named && !is_exempt {
             self.names.insert(head.name.clone());
             head.is_named = true;
@@ -179,6 +196,7 @@ mod tests {
             "template <class T = int> DEVICE T v;",
             "namespace { alignas(8) int v DEVICE; }",
             "static DEVICE int v(1);",
+            "static __attribute__((constant)) int v(N);",
             "static DEVICE int (*v)(int) = f;",
         ] {
             assert!(!is_used(declaration), "{declaration}");
@@ -194,9 +212,13 @@ mod tests {
         for (code, counts) in [
             ("DEVICE int f() { if (1) { } return v; }", false),
             (
-                "template <class T> struct S { int f() { return v; } };",
+                "template <class T> struct S { DEVICE int f() { return v; } };",
                 false,
             ),
+            ("template <class T = int> DEVICE T f() { return v; }", false),
+            ("template <class T> auto f() { return v; }", true),
+            ("template <> inline int f<int>() { return v; }", true),
+            ("inline DEVICE struct P { int a; } params;", true),
             ("int f(S s) { return s.v; }", false),
             ("DEVICE int g(); int f() { return g(); }", false),
             ("HOST DEVICE int f() { return v; }", true),

@@ -90,17 +90,17 @@ impl Holder {
         self.protection.iter().flat_map(text).collect()
     }
 
+    /// The macros with which this file, and those that lead to it, protect themselves.
+    pub fn guards(&self) -> impl Iterator<Item = &[u8]> {
+        let macros = self.protection.iter().filter(|it| it.role == Role::Macro);
+        macros.map(|guard| guard.first_words().1)
+    }
+
     /// Text that takes the guards away again, so that the pass can read the headers.
     fn leaving(&self) -> Vec<u8> {
-        let guards = self
-            .protection
-            .iter()
-            .filter(|directive| directive.role == Role::Macro);
-        let text = |guard: &Directive| {
-            let (_, name) = guard.first_words();
-            [b"#ifndef ", name, b"\n#error\n#endif\n#undef ", name, b"\n"].concat()
-        };
-        guards.flat_map(text).collect()
+        let text =
+            |name: &[u8]| [b"#ifndef ", name, b"\n#error\n#endif\n#undef ", name, b"\n"].concat();
+        self.guards().flat_map(text).collect()
     }
 }
 
@@ -114,6 +114,10 @@ impl Statement {
         let (mut text, mut includes, mut include_lines) =
             (holder.entering(), Vec::new(), Vec::new());
         for directive in directives {
+            let (_, name) = directive.first_words();
+            if directive.role == Role::Macro && holder.guards().any(|guard| guard == name) {
+                return None;
+            }
             let Role::Include(include) = &directive.role else {
                 text.extend(&directive.text);
                 continue;

@@ -18,14 +18,17 @@ use super::run::Statement;
 use super::spelling::{Renamed, as_spelt};
 use super::tokens::Tokenizer;
 use super::trial::Trial;
-use crate::inputs::definitions;
-use crate::inputs::scan::Scan;
+use crate::inputs::scan::{Scan, words};
+use crate::inputs::{definitions, to_path};
 use crate::plan::Marker;
 
 /// The word that follows the prelude and each statement. It is poisoned, so it shows among the errors too.
 const MARK: &str = "cudrive_end_of_statement";
 /// The macros whose values depend on how a header was reached.
 const NAMING_INCLUDER: [&str; 2] = ["__BASE_FILE__", "__INCLUDE_LEVEL__"];
+
+/// Parts of the paths of clang's own CUDA headers, and of CCCL (libcu++, Thrust and CUB), of which a project may have a copy.
+const LIBRARY_PATHS: [&str; 5] = ["/__clang_", "/cuda/std/", "/cuda/__", "/thrust/", "/cub/"];
 
 /// What the prelude or one statement has done.
 pub struct Stage {
@@ -49,6 +52,15 @@ fn entered_file(line: &[u8]) -> Option<PathBuf> {
     let marker = Marker::of(line).filter(|it| it.number == 1 && it.flags().starts_with(b"1"))?;
     let name = marker.name().filter(|name| !name.starts_with(b"<"))?;
     Some(as_spelt(&name))
+}
+
+/// Whether `text` may have a `#define` of one of the `macros`.
+fn defines_any(text: &[u8], macros: &HashSet<&[u8]>) -> bool {
+    let defines = |at: usize| match Vec::from_iter(words(&text[at..]).take(2))[..] {
+        [b"define", name] => macros.contains(name),
+        _ => false,
+    };
+    !macros.is_empty() && text.find_iter("define").any(defines)
 }
 
 impl Survey {
@@ -106,13 +118,13 @@ impl Precompiler<'_> {
 
         let (mut survey, mut pragmas) = (Survey::default(), Pragmas::default());
         let (mut lambdas, mut variables) = (GlobalLambdas::default(), DeviceVariables::default());
-        let (mut tokenizer, mut in_system_header) = (Tokenizer::default(), false);
+        let (mut tokenizer, mut in_library) = (Tokenizer::default(), false);
         let (mut seen, mut headers) = (HashSet::new(), Vec::new());
         let is_own =
             |path: &PathBuf| path.starts_with(&self.dir) || path.starts_with(self.inputs.scratch);
         let outcome = self.preprocess(&trial, |line| {
             if let Some(marker) = Marker::of(line) {
-                in_system_header = marker.flags().contains(&b'3');
+                in_library = self.is_of_library(&marker);
             }
             if line.trim_ascii_start() == MARK.as_bytes() {
                 survey.stages.push(Stage {
@@ -134,7 +146,7 @@ impl Precompiler<'_> {
                 pragmas.read(line);
                 tokenizer.read(line, |token| {
                     lambdas.read(token);
-                    variables.read(token, in_system_header);
+                    variables.read(token, in_library);
                 });
             }
         })?;
@@ -154,6 +166,16 @@ impl Precompiler<'_> {
             survey.refuse_from(at, &why);
         }
         Some(survey)
+    }
+
+    /// Whether the marker's file is a system header of the toolkit, of clang, of CCCL or of the C++ library.
+    fn is_of_library(&self, marker: &Marker) -> bool {
+        let (name, roots) = (marker.name().unwrap_or_default(), self.inputs.roots);
+        let is_below = |root: &PathBuf| to_path(&name).starts_with(root);
+        marker.is_of_cxx_library()
+            || marker.flags().contains(&b'3')
+                && (LIBRARY_PATHS.iter().any(|part| name.contains_str(part))
+                    || [&roots.toolkit, &roots.view].into_iter().any(is_below))
     }
 
     /// The first stage with something in its headers' names or text that rules out a layer.
@@ -184,6 +206,8 @@ impl Precompiler<'_> {
             self.recipe.name_flags(),
             below.top().map_or(u64::MAX, |top| top.clang),
         );
+        let guards =
+            HashSet::<&[u8]>::from_iter(statements.iter().flat_map(|it| it.holder.guards()));
         let mut check_stage = |at: usize, stage: &Stage| {
             for path in &stage.headers {
                 let name = path.as_os_str();
@@ -194,6 +218,8 @@ impl Precompiler<'_> {
                 let text = is_file
                     .then(|| std::fs::read(self.files().absolute(path)).ok())
                     .flatten();
+                // The pass defines each guard anew, and would undo what the header has made of it.
+                let text = text.filter(|text| !defines_any(text, &guards));
                 check(
                     name,
                     &text.ok_or_else(|| Unfit::Untracked(name.to_owned()))?,

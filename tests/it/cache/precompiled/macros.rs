@@ -61,3 +61,18 @@ fn a_macro_counts_however_the_headers_reach_it() {
     project.flags += " -DLIB_PACK=2";
     assert!(project.checked().has(" v = 10;"));
 }
+
+#[test]
+fn a_guard_that_is_defined_anew_keeps_its_new_value() {
+    let project = Project::new();
+    project.write("inc/anew.h", heavy("#undef SIZE\n#define SIZE 2222"));
+    project.write("inc/plain.h", heavy(""));
+    for run in [
+        "#include <anew.h>",
+        "#undef SIZE\n#define SIZE 2222\n#include <plain.h>",
+    ] {
+        let source =
+            format!("#ifndef SIZE\n#define SIZE 1\n{run}\n__device__ int size = SIZE;\n#endif");
+        assert!(project.twice(&source, &[ONLY_PRELUDE]).has("2222"));
+    }
+}
