@@ -1,10 +1,11 @@
 //! The C++ library in device code, and the host pass's view of device functions.
 
-use super::{CLANGS, NEWEST, with_clang};
+use super::{CLANGS, NEWEST, kernels, with_clang};
 use crate::support::{Toolkit::*, matrix, tool};
 
 /// Each line reaches a function that only the host has.
 const SOURCE: &str = "
+    #include <algorithm>
     #include <array>
     #include <cassert>
     #include <optional>
@@ -49,6 +50,36 @@ fn assertions_comparisons_and_checked_accesses_assemble() {
 }
 
 #[test]
+fn a_debug_build_reads_assertions_of_the_host_and_a_sources_own_declaration() {
+    let sandbox = with_clang(19, Wheels12_9);
+    let source = r#"
+        #include <array>
+        extern "C" void __assert_fail(const char *, const char *, unsigned int line, const char *name) noexcept;
+        void host(int i) { __glibcxx_assert(i); }
+        __global__ void kernel(int *p, std::array<int, 4> *a) {
+            assert((*a)[*p]);
+            if (p[1]) __assert_fail("cast", __FILE__, (unsigned)__LINE__, __func__);
+        }"#;
+    sandbox.write("k.cu", source);
+    sandbox
+        .cudrive(&format!("{FLAGS} -G -D_GLIBCXX_ASSERTIONS -cubin k.cu"))
+        .silent();
+}
+
+#[test]
+fn a_supplied_function_is_left_for_another_unit_to_replace() {
+    let sandbox = with_clang(NEWEST, Wheels12_9);
+    let source = "extern \"C\" __device__ void abort() noexcept;\n__global__ void k() { abort(); }";
+    sandbox.write("k.cu", source);
+    sandbox.cudrive("-arch=sm_80 -rdc=true -ptx k.cu").silent();
+    let ptx = sandbox.text("k.ptx");
+    let is_called = kernels(&ptx)["_Z1kv"]
+        .iter()
+        .any(|it| it.starts_with("call"));
+    assert!(is_called && ptx.contains(".weak .func abort"), "{ptx}");
+}
+
+#[test]
 #[ignore = "compiles several CUDA sources; `scripts/test --full` runs it"]
 fn the_supplied_functions_link_and_give_way_to_a_sources_own() {
     let compare = "__global__ void NAME(int *p) { *p = __builtin_memcmp(p, p + 9, p[1]); }\n";
@@ -61,9 +92,11 @@ fn the_supplied_functions_link_and_give_way_to_a_sources_own() {
         for name in ["k", "j"] {
             sandbox.write(format!("{name}.cu"), compare.replace("NAME", name));
         }
-        sandbox
-            .cudrive("-arch=sm_80 -G -rdc=true k.cu j.cu main.cpp")
-            .silent();
+        for units in ["k.cu j.cu", "k.cu own.cu"] {
+            sandbox
+                .cudrive(&format!("-arch=sm_80 -G -rdc=true {units} main.cpp"))
+                .silent();
+        }
     }
 }
 

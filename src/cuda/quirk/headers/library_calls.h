@@ -3,10 +3,15 @@
 #ifdef __CUDA_ARCH__
 
 /* clang turns __builtin_memcmp and its kin into calls of the C library. Under other names in C++,
- * these give way to a source that defines its own. */
+ * these give way to a source that defines its own, and with -rdc to another unit that does. */
+#ifdef __CUDACC_RDC__
+#define __CUDRIVE_C_ATTRIBUTES __attribute__((device, weak))
+#else
+#define __CUDRIVE_C_ATTRIBUTES __attribute__((device))
+#endif
 #define __CUDRIVE_C_FUNCTION(__result, __name, __parameters) \
-  inline __attribute__((device)) __result __cudrive_##__name __parameters __asm__(#__name); \
-  inline __attribute__((device)) __result __cudrive_##__name __parameters
+  inline __CUDRIVE_C_ATTRIBUTES __result __cudrive_##__name __parameters __asm__(#__name); \
+  inline __CUDRIVE_C_ATTRIBUTES __result __cudrive_##__name __parameters
 
 __CUDRIVE_C_FUNCTION(void, abort, ()) { __builtin_trap(); }
 
@@ -39,6 +44,7 @@ __CUDRIVE_C_FUNCTION(int, strcmp, (const char *__x, const char *__y)) {
 }
 
 #undef __CUDRIVE_C_FUNCTION
+#undef __CUDRIVE_C_ATTRIBUTES
 
 /* A GPU has no exceptions, so where libstdc++ would throw one, the kernel stops. */
 #if __cplusplus >= 201103L
