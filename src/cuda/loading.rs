@@ -53,9 +53,11 @@ impl Target {
 }
 
 impl DriverVersion {
-    /// Whether it is newer than the last branch that supports `gpu`.
+    /// Whether it is newer than the last branch that supports `gpu`. Under WSL the number is that of
+    /// Windows, where a branch runs on through the next few: 581.57 is of 580, and 475.14 of 470.
     pub fn has_dropped(self, gpu: Target) -> bool {
-        last_driver_for_gpu(gpu).is_some_and(|last| self.branch > last.branch)
+        const RUNS_ON_FOR: u32 = 5;
+        last_driver_for_gpu(gpu).is_some_and(|last| self.branch > last.branch + RUNS_ON_FOR)
     }
 }
 

@@ -40,7 +40,7 @@ pub use release::{
     FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, RELEASES, ReleaseInfo, known_targets,
 };
 pub use requirement::Requirement;
-pub use soname::{DRIVER_SONAME, is_cuda_library, runtime_major};
+pub use soname::{DRIVER_SONAME, is_cuda_library, runtime_major, soname_major};
 pub use standard::Standard;
 pub use target::{Target, Variant};
 pub use version::{Release, Version};

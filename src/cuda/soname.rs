@@ -32,9 +32,12 @@ pub fn is_cuda_library(soname: &str) -> bool {
 
 /// The major release of the runtime, if `soname` is a runtime's.
 pub fn runtime_major(soname: &str) -> Option<u32> {
-    let (_, version) = soname.split_once(".so.")?;
-    let major = version.split('.').next()?.parse().ok();
-    major.filter(|_| stem(soname) == Some("cudart"))
+    soname_major(soname).filter(|_| stem(soname) == Some("cudart"))
+}
+
+/// The first number after `.so.`.
+pub fn soname_major(soname: &str) -> Option<u32> {
+    soname.split_once(".so.")?.1.split('.').next()?.parse().ok()
 }
 
 #[test]

@@ -88,8 +88,8 @@ impl Checker<'_> {
         let listed = driver.gpus.iter();
         let listed = listed
             .filter_map(|gpu| Some((gpu.capability?, format!("this machine's {}", gpu.model))));
-        let (dropped, working): (Vec<_>, Vec<_>) =
-            listed.partition(|(gpu, _)| version.has_dropped(*gpu));
+        let dropped = Vec::from_iter(listed.filter(|(gpu, _)| version.has_dropped(*gpu)));
+        let has_another = driver.gpus.len() > dropped.len();
         let cards = dropped.is_empty().then(|| self.machine.old_cards());
         let cards = cards.into_iter().flatten().map(|card| {
             let name = format!("the {} GPU at {}", card.architecture, card.address);
@@ -97,7 +97,7 @@ impl Checker<'_> {
         });
         let finding = |(gpu, name): (Target, String)| {
             let mut finding = driver_has_dropped(version, gpu, &name)?;
-            if !working.is_empty() {
+            if has_another {
                 finding.severity = Severity::Warning;
             }
             Some(finding)

@@ -16,6 +16,10 @@ struct Defect {
 
 /// The finding, if programs do not get a library that works with the kernel module.
 pub fn finding(machine: &Machine, driver: &InstalledDriver) -> Option<Finding> {
+    // With no GPU no library would work, and a stub is meant: it lets programs start.
+    if driver.gpus.is_empty() {
+        return None;
+    }
     let libraries = &driver.libraries;
     let right = libraries.iter().position(|it| defect(driver, it).is_none());
     let Some(taken) = &driver.library else {
@@ -24,8 +28,8 @@ pub fn finding(machine: &Machine, driver: &InstalledDriver) -> Option<Finding> {
     let Defect { severity, reason } = defect(driver, &libraries[0])?;
     let message = format!("the loader takes {taken} for the driver, but {reason}");
     let Some(right) = right else {
-        // A stub is meant where there is no GPU. The driver's own library has a rule of its own.
-        let is_told = libraries[0].kind != DriverKind::Own && !driver.gpus.is_empty();
+        // The driver's own library has a rule of its own.
+        let is_told = libraries[0].kind != DriverKind::Own;
         let uncover = loader_cure::shell_line(&machine.loader(), &[taken], None)
             .or_else(|| loader_cure::for_the_system(taken))?;
         let fix =

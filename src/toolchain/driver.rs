@@ -80,11 +80,8 @@ impl Machine<'_> {
     pub fn driver(&self) -> InstalledDriver {
         let libraries = self.driver_libraries();
         let first = libraries.first();
-        let real = libraries.iter().find(|it| it.kind != DriverKind::Stub);
         let (reported, mut gpus): (Vec<_>, Vec<_>) = self.ask_smi().into_iter().unzip();
-        // CUDA's images hold a forward-compatibility library even where they are given no GPU.
-        let is_provided = |it: &DriverLibrary| it.kind == DriverKind::Own || it.found.is_some();
-        if gpus.is_empty() && real.is_some_and(is_provided) {
+        if gpus.is_empty() && libraries.iter().any(DriverLibrary::comes_with_a_gpu) {
             gpus = self.gpus_of_module();
             gpus.extend(self.gpu_of_board().filter(|_| gpus.is_empty()));
         }

@@ -55,6 +55,14 @@ pub struct DriverLibrary {
     pub is_out_of_reach: bool,
 }
 
+impl DriverLibrary {
+    /// Whether it shows that the kernel module's GPUs are there to use. CUDA's images hold a
+    /// `cuda-compat` package even where they are given none.
+    pub(super) fn comes_with_a_gpu(&self) -> bool {
+        self.kind != DriverKind::Stub && !is_compat_dir(&self.dir)
+    }
+}
+
 impl Machine<'_> {
     /// The copies that the loader finds, in its order, and then those in other usual places.
     pub(super) fn driver_libraries(&self) -> Vec<DriverLibrary> {
@@ -132,12 +140,17 @@ impl Machine<'_> {
     /// Whether the file comes from a `cuda-compat` package. Container runtimes link to the
     /// package's file, or mount it among the system's libraries, where only its version tells.
     fn is_of_compat_package(&self, real: &Path, has_version: bool) -> bool {
-        let mut dirs = real.ancestors().skip(1).take(2).map(files::name);
         let original = format!("cuda*/compat/{}", files::name(real));
         let toolkits = self.root.system("usr/local");
-        dirs.any(|dir| dir == "compat" || dir.starts_with("cuda-compat"))
+        real.parent().is_some_and(is_compat_dir)
             || (has_version && !self.root.glob(&toolkits, &original).is_empty())
     }
+}
+
+/// Whether `dir` is that of a `cuda-compat` package, or lies directly in it.
+fn is_compat_dir(dir: &Path) -> bool {
+    let mut names = dir.ancestors().take(2).map(files::name);
+    names.any(|name| name == "compat" || name.starts_with("cuda-compat"))
 }
 
 /// The driver of the toolkit that holds `file`, by a directory name such as `cuda-12.2`.

@@ -49,7 +49,7 @@ impl Machine<'_> {
 fn architecture(device: u32) -> Option<(&'static str, u16)> {
     match device {
         0x0fc0..0x1040 | 0x1180..0x1200 | 0x1280..0x12c0 => Some(("Kepler", 30)),
-        0x15f0..0x1600 | 0x1b00..0x1d80 => Some(("Pascal", 60)),
+        0x15f0..0x1600 | 0x1700..0x1740 | 0x1b00..0x1d80 => Some(("Pascal", 60)),
         0x1340..0x1800 => Some(("Maxwell", 50)),
         0x1d80..0x1e00 => Some(("Volta", 70)),
         _ => None,

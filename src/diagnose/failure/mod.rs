@@ -118,6 +118,10 @@ fn libc_clash(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
 }
 
 fn mixed_c_libraries(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {
+    // The linker also quotes a symbol's version where only a flag such as -lm is missing.
+    if failure.says(&["DSO missing from command line"]) {
+        return None;
+    }
     system_libraries::too_old(checker, failure).or_else(|| checker.builds_compiler())
 }
 

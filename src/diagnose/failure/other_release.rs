@@ -9,7 +9,7 @@ use super::FailedCompile;
 use super::named_paths::{LinkSource, LinkedFile, NamedDir, header_dirs, linked_files};
 use crate::args::{Opt, handed_on};
 use crate::binary::{BinaryReader, Detail, Linkage};
-use crate::cuda::Release;
+use crate::cuda::{Release, runtime_major, soname_major};
 use crate::diagnose::checker::Checker;
 use crate::diagnose::{Code, Finding};
 use crate::plan::StepKind;
@@ -213,8 +213,7 @@ fn built_with(checker: &Checker, file: &Path) -> Option<KnownRelease> {
     };
     let by_runtime = || {
         let needed = Linkage::of_file(file)?.needed;
-        let mut names = needed.iter().filter_map(|name| name.to_str());
-        soname_major(names.find(|name| name.starts_with("libcudart.so."))?)
+        needed.iter().find_map(|name| runtime_major(name.to_str()?))
     };
     (by_cubins().map(KnownRelease::Exact)).or_else(|| by_runtime().map(KnownRelease::Major))
 }
@@ -227,10 +226,6 @@ fn mixed(checker: &Checker, what: &str, release: KnownRelease, fix: &str) -> Opt
         let message = format!("{what} {release}, but the toolkit is {toolkit}");
         Finding::error(Code::MixedReleases, message).fix(either([Some(fix.to_owned()), switch]))
     })
-}
-
-fn soname_major(soname: &str) -> Option<u32> {
-    soname.split_once(".so.")?.1.split('.').next()?.parse().ok()
 }
 
 /// Whether `symbol` is one of the library whose symbols begin with `start`.

@@ -18,6 +18,8 @@ const HEADER_SIZE: usize = 48;
 const ENTRY_SIZE: usize = 24;
 /// How much of the file is read. A desktop's cache has about 100 KiB.
 const MAX_BYTES: u64 = 16 << 20;
+/// How far the end of a name is looked for. No path is longer, and entries may share one text.
+const MAX_NAME: usize = 4096;
 
 /// The cache's bytes from its table's header on, which is where its offsets count from.
 pub struct LoaderCache(Vec<u8>);
@@ -45,6 +47,7 @@ impl LoaderCache {
 
     fn text(&self, offset: u32) -> Option<&OsStr> {
         let rest = self.0.get(offset as usize..)?;
+        let rest = rest.get(..MAX_NAME).unwrap_or(rest);
         Some(OsStr::from_bytes(&rest[..rest.find_byte(0)?]))
     }
 }
@@ -69,4 +72,11 @@ fn a_cache_that_is_cut_short_anywhere_yields_only_whole_paths() {
         let whole = (length == bytes.len()).then_some(Path::new("/a/libk.so"));
         assert_eq!(paths, whole.as_slice());
     }
+}
+
+#[test]
+fn a_text_that_is_longer_than_any_path_is_none() {
+    let cache = LoaderCache([&[b'a'; MAX_NAME][..], &[0]].concat());
+    assert_eq!(cache.text(0), None);
+    assert!(cache.text(1).is_some());
 }

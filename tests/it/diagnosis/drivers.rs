@@ -62,6 +62,14 @@ fn doctor_sees_a_card_that_the_driver_no_longer_lists() {
 }
 
 #[test]
+fn the_numbers_that_windows_gives_a_last_branch_are_not_past_it() {
+    let sandbox = on_era("12.2");
+    smi(&sandbox, "581.57, 6.1, NVIDIA GeForce GTX 1080");
+    let output = sandbox.cudrive("doctor --json").ok();
+    assert_eq!(verdicts(&output), [""; 0]);
+}
+
+#[test]
 fn no_driver_is_offered_that_has_dropped_the_gpu_and_the_toolkit_that_is_offered_serves() {
     let sandbox = with_other_toolkits();
     smi(&sandbox, "470.42.01, 3.7, Tesla K80");

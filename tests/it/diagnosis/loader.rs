@@ -210,6 +210,20 @@ fn a_stub_is_no_fault_where_there_is_no_driver() {
     stub(&sandbox, "stubs");
     sandbox.set("LD_LIBRARY_PATH", "stubs");
     assert_eq!(verdicts(&doctor(&sandbox)), ["note no-driver"]);
+
+    // A distribution's toolkit package brings the driver's library to machines with no GPU.
+    library(&sandbox, OWN, "535.54.03", 0);
+    assert_eq!(verdicts(&doctor(&sandbox)), [""; 0]);
+}
+
+#[test]
+fn a_container_that_has_only_a_compat_package_has_none_of_its_hosts_gpus() {
+    let mut sandbox = on_era("12.2");
+    load_module(&sandbox, "580.65.06", "Tesla T4");
+    sandbox.write("lib.c", "");
+    library(&sandbox, "cuda-12.2/compat", "535.54.03", 0);
+    sandbox.set("LD_LIBRARY_PATH", "cuda-12.2/compat");
+    assert_eq!(verdicts(&doctor(&sandbox)), ["note no-driver"]);
 }
 
 #[test]

@@ -148,6 +148,15 @@ fn the_builds_compiler_has_an_older_c_library() {
         &format!("{line} {}", failed.fix("mixed-c-libraries").after("use ")),
     );
 
+    sandbox.write(
+        "sine.c",
+        "double sin(double); int main(int n) { return sin(n); }",
+    );
+    let no_libm = "-nodlink -cudart none sine.c -Xcompiler -nodefaultlibs -Xlinker --no-as-needed,-lstdc++,-lc";
+    let failed = fails(&sandbox, no_libm);
+    failed.says(&["@@GLIBC"]);
+    assert!(!failed.stderr.contains("fix: "), "{failed:?}");
+
     let report = sandbox.cudrive("doctor").ok();
     let fix = report
         .says(&["warning CXX is clang 23", "with glibc 2.3"])
