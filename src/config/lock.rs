@@ -164,8 +164,8 @@ impl Lock {
 }
 
 impl LockedPackage {
-    /// Whether an installer will read each field as a plain word, and never as an option or an
-    /// address.
+    /// Whether an installer will read each field as a plain word, and never as an option, an
+    /// address or a file.
     fn is_well_formed(&self) -> bool {
         let is_word = |word: &String| {
             word.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
@@ -173,7 +173,15 @@ impl LockedPackage {
         };
         let is_hash =
             |hash: &String| hash.len() == 64 && hash.chars().all(|c| c.is_ascii_hexdigit());
+        // pip would build `x==1.tar.gz` from a file of that name in the working directory.
+        let last_word =
+            (self.build.as_ref().filter(|_| self.platform.is_none())).unwrap_or(&self.version);
+        let has_no_extension = last_word.split('.').skip(1).all(|part| {
+            let number = part.trim_start_matches("post").trim_start_matches("dev");
+            number.starts_with(|c: char| c.is_ascii_digit())
+        });
         ([&self.name, &self.version].into_iter().chain(&self.build)).all(is_word)
+            && has_no_extension
             && !self.sha256.is_empty()
             && self.sha256.iter().all(is_hash)
     }
@@ -232,6 +240,22 @@ mod tests {
         let lock = lock("nvidia-nvvm");
         let text = lock.text().unwrap().replace('\n', "\r\n\r\n");
         assert_eq!(read(&format!("\u{feff}{text}")), Ok(lock));
+    }
+
+    #[test]
+    fn no_entry_can_name_a_file() {
+        for (version, build, is_valid) in [
+            ("1.tar.gz", None, false),
+            ("1.ZIP", None, false),
+            ("1", Some("0.conda"), false),
+            ("1", Some("0.tar.bz2"), false),
+            ("2.18.3.post1", None, true),
+            ("2025b", Some("cuda12.0_0"), true),
+        ] {
+            let mut package = lock("x").packages.pop_first().unwrap();
+            (package.version, package.build) = (version.into(), build.map(Into::into));
+            assert_eq!(package.is_well_formed(), is_valid, "{package:?}");
+        }
     }
 
     #[test]
