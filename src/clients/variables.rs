@@ -97,7 +97,7 @@ fn without_views(flags: &[u8], flag: &[u8], view: &View) -> Vec<u8> {
         let (dir, rest) = piece.split_once_str(" ").unwrap_or((piece, b""));
         let dir = Path::new(OsStr::from_bytes(dir));
         // A `-L` for the libraries themselves is the user's own.
-        let is_ours = flag != b"-L" || dir.file_name() == view.stubs().file_name();
+        let is_ours = flag != b"-L" || is_stubs(dir, view);
         match is_ours && is_of_a_view(dir, view) {
             true => kept.extend(rest),
             false => kept.extend([flag, piece].concat()),
@@ -113,9 +113,15 @@ fn is_of_a_view(dir: &Path, known: &View) -> bool {
     dir.is_absolute() && dir.ancestors().skip(1).any(is_view)
 }
 
-/// A search path with `first` in front, and without the directories of any other view.
+fn is_stubs(dir: &Path, view: &View) -> bool {
+    dir.file_name() == view.stubs().file_name()
+}
+
+/// A search path with `first` in front, and without the directories of any other view. Stubs
+/// replace only stubs: a view's libraries are on the linker's path because the user put them there.
 fn in_front(view: &View, first: PathBuf, rest: impl Iterator<Item = PathBuf>) -> Result<OsString> {
-    let rest = rest.filter(|dir| !is_of_a_view(dir, view));
+    let is_replaced = |dir: &Path| !is_stubs(&first, view) || is_stubs(dir, view);
+    let rest = rest.filter(|dir| !(is_replaced(dir) && is_of_a_view(dir, view)));
     std::env::join_paths(std::iter::once(first.clone()).chain(rest)).map_err(|_| {
         Error::new(format!(
             "{} has a colon in its name, so no search path can hold it",

@@ -88,6 +88,13 @@ fn the_users_values_stay_and_an_earlier_envs_do_not() {
 }
 
 #[test]
+fn a_second_env_keeps_what_the_user_added_to_the_linkers_path() {
+    let script = r#"eval "$(cudrive env)"; LIBRARY_PATH=$LIBRARY_PATH:$CUDA_HOME/lib64
+        test "$(cudrive env -- printenv LIBRARY_PATH)" = "$LIBRARY_PATH""#;
+    Sandbox::on(Toolkit::Wheels13_0).paste(script).ok();
+}
+
+#[test]
 fn native_with_no_gpu_points_to_the_setting() {
     for front_end in ["nvidia", "clang"] {
         let sandbox = Sandbox::on(Toolkit::Wheels13_0);
