@@ -210,10 +210,14 @@ fn view_dirs(compilation: &Compilation) -> Vec<(&'static str, Vec<OsString>)> {
     let libraries = vec![flag("-L", &lib), flag("-L", &lib.join("stubs"))];
     let mut dirs = vec![("LIBRARIES", libraries)];
     let cross = toolkit.cross_files(&compilation.toolchain.host);
-    if cross.is_some_and(|files| !files.is_in_targets)
-        || (toolkit.layout == Layout::Wheels && toolkit.include_dirs.len() > 1)
-    {
+    if cross.is_some_and(|files| !files.is_in_targets) {
         dirs.push(("INCLUDES", vec![flag("-I", &view.include())]));
+    } else if toolkit.layout == Layout::Wheels && toolkit.include_dirs.len() > 1 {
+        // nvcc itself does not see cuDNN's or NCCL's wheel, so the user's `-isystem` must come first.
+        dirs.push((
+            "SYSTEM_INCLUDES",
+            vec!["-isystem".into(), view.include().into()],
+        ));
     }
     dirs
 }

@@ -130,6 +130,10 @@ fn nvcc_finds_a_library_whose_wheel_lies_apart() {
         "#include <nccl.h>\nint main() { return count(); }\n",
     );
     sandbox.cudrive("main.cpp -lnccl").silent();
+
+    sandbox.write("own/nccl.h", "the_projects_own\n");
+    let preprocessed = sandbox.cudrive("-isystem own -E main.cpp").ok();
+    preprocessed.says(&["the_projects_own"]);
 }
 
 #[test]
