@@ -1,5 +1,6 @@
 //! The toolkit order, as one lazy sequence: a compile stops at the first fit, `list` drains it.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -125,12 +126,17 @@ impl Machine<'_> {
     }
 
     /// The installs that were made for the active PyTorch, from this lock or from none, and first
-    /// one with nvcc. PyTorch is looked for only if there are some.
+    /// one with nvcc. PyTorch is looked for only if there are some, and Python is started only if
+    /// the setting names it.
     fn installed_for_torch(&self, lock: Option<&String>) -> Vec<Candidate> {
+        let torch = LazyCell::new(|| match ToolkitChoice::of(self) {
+            Ok(ToolkitChoice::Torch(_)) => self.torch(),
+            _ => self.torch_in_sight(),
+        });
         let names = self.install_names().into_iter().filter(|name| {
             name.torch.is_some()
                 && name.lock.as_ref() == lock
-                && self.torch().is_some_and(|torch| name.serves(&torch))
+                && torch.as_ref().is_some_and(|torch| name.serves(torch))
         });
         let homes = names.map(|name| self.install_home(&name));
         let mut found =

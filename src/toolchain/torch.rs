@@ -33,44 +33,59 @@ impl Machine<'_> {
         self.required_torch().ok()
     }
 
-    /// The active PyTorch, or why no toolkit can be chosen by it.
-    pub fn required_torch(&self) -> Result<Torch> {
-        let site = self.torch_site.get_or_init(|| self.find_torch());
-        let Some(site) = site.clone() else {
-            return Err(Error::new("no PyTorch is installed in the active Python environment")
-                .fix("activate the environment that has it, or name a CUDA version instead of `torch`"));
-        };
-        let text = files::text(&site.join("torch/version.py")).unwrap_or_default();
-        match built_for(&text) {
-            Some(release) => Ok(Torch { site, release }),
-            None => Err(Error::new(format!("the PyTorch in {} was built without CUDA", site.display()))
-                .fix("install a PyTorch that was built for CUDA, or name a CUDA version instead of `torch`")),
-        }
+    /// The active PyTorch, if it can be found without starting Python, which takes longer than a
+    /// cache hit.
+    pub fn torch_in_sight(&self) -> Option<Torch> {
+        Torch::in_site(self.torch_site_by_variables()?).ok()
     }
 
-    /// Looks where the variables say, in Python's own order. Python is asked only after that, for
-    /// the sake of shims and editable installs.
-    fn find_torch(&self) -> Option<PathBuf> {
-        let has_torch = |site: &PathBuf| site.join("torch/version.py").is_file();
+    /// The active PyTorch, or why no toolkit can be chosen by it.
+    pub fn required_torch(&self) -> Result<Torch> {
+        let find = || (self.torch_site_by_variables()).or_else(|| self.torch_site_by_python());
+        let site = self.torch_site.get_or_init(find).clone().ok_or_else(|| {
+            Error::new("no PyTorch is installed in the active Python environment").fix(
+                "activate the environment that has it, or name a CUDA version instead of `torch`",
+            )
+        })?;
+        Torch::in_site(site)
+    }
+
+    /// Looks where the variables say, in Python's own order.
+    fn torch_site_by_variables(&self) -> Option<PathBuf> {
         let mut sites = self.environments();
         // A virtual environment hides the Python that it was made from.
         if self.env.var("VIRTUAL_ENV").is_some() {
             sites.retain(|(_, origin)| matches!(*origin, "PYTHONPATH" | "VIRTUAL_ENV"));
         }
         sites.sort_by_key(|(_, origin)| *origin != "PYTHONPATH");
-        let asked = || {
-            let answer = self.ask(&self.which("python3")?, &["-c", FIND_TORCH])?;
-            let origin = answer
-                .lines()
-                .find_map(|line| line.strip_prefix("origin="))?;
-            Some(Path::new(origin).ancestors().nth(2)?.to_owned()).filter(has_torch)
-        };
-        let site = sites.into_iter().map(|(site, _)| site).find(has_torch);
-        site.or_else(asked)?.canonicalize().ok()
+        sites.iter().find_map(|(site, _)| real_site(site))
+    }
+
+    /// Asks Python, for the sake of shims and editable installs.
+    fn torch_site_by_python(&self) -> Option<PathBuf> {
+        let answer = self.ask(&self.which("python3")?, &["-c", FIND_TORCH])?;
+        let origin = answer
+            .lines()
+            .find_map(|line| line.strip_prefix("origin="))?;
+        real_site(Path::new(origin).ancestors().nth(2)?)
     }
 }
 
+/// The real path of `dir`, if it holds PyTorch.
+fn real_site(dir: &Path) -> Option<PathBuf> {
+    (dir.join("torch/version.py").is_file()).then(|| dir.canonicalize().ok())?
+}
+
 impl Torch {
+    fn in_site(site: PathBuf) -> Result<Self> {
+        let text = files::text(&site.join("torch/version.py")).unwrap_or_default();
+        match built_for(&text) {
+            Some(release) => Ok(Self { site, release }),
+            None => Err(Error::new(format!("the PyTorch in {} was built without CUDA", site.display()))
+                .fix("install a PyTorch that was built for CUDA, or name a CUDA version instead of `torch`")),
+        }
+    }
+
     /// A short name for its environment.
     pub fn environment_id(&self) -> String {
         blake3::hash(self.site.as_os_str().as_bytes()).to_hex()[..8].to_owned()

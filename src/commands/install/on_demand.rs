@@ -2,10 +2,10 @@
 
 use crate::commands::output::warn;
 use crate::config::TORCH;
-use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FrontEndKind, Library};
+use crate::cuda::{FIRST_MAJOR_WITH_NVCC_WHEELS, FIRST_MAJOR_WITH_WHEELS, FrontEndKind, Library};
 use crate::error::{Error, Result};
 use crate::provision::{InstallDir, InstallRequest, Installation};
-use crate::toolchain::{InstallName, Machine, Toolkit, ToolkitChoice};
+use crate::toolchain::{InstallName, Machine, Toolkit, ToolkitChoice, Torch};
 
 /// Acts on `--install-toolkit` and `--toolkit=torch`.
 pub fn on_demand(machine: &Machine) -> Result<()> {
@@ -28,8 +28,11 @@ fn install_if_none_fits(machine: &Machine) -> Result<()> {
         ToolkitChoice::Any => (None, None),
     };
     let lock = machine.project_lock()?;
-    // With nothing else to go by, the active PyTorch says which release is of use.
-    let torch = torch.or_else(|| (version.is_none() && lock.is_none()).then(|| machine.torch())?);
+    let selected = machine.select();
+    let torch = torch.or_else(|| {
+        (version.is_none() && lock.is_none())
+            .then(|| implied_torch(machine, selected.as_ref().ok()))?
+    });
     let mut request = InstallRequest {
         version,
         with: (machine.settings.with.iter().flat_map(|it| it.value.clone())).collect(),
@@ -39,7 +42,7 @@ fn install_if_none_fits(machine: &Machine) -> Result<()> {
         request = request.for_torch(torch);
     }
     let lock = lock.filter(|lock| (request.version.as_ref()).is_none_or(|it| lock.value.meets(it)));
-    match (machine.select(), lock) {
+    match (selected, lock) {
         (Ok(toolkit), Some(lock)) if toolkit.is_locked_by(machine, &lock.value) => return Ok(()),
         (Ok(toolkit), None) if can_compile(machine, &toolkit) => {
             let is_missing = |name: &String| {
@@ -78,6 +81,21 @@ fn install_if_none_fits(machine: &Machine) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// The PyTorch to install for when nothing names a release. It has no say over a toolkit that
+/// works, unless that was made for it, nor where the wheels of its release could not compile.
+fn implied_torch(machine: &Machine, selected: Option<&Toolkit>) -> Option<Torch> {
+    if let Some(toolkit) = selected.filter(|it| can_compile(machine, it)) {
+        let name = machine.install_holding(&toolkit.root)?;
+        return machine.torch_in_sight().filter(|it| name.serves(it));
+    }
+    let front_end = machine.settings.front_end.as_ref().map(|it| it.value);
+    machine.torch().filter(|torch| match torch.release.major {
+        ..FIRST_MAJOR_WITH_WHEELS => false,
+        FIRST_MAJOR_WITH_NVCC_WHEELS.. => true,
+        _ => front_end != Some(FrontEndKind::Nvidia) && machine.clang().is_ok(),
+    })
 }
 
 fn can_compile(machine: &Machine, toolkit: &Toolkit) -> bool {

@@ -106,6 +106,25 @@ fn doctor_and_check_agree_on_pytorch_and_their_cure_reuses_an_install() {
 }
 
 #[test]
+fn a_pytorch_that_is_not_named_has_no_say_over_a_toolkit_that_works() {
+    let mut sandbox = with_torch();
+    // The wheels of this release have no nvcc.
+    sandbox.write(format!("{SITE}/torch/version.py"), "cuda = '12.4'\n");
+    let list = "list --json --frontend=nvidia --install-toolkit";
+    assert_eq!(selected(sandbox.cudrive(list))["version"], "13.1.80");
+
+    sandbox.write(format!("{SITE}/torch/version.py"), "cuda = '13.0'\n");
+    sandbox.set("PIP_FIND_LINKS", "");
+    assert_eq!(selected(sandbox.cudrive(list))["version"], "13.1.80");
+
+    // Nor does another environment's install make each command start Python.
+    sandbox.write("../data/cudrive/toolkits/13.0-torch.00000000/empty", "");
+    sandbox.script("bin/python3", "echo >python-ran");
+    sandbox.set("VIRTUAL_ENV", "other").cudrive(list).ok();
+    assert!(!sandbox.path("python-ran").exists());
+}
+
+#[test]
 fn torch_is_a_directory_if_there_is_one_and_an_error_without_cuda() {
     let sandbox = with_torch();
     sandbox.write(format!("{SITE}/torch/version.py"), "cuda = None\n");
