@@ -43,6 +43,9 @@ impl Args {
             ..HostOptions::default()
         };
         let toolchain = Toolchain::resolve(&machine, &host)?;
+        if let Some(note) = machine.lock_note(&toolchain.toolkit) {
+            warn(format!("cudrive: note: {note}\n"));
+        }
         let view = View::ensure(&machine, &toolchain)?;
         let variables = variables(&machine, &toolchain, &view)?;
         if let Some((program, args)) = self.command.split_first() {

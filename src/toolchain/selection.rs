@@ -32,6 +32,27 @@ impl Machine<'_> {
         Err(none_fits(self, &request, &passed))
     }
 
+    /// The note that `selected` only stands in for a locked toolkit that is not installed. There is
+    /// none where the setting asks for another.
+    pub fn lock_note(&self, selected: &Toolkit) -> Option<String> {
+        let choice = ToolkitChoice::of(self).ok()?;
+        if matches!(choice, ToolkitChoice::Path(..)) {
+            return None;
+        }
+        let lock = self.project_lock().ok()??;
+        let would_be_selected = match &choice {
+            ToolkitChoice::Version(requirement, _) => lock.value.meets(requirement),
+            ToolkitChoice::Torch(_) => lock.value.compiler.release == selected.release(),
+            _ => true,
+        };
+        (would_be_selected && !selected.is_locked_by(self, &lock.value)).then(|| {
+            format!(
+                "the toolkit that {} pins is not installed, so {selected} is used; run `cudrive install`",
+                lock.origin
+            )
+        })
+    }
+
     /// The front end that the settings ask for with this toolkit. `auto` is clang only where the
     /// toolkit has no nvcc.
     pub fn front_end(&self, toolkit: &Toolkit) -> Result<FrontEndKind> {

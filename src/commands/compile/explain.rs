@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use crate::frontend::Compilation;
 use crate::toolchain::HostOrigin;
 
-/// The note on a replaced host compiler and, under `--explain`, each choice with its origin.
+/// The notes on a replaced toolkit or host compiler and, under `--explain`, each choice with its origin.
 pub fn choices(compilation: &Compilation) -> String {
     let (toolchain, settings) = (compilation.toolchain, compilation.machine.settings);
-    let mut lines = Vec::from_iter(toolchain.note.as_ref().map(|note| format!("note: {note}")));
+    let lock_note = compilation.machine.lock_note(&toolchain.toolkit);
+    let notes = lock_note.iter().chain(&toolchain.note);
+    let mut lines = Vec::from_iter(notes.map(|note| format!("note: {note}")));
     let is_closed = |dir: &&PathBuf| {
         let error = std::fs::read_dir(dir.join("store")).err();
         settings.cache && error.is_some_and(|error| error.kind() == ErrorKind::PermissionDenied)

@@ -55,6 +55,9 @@ fn another_machine_gets_exactly_what_the_lock_pins() {
     );
     move_to_machine(&mut sandbox, "second");
     sandbox.set("CUDA_HOME", super::super::era("13.0"));
+    for command in ["-c k.cu", "env -- true"] {
+        (sandbox.cudrive(command).run()).says(&["pins is not installed", "`cudrive install`"]);
+    }
     let fix = sandbox
         .cudrive("check --no-probe")
         .exits(1)
@@ -63,6 +66,7 @@ fn another_machine_gets_exactly_what_the_lock_pins() {
         .paste(fix.line())
         .ok()
         .says(&["13.0.88 (update 13.0.3)"]);
+    sandbox.cudrive("env -- true").silent();
     sandbox.cudrive("check --no-probe").ok().says(&["nccl"]);
     let home = home(&sandbox);
     assert!(home.join("nvidia_nccl_cu13-2.28.3.dist-info").is_dir());
