@@ -93,12 +93,33 @@ impl<'a> RelocatableObject<'a> {
         strings.push(0);
     }
 
-    /// Gives each symbol and each section the name that `rename` has for it, if it has one.
-    pub fn rename_all(&mut self, rename: impl Fn(&[u8]) -> Option<Vec<u8>>) {
-        let section_names = match self.header.e_shstrndx.get(LE) {
+    /// The index of the table that holds the sections' names. It may be that of the symbols' too.
+    fn section_names(&self) -> usize {
+        match self.header.e_shstrndx.get(LE) {
             elf::SHN_XINDEX => self.sections[0].header.sh_link.get(LE) as usize,
             index => index.0.into(),
-        };
+        }
+    }
+
+    /// Writes the table of symbols' names anew, so that no trace is left of those that were replaced.
+    pub fn drop_old_names(&mut self) {
+        let is_shared = self.section_names() == self.string_table;
+        let old = std::mem::take(&mut self.sections[self.string_table].data);
+        let mut new = vec![0];
+        let headers = self.sections.iter_mut().filter(|_| is_shared);
+        let starts = (self.symbols.iter_mut().map(|symbol| &mut symbol.st_name))
+            .chain(headers.map(|section| &mut section.header.sh_name));
+        for start in starts.filter(|start| start.get(LE) != 0) {
+            let tail = old.get(start.get(LE) as usize..).unwrap_or_default();
+            start.set(LE, new.len() as u32);
+            new.extend(tail.iter().take_while(|&&byte| byte != 0).chain(&[0]));
+        }
+        self.sections[self.string_table].data = new.into();
+    }
+
+    /// Gives each symbol and each section the name that `rename` has for it, if it has one.
+    pub fn rename_all(&mut self, rename: impl Fn(&[u8]) -> Option<Vec<u8>>) {
+        let section_names = self.section_names();
         let renamed = |table: &mut Cow<[u8]>, start: u32| {
             let name = table.get(start as usize..)?.split_str("\0").next()?;
             let (name, start) = (rename(name)?, table.len() as u32);

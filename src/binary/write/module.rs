@@ -88,5 +88,6 @@ fn name_module(object: &mut RelocatableObject, id: &str) {
     }
     if let Some(text) = object.section(section::MODULE_ID) {
         *text = format!("{id}\0").into_bytes().into();
+        object.drop_old_names();
     }
 }

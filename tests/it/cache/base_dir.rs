@@ -69,7 +69,7 @@ fn with_the_nvidia_front_end() {
 
 #[test]
 fn with_the_clang_front_end() {
-    for flags in matrix(&["-lineinfo"], &["", "-lineinfo", "-rdc=true"]) {
+    for flags in matrix(&["-lineinfo -rdc=true"], &["", "-lineinfo", "-rdc=true"]) {
         assert_full_hit(Toolkit::Wheels13_0, &format!("--frontend=clang {flags}"));
     }
 }
