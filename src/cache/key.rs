@@ -153,9 +153,12 @@ impl<'a> CacheableStep<'a> {
         is_imagined: bool,
     ) -> Omission {
         use FlagEffect::{RecordsDirectory, RecordsSourcePath};
+        let is_garbled = |outline: &Outline| {
+            self.step.policy.paths == PathUse::ReportsPlainNames && !outline.names.are_plain()
+        };
         let may_record = self.step.policy.paths == PathUse::Records
             || self.has(RecordsDirectory)
-            || self.call.is_some() && outlines.any(|outline| outline.reads_positions);
+            || self.call.is_some() && outlines.any(|it| it.reads_positions || is_garbled(it));
         // NVIDIA's tools have no prefix maps. They get relative names, which need no omission.
         let maps_base = self.is_compiler() || self.call.is_none() || is_imagined;
         match (self.has(RecordsSourcePath), may_record, maps_base) {

@@ -23,6 +23,12 @@ impl Names {
         ended.into_iter().flat_map(|names| names.split_str("\0"))
     }
 
+    /// Whether all are printable ASCII that needs no escape between quotes.
+    pub fn are_plain(&self) -> bool {
+        let is_plain = |byte: &u8| matches!(byte, 0 | b' '..=b'~') && !b"\\\"".contains(byte);
+        self.0.iter().all(is_plain)
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }

@@ -110,6 +110,8 @@ pub enum PathUse {
     /// It repeats them only in line markers and messages, unless a flag or the code asks for more.
     /// A compiler of this kind does the same with line numbers, and ignores the lines that it skips.
     Reports,
+    /// The same, but it may garble a name that needs an escape in a line marker.
+    ReportsPlainNames,
 }
 
 pub const MIB: u64 = 1 << 20;

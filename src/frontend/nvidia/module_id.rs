@@ -7,11 +7,15 @@ use std::path::Path;
 use super::facts::NvidiaFacts;
 use super::tools::DryRunCommand;
 use crate::args::{Opt, Request};
-use crate::cuda::HostFamily;
+use crate::cuda::{HostFamily, Release};
 use crate::flags::{FlagEffect, ValueKind};
 use crate::plan::{
     Action, Builtin, File, FileType, ModuleIdSteps, PathUse, Step, StepKind, UnitContent,
 };
+
+/// The last release that is known to write any file's name into a line marker as it has read it.
+/// CUDA 13.5 turns `ö` into `303266`.
+const LAST_TO_KEEP_NAMES: Release = Release::new(13, 0);
 
 /// Rewrites the steps of each translation unit to use cudrive's id. A unit with a step that is not
 /// understood stays as it is.
@@ -39,7 +43,7 @@ pub fn supply(steps: Vec<Step>, request: &Request, facts: &NvidiaFacts) -> Vec<S
                         id,
                     },
                     unit,
-                    facts.host_family,
+                    facts,
                 ));
             }
             _ => result.extend(unit),
@@ -118,7 +122,7 @@ fn is_understood(step: &Step, id: &File) -> bool {
 }
 
 /// The steps of one unit, with those that make and stamp the id among them.
-fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>, host: Option<HostFamily>) -> Vec<Step> {
+fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>, facts: &NvidiaFacts) -> Vec<Step> {
     let texts = unit
         .iter()
         .filter(|step| takes_id(step))
@@ -135,12 +139,17 @@ fn rewrite(module: &ModuleIdSteps, unit: Vec<Step>, host: Option<HostFamily>) ->
                 .filter(|step| takes_id(step))
                 .all(|step| !writes_ir(step) && step.outputs.iter().all(|file| file.is_scratch())),
         stamps_object: can_stamp_object(&unit),
+        paths: match facts.release <= LAST_TO_KEEP_NAMES {
+            true => PathUse::Reports,
+            false => PathUse::ReportsPlainNames,
+        },
         host_id: None,
         host_text: None,
         steps: Vec::new(),
     };
     // clang names a lambda after its file and line.
-    let host_only_reports = host == Some(HostFamily::Gcc) && unit.iter().any(fills_fatbin);
+    let host_only_reports =
+        facts.host_family == Some(HostFamily::Gcc) && unit.iter().any(fills_fatbin);
     if rewriter.stamps {
         let placeholder = Builtin::Placeholder {
             stem: module.stem(),
@@ -196,6 +205,8 @@ struct UnitRewriter<'a> {
     stamps: bool,
     /// Whether the host compiler may work with the placeholder too.
     stamps_object: bool,
+    /// What cudafe++ and cicc do with paths, once their id is out of the way.
+    paths: PathUse,
     /// The id that the host compiler works with: the real one, or the placeholder.
     host_id: Option<File>,
     /// The step that puts that id into cudafe++'s text, while it waits for the id to be planned.
@@ -223,7 +234,7 @@ impl UnitRewriter<'_> {
     fn cudafe(&mut self, mut step: Step) {
         let module = self.module;
         // Its own id follows the path, but is replaced.
-        step.policy.paths = PathUse::Reports;
+        step.policy.paths = self.paths;
         let generated = module.internal("generated");
         step.rename(&module.id, &generated);
         // Given a random seed, cudafe++ makes an id that does not show whether there is a public symbol.
@@ -266,7 +277,7 @@ impl UnitRewriter<'_> {
             step.inputs.push(module.id.clone());
         }
         if self.stamps {
-            step.policy.paths = PathUse::Reports;
+            step.policy.paths = self.paths;
             step.rename(&module.id, &module.internal("placeholder"));
         } else {
             self.make_id(None);

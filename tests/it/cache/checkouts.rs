@@ -56,7 +56,13 @@ fn messages_and_the_depfile_name_the_new_place() {
         checkouts(&sandbox, "");
         let flags = "-MD -MF out.d -Xcompiler -Wall";
         let first = build_first(&sandbox, flags);
-        let second = build(&sandbox, CHECKOUTS[1], flags);
+        let mut second = build(&sandbox, CHECKOUTS[1], flags);
+        if toolkit == Toolkit::WheelsNewest {
+            // Its cudafe++ garbles that name, so only a plain one hits.
+            assert!(second.ran.iter().any(|kind| kind == "cudafe"));
+            sandbox.command("cp", "-r one 'plain x'").silent();
+            second = build(&sandbox, "plain x", flags);
+        }
         assert_eq!(second.ran, ["depfile", "preprocess", "preprocess"]);
         assert!(first.effect.output == second.effect.output);
         for place in [" x/inc/value.h(1)", " x/src/k.cu:4"] {
