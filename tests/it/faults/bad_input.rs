@@ -67,17 +67,15 @@ fn bad_values_and_options() {
     $ -c k.cu -rdc=yes
     nvcc fatal   : 'yes': expected true or false
     cudrive: error: -rdc does not take `yes` [bad-argument]
-      fix: write -rdc, --relocatable-device-code true|false
+      fix: did you mean -rdc=true?
     $ -c k.cu -Ofast
     nvcc fatal   : 'fast': expected a number
     cudrive: error: -O does not take `fast` [bad-argument]
-      fix: write -O, --optimize LEVEL
-           or give it to the host compiler: -Xcompiler -Ofast
+      fix: give it to the host compiler: -Xcompiler -Ofast
     $ -c k.cu --lineinfo
     nvcc fatal   : Unknown option '--lineinfo'
     cudrive: error: the nvcc of CUDA 13.0 has no option --lineinfo [bad-argument]
       fix: did you mean -lineinfo?
-           or give it to the host compiler: -Xcompiler --lineinfo
     $ -c k.cu main.cpp -o both.o
     nvcc fatal   : A single input file is required for a non-link phase when an outputfile is specified
     cudrive: error: -o names one output, but these are all inputs: k.cu, main.cpp [bad-argument]
@@ -85,8 +83,6 @@ fn bad_values_and_options() {
     $ -c k.cu k.cuh
     nvcc fatal   : Don't know what to do with 'k.cuh'
     cudrive: error: the suffix of `k.cuh` names no language [bad-argument]
-      fix: add -x cu for a CUDA source
-           or pass a versioned library as -Xlinker FILE
     $ -c k.cu -o
     cudrive: error: argument expected after '-o'
       fix: write -o, --output-file FILE
