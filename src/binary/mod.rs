@@ -8,7 +8,7 @@ mod read;
 mod write;
 
 pub use demangle::demangle;
-pub use format::ImageKind;
+pub use format::{ImageKind, section};
 pub use kernel_name::KernelSymbol;
 pub use model::{
     Binary, BinaryKind, Codec, Fatbin, HostSide, Image, ImageTarget, Location, ModuleEntry,

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-use crate::cuda::ListEntry;
+use crate::cuda::{ListEntry, Variant};
 use crate::provision::View;
 use crate::text::joined;
 use crate::text::shell::is_plain;
@@ -100,7 +100,7 @@ fn for_cmake(entry: &ListEntry) -> String {
 /// PyTorch always builds a cubin, and has no spelling for a family target such as `sm_100f`.
 fn for_pytorch(entry: &ListEntry) -> String {
     let number = entry.target.number;
-    let specific = if entry.target.bare().ends_with('a') {
+    let specific = if entry.target.variant == Variant::Specific {
         "a"
     } else {
         ""

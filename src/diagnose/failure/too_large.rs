@@ -7,6 +7,7 @@ use object::{Object, ObjectKind, ObjectSection, ReadCache, ReadRef};
 
 use super::FailedCompile;
 use super::named_paths::linked_files;
+use crate::binary::section;
 use crate::diagnose::checker::Checker;
 use crate::diagnose::{Code, Finding};
 use crate::system::files;
@@ -14,7 +15,7 @@ use crate::system::files;
 const GIB: u64 = 1 << 30;
 
 /// The sections that hold fatbins.
-const SECTIONS: [&str; 2] = [".nv_fatbin", "__nv_relfatbin"];
+const SECTIONS: [&str; 2] = [section::FATBIN, section::RELOCATABLE_FATBIN];
 
 /// The finding, if device code takes at least half of the 2 GiB. With less, host data is to blame.
 pub fn device_code(checker: &Checker, failure: &FailedCompile) -> Option<Finding> {

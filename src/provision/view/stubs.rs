@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use memchr::memmem;
 
 use crate::binary::link_stub;
+use crate::cuda::DRIVER_SONAME;
 use crate::error::Result;
 use crate::system::files;
 use crate::toolchain::Platform;
@@ -31,7 +32,7 @@ pub struct DriverLibrary {
 pub const DRIVER_LIBRARIES: [DriverLibrary; 2] = [
     DriverLibrary {
         file: "libcuda.so",
-        soname: "libcuda.so.1",
+        soname: DRIVER_SONAME,
         headers: &[
             "cuda.h",
             "cudaEGL.h",
