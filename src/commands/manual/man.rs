@@ -6,7 +6,7 @@ use crate::args::{OnClang, OwnOptions, SPECS};
 
 /// The date of this release. `mandoc` wants one, and the day of the build would change the pages
 /// daily.
-const DATE: &str = "2026-12-25";
+const DATE: &str = "2026-12-29";
 const WIDTH: usize = 78;
 
 const DESCRIPTION: &[&str] = &[
