@@ -21,6 +21,7 @@ mod generated;
 mod inputs;
 mod plan;
 mod provision;
+mod remote;
 mod report;
 mod run;
 mod store;

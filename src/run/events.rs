@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use serde::Serialize;
 use tracing::{debug, trace};
 
 use super::outcome::ExitStatus;
 use crate::cache::Verdict;
 use crate::config::Size;
 use crate::plan::{Step, StepId};
+use crate::remote::Traffic;
 use crate::store::Key;
 use crate::system::{lock, thread_cpu};
 
@@ -28,18 +30,42 @@ pub enum Event {
         key: Option<Key>,
         span: TimeSpan,
     },
+    /// Its result is a hit from `place`. The run that made it took `saved_cpu`.
+    Found {
+        place: Place,
+        saved_cpu: Duration,
+    },
     /// Its work has been done once. `usage` is `None` if it started no tool itself.
     Ran {
         status: ExitStatus,
         span: TimeSpan,
         usage: Option<Usage>,
     },
+    /// A farm has done its work. It waited there for `queued`, and a worker took `worker_time`.
+    RanRemotely {
+        status: ExitStatus,
+        span: TimeSpan,
+        queued: Duration,
+        worker_time: Duration,
+    },
+    /// Bytes have gone to or from a server on its behalf.
+    Moved(Traffic),
     /// Its result has been stored after a miss, or could not be. This verdict is the last.
     Stored {
         verdict: Verdict,
         span: TimeSpan,
     },
     Noted(Note),
+}
+
+/// Where a step's result has come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Place {
+    /// This machine has run it, or had it in its own cache.
+    Local,
+    SharedCache,
+    Farm,
 }
 
 /// A remark on a step, for `--explain`.
@@ -59,6 +85,10 @@ pub enum Note {
     NotPrecompiled(String),
     /// Why a step had to run a second time, without precompiled headers.
     CompiledAgain(&'static str),
+    /// Why a step that was meant for a farm has run on this machine.
+    RanLocally(String),
+    /// Why the shared cache has given or taken nothing.
+    NotShared(String),
 }
 
 impl fmt::Display for Note {
@@ -87,6 +117,8 @@ impl fmt::Display for Note {
             Self::CompiledAgain(why) => {
                 write!(f, "compiled again without precompiled headers: {why}")
             }
+            Self::RanLocally(why) => write!(f, "ran locally: {why}"),
+            Self::NotShared(why) => write!(f, "shared cache: {why}"),
         }
     }
 }
@@ -154,6 +186,19 @@ impl Events {
         lock(&self.stream).push((id, event));
     }
 
+    /// The CPU time that a step's runs have taken since it was last looked up, here or on a farm.
+    pub fn cpu_of_runs(&self, id: StepId) -> Duration {
+        let stream = lock(&self.stream);
+        let own = stream.iter().rev().filter(|(of, _)| *of == id);
+        let cpu = |(_, event): &(StepId, Event)| match event {
+            Event::LookedUp { .. } => None,
+            Event::Ran { span, usage, .. } => Some(usage.map_or(span.own_cpu, |it| it.cpu)),
+            Event::RanRemotely { worker_time, .. } => Some(*worker_time),
+            _ => Some(Duration::ZERO),
+        };
+        own.map_while(cpu).sum()
+    }
+
     pub fn take(&self) -> Vec<(StepId, Event)> {
         std::mem::take(&mut lock(&self.stream))
     }
@@ -185,6 +230,13 @@ fn log(id: StepId, event: &Event) {
             );
             trace!("step {id}: {span:?}, {usage:?}");
         }
+        Event::RanRemotely { status, span, .. } => debug!(
+            "step {id}: ended on the farm with status {} after {:?}",
+            status.code(),
+            span.wall
+        ),
+        Event::Found { place, saved_cpu } => trace!("step {id}: {place:?} saves {saved_cpu:?}"),
+        Event::Moved(traffic) => debug!("step {id}: {traffic}"),
         Event::Stored {
             verdict: Verdict::Miss(_),
             ..

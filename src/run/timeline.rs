@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::events::{Event, Note, TimeSpan, Usage};
+use super::events::{Event, Note, Place, TimeSpan, Usage};
 use super::outcome::ExitStatus;
 use crate::cache::Verdict;
 use crate::inputs::Uncacheable;
 use crate::plan::{Step, StepId};
+use crate::remote::Traffic;
 use crate::store::Key;
 
 /// All that has happened to one step.
@@ -27,6 +28,14 @@ pub struct StepReport {
     pub usage: Option<Usage>,
     /// The CPU time of cudrive's own work for it, looking up and storing included.
     pub own_cpu: Duration,
+    pub place: Place,
+    pub traffic: Traffic,
+    /// For a step that a farm has run, how long it waited there.
+    pub queued: Option<Duration>,
+    /// For such a step, how long the worker took.
+    pub worker_time: Option<Duration>,
+    /// For a hit, the CPU time of the run that made its result.
+    pub saved_cpu: Option<Duration>,
     pub notes: Vec<Note>,
 }
 
@@ -41,6 +50,11 @@ impl StepReport {
             time: None,
             usage: None,
             own_cpu: Duration::ZERO,
+            place: Place::Local,
+            traffic: Traffic::default(),
+            queued: None,
+            worker_time: None,
+            saved_cpu: None,
             notes: Vec::new(),
         }
     }
@@ -52,32 +66,49 @@ impl StepReport {
     }
 
     fn apply(&mut self, event: Event) {
-        let range = |span: TimeSpan| span.start..span.start + span.wall;
         match event {
             Event::Added { .. } => {}
             // A hit whose outputs prove to be lost is looked up again, as a miss.
             Event::LookedUp { verdict, key, span } => {
-                self.time = (verdict == Verdict::Hit).then(|| range(span));
+                self.time = (verdict == Verdict::Hit).then(|| span.start..span.start + span.wall);
                 (self.verdict, self.key) = (Some(verdict), key);
+                (self.place, self.saved_cpu) = (Place::Local, None);
                 self.own_cpu += span.own_cpu;
+            }
+            Event::Found { place, saved_cpu } => {
+                (self.place, self.saved_cpu) = (place, Some(saved_cpu));
             }
             Event::Ran {
                 status,
                 span,
                 usage,
             } => {
-                let start = self.time.as_ref().map_or(span.start, |time| time.start);
-                self.time = Some(start..range(span).end);
-                self.status = status;
+                self.add_run(Place::Local, status, span);
                 self.usage = self.usage.into_iter().chain(usage).reduce(combined);
-                self.own_cpu += span.own_cpu;
             }
+            Event::RanRemotely {
+                status,
+                span,
+                queued,
+                worker_time,
+            } => {
+                self.add_run(Place::Farm, status, span);
+                (self.queued, self.worker_time) = (Some(queued), Some(worker_time));
+            }
+            Event::Moved(traffic) => self.traffic += traffic,
             Event::Stored { verdict, span } => {
                 self.verdict = Some(verdict);
                 self.own_cpu += span.own_cpu;
             }
             Event::Noted(note) => self.notes.push(note),
         }
+    }
+
+    fn add_run(&mut self, place: Place, status: ExitStatus, span: TimeSpan) {
+        let start = self.time.as_ref().map_or(span.start, |time| time.start);
+        self.time = Some(start..span.start + span.wall);
+        (self.place, self.status) = (place, status);
+        self.own_cpu += span.own_cpu;
     }
 }
 

@@ -1,0 +1,5 @@
+//! The clients of shared caches and of Remote Execution.
+
+mod traffic;
+
+pub use traffic::Traffic;
