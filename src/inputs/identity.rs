@@ -199,7 +199,7 @@ impl<'a> Identification<'a> {
 
 /// The file in a line of the loader's: `libm.so.6 => /lib/libm.so.6 (0x7f00)`, or the same
 /// without its first part.
-fn loaded_library(line: &[u8]) -> Option<PathBuf> {
+pub fn loaded_library(line: &[u8]) -> Option<PathBuf> {
     let (entry, _) = line.strip_prefix(b"\t")?.rsplit_once_str(" (0x")?;
     let file = entry.split_once_str(" => ").map_or(entry, |(_, file)| file);
     (!file.starts_with(b"linux-vdso")).then(|| to_path(file))

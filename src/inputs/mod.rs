@@ -30,12 +30,13 @@ pub use discovered::{
     FinishedRun, PrecompiledHeaders, listed_files, objects_to_listing, record_headers,
 };
 pub use files::{Files, to_path};
-pub use identity::{Identification, ToolIdentity};
+pub use identity::{Identification, ToolIdentity, loaded_library};
 pub use manifest::{DependencyGroup, Manifest};
-pub use mentions::{NO_DATE, PtxSource};
+pub use mentions::{NO_DATE, PtxSource, SourceDate};
 pub use names::Names;
 pub use places::{Omission, Places, Spelling, continues_name, replace_dir};
 pub use reason::{MISSES, Miss, REFUSALS, Reason, Uncacheable};
 pub use record::{Fit, Record};
 pub use recorder::Recorder;
 pub use relocation::{Relocation, Site, bytes, is_within, occurrences};
+pub use tool::ResolvedTool;
