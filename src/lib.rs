@@ -21,6 +21,7 @@ mod generated;
 mod inputs;
 mod plan;
 mod provision;
+#[cfg_attr(not(feature = "remote"), allow(dead_code, unused_imports))]
 mod remote;
 mod report;
 mod run;

@@ -1,6 +1,6 @@
 //! The debug log, which `CUDRIVE_LOG` turns on.
 
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{Targets, filter_fn};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
@@ -23,6 +23,8 @@ pub fn start(env: &Environment) -> Result<()> {
     let _ = tracing_subscriber::registry()
         .with(lines)
         .with(filter)
+        // The HTTP libraries log what is sent and received, which includes credentials.
+        .with(filter_fn(|event| event.target().starts_with("cudrive")))
         .try_init();
     Ok(())
 }

@@ -36,6 +36,17 @@ impl Environment {
             .filter(|value| !value.is_empty())
     }
 
+    /// A variable's value as `parse` reads it, without the white space around it.
+    pub(super) fn parsed<T>(
+        &self,
+        name: &str,
+        parse: impl Fn(&str) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let text = self.var(name).unwrap_or_default().to_string_lossy();
+        let text = Some(text.trim()).filter(|text| !text.is_empty());
+        (text.map(parse).transpose()).map_err(|error| error.within(name))
+    }
+
     /// Expands a leading `~`, which no shell does after `--toolkit=`, in TOML or in a CI's variables.
     pub fn with_home(&self, path: impl AsRef<Path>) -> PathBuf {
         match (path.as_ref().strip_prefix("~"), self.var("HOME")) {

@@ -119,9 +119,7 @@ impl ConfigFile {
             text,
         };
         file.keys = toml::from_str(&file.text).map_err(|error| {
-            Error::new(error.message().replace("unknown field", "unknown key"))
-                .within(file.place(error.span().map_or(0, |span| span.start)))
-                .fix("correct or remove that line")
+            refusal(error.message()).within(file.place(error.span().map_or(0, |span| span.start)))
         })?;
         if let Some(entry) = &file.keys.install_toolkit {
             return Err(Error::new(
@@ -146,6 +144,16 @@ impl ConfigFile {
     /// As [`Self::beside`], but a bare name stays one, to be looked up on `PATH`.
     pub fn beside_if_path(&self, program: &Path) -> PathBuf {
         files::program_from(&self.path.with_file_name(""), program)
+    }
+}
+
+/// The error for what the TOML reader has said of a line.
+fn refusal(message: &str) -> Error {
+    match message.starts_with("unknown field `remote") {
+        true => Error::new("a file cannot set up a server, since it comes with the sources")
+            .fix("remove that line, and set CUDRIVE_REMOTE_CACHE or CUDRIVE_REMOTE_EXEC instead"),
+        false => Error::new(message.replace("unknown field", "unknown key"))
+            .fix("correct or remove that line"),
     }
 }
 

@@ -7,6 +7,8 @@ mod file;
 mod lock;
 mod options;
 mod pin;
+#[cfg_attr(not(feature = "remote"), allow(dead_code))]
+mod remote;
 mod settings;
 mod values;
 
@@ -16,5 +18,6 @@ pub use file::CheckTable;
 pub use lock::{CrossPlatform, Lock, LockedPackage, PackageSource};
 pub use options::Options;
 pub use pin::Pin;
+pub use remote::{AwsKeys, Bucket, CacheServer, Header, RemoteSettings, RemoteSteps, ServerUrl};
 pub use settings::{Origin, Setting, Settings, TORCH};
 pub use values::{Handoff, Size, library_names};

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::{CheckTable, ConfigFile, FileKeys, FileValue};
 use super::values::{self, FrontEndChoice, Handoff, Size};
-use super::{BaseDir, Environment, Options, Pin};
+use super::{BaseDir, Environment, Options, Pin, RemoteSettings};
 use crate::cuda::{FrontEndKind, Requirement};
 use crate::error::{Error, Result};
 
@@ -65,6 +65,7 @@ pub struct Settings {
     pub memory: Option<u64>,
     /// The most tools that this user's compiles run at once, all together.
     pub jobs: Option<NonZeroUsize>,
+    pub remote: RemoteSettings,
     pub handoff: Handoff,
     /// The LIST that `-arch=native` stands for where there is no GPU.
     pub native: Option<Setting<String>>,
@@ -160,6 +161,7 @@ impl Settings {
                 .value("CUDRIVE_MEMORY", |keys| &keys.memory, str::parse)?
                 .map(|Size(bytes)| bytes),
             jobs: fallbacks.value("CUDRIVE_JOBS", |keys| &keys.jobs, values::count)?,
+            remote: RemoteSettings::read(env)?,
             handoff: fallbacks
                 .value("CUDRIVE_HANDOFF", |keys| &keys.handoff, values::choice)?
                 .unwrap_or_default(),
@@ -391,6 +393,14 @@ mod tests {
             ("\nmemory = 'lots'", "cudrive.toml:2: `lots` is not a size"),
             ("toolkit = 12.10", "cudrive.toml:1: expected text in quotes"),
             ("install-toolkit = true", "a file cannot ask for a download"),
+            (
+                "\nremote-cache = 'grpc://h'",
+                ":2: a file cannot set up a server",
+            ),
+            (
+                "[remote]\nexec = 'grpc://h'",
+                ":1: a file cannot set up a server",
+            ),
         ] {
             let error = resolve(toml, &[], &Options::default()).1.unwrap_err();
             assert!(error.cause.contains(cause), "{error}");

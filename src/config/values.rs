@@ -110,6 +110,12 @@ impl fmt::Display for Size {
     }
 }
 
+/// The items of a list: its lines if it has several, and otherwise what lies between its commas.
+pub fn items(text: &str) -> impl Iterator<Item = &str> {
+    let separator = if text.contains('\n') { '\n' } else { ',' };
+    (text.split(separator).map(str::trim)).filter(|item| !item.is_empty())
+}
+
 /// The names in lists such as `cublas,cuDNN`, in lower case.
 pub fn library_names(lists: &[String]) -> BTreeSet<String> {
     let names = lists.iter().flat_map(|list| list.split([',', ' ']));

@@ -1,0 +1,71 @@
+//! The servers that the settings name.
+
+use std::sync::Arc;
+
+use super::cache::SharedCache;
+use super::server::Server;
+use super::{Backend, Grpc};
+use crate::config::{CacheServer, Settings};
+
+/// The shared cache and the farm of one compile. Making it costs no I/O.
+pub struct Remote {
+    cache: Option<SharedCache>,
+    executor: Option<Arc<Grpc>>,
+    servers: Vec<Arc<Server>>,
+}
+
+impl Remote {
+    pub fn new(settings: &Settings) -> Self {
+        let remote = &settings.remote;
+        let mut servers = Vec::new();
+        let mut listed = |server| {
+            let server = Arc::new(server);
+            servers.push(Arc::clone(&server));
+            server
+        };
+        let mut grpc = |url| {
+            Arc::new(Grpc::new(
+                listed(Server::at(url, settings)),
+                &remote.headers,
+            ))
+        };
+        let executor = remote.exec.as_ref().map(&mut grpc);
+        let backend = remote.cache.as_ref().map(|cache| match cache {
+            // One server in both roles has one connection, and one warning.
+            CacheServer::Grpc(url) => Backend::grpc(match &executor {
+                Some(executor) if executor.server().url == *url => Arc::clone(executor),
+                _ => Arc::new(Grpc::new(
+                    listed(Server::at(url, settings)),
+                    &remote.headers,
+                )),
+            }),
+            CacheServer::Http(url) => {
+                Backend::http(listed(Server::at(url, settings)), &remote.headers)
+            }
+            CacheServer::S3(bucket) => {
+                Backend::s3(listed(Server::of_bucket(bucket, settings)), bucket)
+            }
+        });
+        Self {
+            cache: backend.map(|backend| SharedCache::new(backend, remote.read_only)),
+            executor,
+            servers,
+        }
+    }
+
+    pub fn cache(&self) -> Option<&SharedCache> {
+        self.cache.as_ref()
+    }
+
+    /// The warnings that no other compile has given, each a whole line for standard error.
+    pub fn take_warnings(&self) -> Vec<String> {
+        (self.servers.iter())
+            .flat_map(|server| server.take_warnings())
+            .collect()
+    }
+
+    /// Ends every wait for a server, now and from now on.
+    pub fn cancel(&self) {
+        self.servers.iter().for_each(|server| server.cancel.set());
+    }
+}
