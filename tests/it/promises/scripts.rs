@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::shape::losses;
-use super::{fixture, recorded};
-use crate::support::{CUDRIVE, Sandbox, Toolkit, repository, tool};
+use super::{RECORDINGS, fixture, recorded_in};
+use crate::support::{CUDRIVE, Output, Sandbox, Toolkit, repository, tool};
 
 const STATUSES: &str = "answers/statuses.txt";
 
@@ -18,6 +18,13 @@ fn every_call_keeps_its_status_and_its_fields() {
         .prepend_path(tool("clang++-22").parent().unwrap())
         .prepend_path(Path::new(CUDRIVE).parent().unwrap());
     let run = sandbox.command("sh", "").arg(fixture("calls.sh")).ok();
+    for recording in RECORDINGS {
+        assert_answers_as(recording, &sandbox, &run);
+    }
+}
+
+fn assert_answers_as(recording: &str, sandbox: &Sandbox, run: &Output) {
+    let recorded = |name: &str| recorded_in(recording, name);
     let [before, now] = [recorded(STATUSES), sandbox.text(STATUSES)];
     assert_eq!(now.lines().count(), before.lines().count());
     for (now, before) in now.lines().zip(before.lines()) {
@@ -25,7 +32,7 @@ fn every_call_keeps_its_status_and_its_fields() {
     }
 
     let answers = sandbox.files("answers");
-    assert_eq!(answers, sandbox.files(fixture("recorded/answers")));
+    assert_eq!(answers, sandbox.files(fixture(recording).join("answers")));
     let mut broken = Vec::new();
     let names = answers
         .iter()
@@ -41,7 +48,10 @@ fn every_call_keeps_its_status_and_its_fields() {
                 .difference(&now)
                 .map(|code| format!("the error {code} is gone")),
         );
-        broken.extend(lost.iter().map(|loss| format!("{name}: {loss}")));
+        broken.extend(
+            lost.iter()
+                .map(|loss| format!("{recording}/{name}: {loss}")),
+        );
     }
     assert!(broken.is_empty(), "{}", broken.join("\n"));
 }
@@ -60,12 +70,32 @@ fn errors(report: &Value) -> BTreeSet<&str> {
 fn every_finding_code_keeps_its_name() {
     let sandbox = Sandbox::new();
     let page = fs_err::read_to_string(repository("docs/findings.md")).unwrap();
-    let codes = recorded("finding-codes.txt");
-    let codes: Vec<_> = codes.lines().collect();
-    assert_eq!(codes.len(), 46);
+    let lists = RECORDINGS.map(|recording| recorded_in(recording, "finding-codes.txt"));
+    assert_eq!(lists.each_ref().map(|list| list.lines().count()), [46, 57]);
+    let codes: Vec<_> = lists.iter().flat_map(|list| list.lines()).collect();
     for code in &codes {
         assert!(page.contains(&format!("| `{code}` |")), "{code} is gone");
     }
     sandbox.cudrive("check --allow").arg(codes.join(",")).ok();
     sandbox.cudrive("check --allow no-such-code").exits(2);
+}
+
+/// The man pages are generated from the tables that parse the options, and a unit test keeps them current.
+#[test]
+fn every_option_value_and_variable_keeps_its_name() {
+    for line in recorded_in("later", "names.txt").lines() {
+        let (page, names) = line.split_once(' ').unwrap();
+        let text = fs_err::read_to_string(repository("man").join(page)).unwrap();
+        let text = text.replace("\\-", "-").replace('\n', " \n");
+        // A mention in another option's description does not count.
+        let terms = text.lines().filter(|line| line.starts_with(".B \""));
+        let values = text.split("One of:").skip(1);
+        let words: BTreeSet<_> = terms
+            .chain(values.filter_map(|rest| rest.split('.').next()))
+            .flat_map(|part| part.split([' ', '\n', '"', ',', '[', '=']))
+            .collect();
+        for name in names.split(' ') {
+            assert!(words.contains(name), "{name} is gone from {page}");
+        }
+    }
 }

@@ -179,3 +179,14 @@ fn every_variable_has_its_effect() {
     assert_settings_hold(&sandbox);
     assert_cache_is_off(sandbox.set("CUDRIVE_CACHE", "off"));
 }
+
+/// The tests of each feature show its effect. An unknown key would be an error.
+#[test]
+fn the_later_keys_are_still_known() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    for base_dir in ["base-dir = 'auto'", "base_dir = '.'"] {
+        let toml = format!("{base_dir}\njobs = 2\nwith = ['cccl']\n");
+        sandbox.write("cudrive.toml", toml);
+        sandbox.cudrive("check --no-probe").ok();
+    }
+}

@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 /// The fields whose values are fixed words or numbers, which a program compares with its own.
 const KEYWORDS: &[&str] = &[
-    "action",
     "compression",
     "family",
     "frontend",
@@ -17,6 +16,7 @@ const KEYWORDS: &[&str] = &[
     "schema",
     "verdict",
     "version_source",
+    "steps[].action",
     "files[].kind",
     "images[].kind",
 ];

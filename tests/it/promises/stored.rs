@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::listing::rebuild;
-use super::recorded;
+use super::{recorded, recorded_in};
 use crate::support::{CUDRIVE, KERNEL, Sandbox, Toolkit, tool};
 
 const WHEELS: Toolkit = Toolkit::Wheels13_0;
@@ -146,4 +146,13 @@ fn a_trace_is_added_to_and_keeps_its_events() {
         .map(|text| serde_json::from_str::<Vec<Value>>(&text).unwrap());
     assert_eq!(all[..old.len()], old);
     assert!(kinds(&sandbox, "trace.json")[old.len()..].contains(&"host-compile".into()));
+}
+
+#[test]
+fn a_lock_still_pins_its_toolkit() {
+    let sandbox = bare_machine();
+    sandbox.write("cudrive.lock", recorded_in("later", "cudrive.lock"));
+    let check = sandbox.cudrive("check --no-probe --toolkit");
+    let other = check.arg(Toolkit::Conda12_9.root()).ok();
+    other.says(&["pins an install of CUDA 13.0.3", "[lock-unmet]"]);
 }
