@@ -46,6 +46,7 @@ fn both_front_ends_build_programs_that_launch_their_kernels() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn cmake_takes_the_platforms_runtime_and_driver_stub() {
     let project = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX CUDA)\n\
         find_package(CUDAToolkit REQUIRED)\nadd_executable(app caller.cu callee.cu)\n\
@@ -57,7 +58,7 @@ fn cmake_takes_the_platforms_runtime_and_driver_stub() {
         ("cmake", "clang"),
         ("cmake-3.25", "nvidia"),
     ];
-    for (cmake, front_end) in matrix(&all[..1], &all) {
+    for (cmake, front_end) in all {
         let sandbox = with_aarch64_wheels(front_end);
         sandbox.write("CMakeLists.txt", project);
         sandbox.write(

@@ -92,7 +92,7 @@ fn the_gpu_tests_build_and_fail_clearly_without_a_gpu() {
             .env("CUDRIVE_TEST_TOOLS", &tools)
             .env("CUDA_VISIBLE_DEVICES", "")
     };
-    for filter in matrix(&["nvidia-kernels", "mixed-nvidia-clang"], &["-"]) {
+    for filter in matrix(&["mixed-nvidia-clang"], &["-"]) {
         script("build programs sm_80")
             .arg(filter)
             .ok()

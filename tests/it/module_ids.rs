@@ -53,7 +53,7 @@ fn assert_two_units(sandbox: &Sandbox, inputs: &str) {
 fn one_source_from_two_build_directories() {
     for front_end in FRONT_ENDS {
         let sandbox = project(front_end);
-        for mode in ["-c", "-dc"] {
+        for mode in matrix(&["-dc"], &["-c", "-dc"]) {
             for dir in ["a", "b"] {
                 sandbox
                     .cudrive(&format!("-arch=sm_80 {mode} ../u.cu"))
@@ -66,6 +66,7 @@ fn one_source_from_two_build_directories() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn equal_sources_that_are_compiled_where_they_lie() {
     for front_end in FRONT_ENDS {
         let sandbox = project(front_end);
@@ -78,6 +79,7 @@ fn equal_sources_that_are_compiled_where_they_lie() {
 
 /// cudafe++ takes each of these for a public symbol, though none keeps two copies from linking.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn equal_sources_whose_first_symbol_is_not_strong() {
     let sandbox = project("nvidia");
     for first in [
@@ -105,6 +107,7 @@ fn a_kernel_after_a_device_variable_gives_the_same_object_in_every_directory() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn one_source_into_two_outputs_and_into_two_shared_libraries() {
     for front_end in FRONT_ENDS {
         let sandbox = project(front_end);
@@ -125,6 +128,7 @@ fn one_source_into_two_outputs_and_into_two_shared_libraries() {
 
 /// Only the device side tells these two apart, and both have a public symbol.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn units_that_differ_in_their_device_code_alone() {
     for front_end in FRONT_ENDS {
         let sandbox = project(front_end);
@@ -174,6 +178,7 @@ fn no_placeholder_is_left_in_a_program() {
 
 /// The C++ library compares types by these names, also across shared libraries.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn sources_of_one_name_give_their_local_types_different_names() {
     let sandbox = project("nvidia");
     let names = [1, 2].map(|size| {

@@ -1,6 +1,6 @@
 //! Whole programs under the recording runtime: what they register and launch.
 
-use crate::support::{Sandbox, Toolkit, recorder, repository};
+use crate::support::{Sandbox, Toolkit, matrix, recorder, repository};
 
 fn with_programs(toolkit: Toolkit) -> Sandbox {
     let sandbox = Sandbox::on(toolkit);
@@ -47,10 +47,11 @@ fn programs_ask_the_same_of_the_runtime_as_nvccs() {
     for toolkit in Toolkit::matrix(&[Toolkit::Conda12_0], Toolkit::WITH_NVCC) {
         let sandbox = with_programs(toolkit);
         sandbox.write("managed.cu", "__managed__ int shared_count;\n");
-        for line in [
+        let lines = [
             "-arch=sm_80 features.cu managed.cu --extended-lambda --default-stream per-thread",
             "-arch=sm_80 -rdc=true caller.cu callee.cu",
-        ] {
+        ];
+        for line in matrix(&lines[..1], &lines) {
             sandbox
                 .nvcc(line)
                 .args(["-o", "theirs"])
@@ -72,6 +73,7 @@ fn programs_ask_the_same_of_the_runtime_as_nvccs() {
 /// The front end turns an anonymous namespace into one named after the module id, so the linker
 /// merges what is inline in it when two ids are equal. Here only the files' contents differ.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn equally_named_files_of_two_libraries_keep_their_anonymous_namespaces() {
     let main = "#include <stdio.h>\nint first(), second();\nint main() { printf(\"%d\", first()); printf(\"%d\", second()); }\n";
     let unit = |name: &str, number: u32| {

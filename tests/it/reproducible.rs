@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::{Sandbox, Toolkit, repository};
+use crate::support::{Sandbox, Toolkit, matrix, repository};
 
 /// Runs each line twice, and compares the file `out`.
 #[track_caller]
@@ -32,6 +32,7 @@ fn objects_with_debug_and_line_information() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn objects_that_record_their_sources_name_or_a_random_number() {
     assert_repeatable(&[
         "-c unit.cu -g -Xcompiler -fsanitize=address,-fsanitize=undefined",
@@ -42,6 +43,7 @@ fn objects_that_record_their_sources_name_or_a_random_number() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn device_links_archives_and_programs() {
     assert_repeatable(&[
         "-rdc=true -dlink -g unit.cu",
@@ -53,7 +55,7 @@ fn device_links_archives_and_programs() {
 /// clang 22 leaves a hash of the source's path, as the command spells it, among its object's strings.
 #[test]
 fn another_checkout_gives_the_same_object() {
-    for front_end in ["nvidia", "clang"] {
+    for front_end in matrix(&["clang"], &["nvidia", "clang"]) {
         let [first, second] = [(); 2].map(|()| {
             let sandbox = Sandbox::on(Toolkit::Wheels13_0);
             let dir = sandbox.copy(repository("tests/programs"), "src");

@@ -76,6 +76,7 @@ fn with_the_clang_front_end() {
 
 /// Debug information under a precompiled header is not the uncached one, so this compares the checkouts.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn with_the_clang_front_end_and_debug_information() {
     let sandbox = repositories(Toolkit::Wheels13_0, PLACES);
     let flags = "--frontend=clang -g -G";
@@ -104,6 +105,7 @@ fn messages_are_those_of_a_compile_without_it() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn line_information_counts_from_the_base() {
     let sandbox = repositories(Toolkit::Wheels13_0, "");
     for front_end in ["nvidia", "clang"] {

@@ -77,6 +77,7 @@ fn messages_and_the_depfile_name_the_new_place() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn the_place_of_the_build_directory_does_not_count() {
     let sandbox = project();
     checkouts(&sandbox, "");
@@ -122,7 +123,7 @@ fn code_that_holds_its_place_gets_its_own() {
             "",
         ),
     ];
-    for (flags, code) in matrix(&cases[..2], &cases) {
+    for (flags, code) in matrix(&cases[..1], &cases) {
         let sandbox = project();
         checkouts(&sandbox, "");
         for checkout in CHECKOUTS {
@@ -139,6 +140,7 @@ fn code_that_holds_its_place_gets_its_own() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_path_that_a_message_only_quotes_stays() {
     let sandbox = project();
     let quoted = sandbox.path("one/src/k.cu");
@@ -152,6 +154,7 @@ fn a_path_that_a_message_only_quotes_stays() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_header_that_shadows_the_stubs_in_one_checkout_is_a_miss() {
     let sandbox = project();
     checkouts(&sandbox, "");

@@ -333,6 +333,7 @@ fn files_that_no_include_names_do_not_count() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn thrust_hits_despite_its_macros() {
     let mut sandbox = project();
     sandbox.write("k.cu", "#include <thrust/execution_policy.h>\n");

@@ -38,6 +38,7 @@ fn host_code(number: u32) -> String {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_source_that_is_edited_gets_one_and_the_same_object() {
     let sandbox = library();
     let notes = [1, 2, 3].map(|number| compile(&sandbox, "k", &host_code(number), "").0);

@@ -54,7 +54,7 @@ fn host_code_that_shows_its_lines_is_compiled_again() {
         ),
         ("-g", "int go() { return 1; }"),
     ];
-    for (flags, host) in matrix(&cases[..2], &cases) {
+    for (flags, host) in matrix(&cases[..1], &cases) {
         let ran = ran_after_edit(&project(), &format!("{flags} {LINE}"), host);
         assert!(compiles_host(&ran), "{flags} {host}");
     }
@@ -62,6 +62,7 @@ fn host_code_that_shows_its_lines_is_compiled_again() {
 
 /// PyTorch hashes the names of types in this way.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn so_does_code_that_computes_with_a_name_from_an_anonymous_namespace() {
     let host = r#"
         constexpr unsigned hash(const char *text) { return *text ? *text + 31 * hash(text + 1) : 0; }

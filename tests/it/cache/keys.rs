@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::*;
-use crate::support::KERNEL;
+use crate::support::{KERNEL, matrix};
 
 const CUDA: &str = "-arch=sm_80 -c k.cu -o out";
 
@@ -106,7 +106,7 @@ fn the_language_and_the_spelling_of_the_source_count() {
 fn a_new_module_id_costs_no_heavy_step() {
     let sandbox = project();
     let unit = "namespace { __global__ void k() {} }\nstatic int ran = (k<<<1, 1>>>(), 1);\n";
-    for mode in ["-c", "-dc"] {
+    for mode in matrix(&["-dc"], &["-c", "-dc"]) {
         let line = format!("{mode} k.cu -o out");
         let [first, second] = ["one", "two"].map(|checkout| {
             sandbox.write(format!("{checkout}/k.cu"), unit);
@@ -124,6 +124,7 @@ fn a_new_module_id_costs_no_heavy_step() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn intermediate_code_holds_the_checkouts_path() {
     let sandbox = project();
     for mode in ["-dc -dlto", "-optix-ir"] {
@@ -304,6 +305,7 @@ fn files_that_flags_name_count() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn clangs_configuration_file_counts() {
     let mut sandbox = project();
     sandbox.write(

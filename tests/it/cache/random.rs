@@ -319,7 +319,7 @@ fn never_stale(command: &str, sequences: u32, length: usize) -> usize {
 
 #[test]
 fn with_gcc_alone() {
-    never_stale("-x c++ -c -DPLACE=", matrix(&[3], &[16])[0], 25);
+    never_stale("-x c++ -c -DPLACE=", matrix(&[1], &[16])[0], 25);
 }
 
 #[test]
@@ -328,7 +328,8 @@ fn with_the_nvidia_front_end() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn with_the_clang_front_end_and_precompiled_headers() {
     let command = "--frontend=clang -ptx -DPLACE=__device__";
-    assert!(never_stale(command, matrix(&[1], &[6])[0], 10) > 1);
+    assert!(never_stale(command, 6, 10) > 1);
 }

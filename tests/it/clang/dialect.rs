@@ -153,13 +153,14 @@ fn ccbin_names_the_cxx_library_and_the_linker() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn device_code_may_have_abstract_classes() {
     let abstract_class =
         "struct A { __device__ virtual int f() = 0; __device__ virtual void g() = delete; };
         struct B : A { __device__ int f() override { return 1; } };
         __global__ void k(A **a) { *a = new B; }\n";
     let own_handler = r#"extern "C" __device__ void __cxa_pure_virtual() { __trap(); }"#;
-    for clang in matrix(&[NEWEST], CLANGS) {
+    for &clang in CLANGS {
         let sandbox = with_clang(clang, Wheels13_0);
         for source in [
             abstract_class.to_owned(),

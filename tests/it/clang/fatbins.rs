@@ -1,7 +1,7 @@
 //! The fatbin writer, against fatbinary.
 
 use super::{NEWEST, planned, with_clang};
-use crate::support::{Sandbox, Toolkit, Toolkit::*, matrix};
+use crate::support::{Sandbox, Toolkit, Toolkit::*};
 
 /// Has `oracle`'s fatbinary pack the kept images as nvcc would have it, into `theirs.fatbin`.
 fn pack(sandbox: &Sandbox, oracle: Toolkit, line: &str) {
@@ -15,6 +15,7 @@ fn pack(sandbox: &Sandbox, oracle: Toolkit, line: &str) {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn uncompressed_they_are_fatbinarys_byte_for_byte() {
     let every = [
         (Wheels12_9, Conda12_9, "-arch=sm_90a"),
@@ -33,7 +34,7 @@ fn uncompressed_they_are_fatbinarys_byte_for_byte() {
             "-gencode arch=compute_52,code=[sm_52,sm_86] -lineinfo",
         ),
     ];
-    for (wheels, oracle, options) in matrix(&every[..5], &every) {
+    for (wheels, oracle, options) in every {
         let sandbox = with_clang(NEWEST, wheels);
         let line = format!("-fatbin --keep -no-compress {options} features.cu");
         sandbox.cudrive(&line).silent();

@@ -1,7 +1,7 @@
 //! The C++ library in device code, and the host pass's view of device functions.
 
 use super::{CLANGS, NEWEST, kernels, with_clang};
-use crate::support::{Toolkit::*, matrix, tool};
+use crate::support::{Toolkit::*, tool};
 
 /// Each line reaches a function that only the host has.
 const SOURCE: &str = "
@@ -26,6 +26,7 @@ const SOURCE: &str = "
 const FLAGS: &str = "-arch=sm_80 -std=c++20 --expt-relaxed-constexpr";
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn assertions_comparisons_and_checked_accesses_assemble() {
     // conda's clang brings a libstdc++ that turns its assertions on where nothing is optimised.
     let newest = format!("-G -ccbin {}", tool("clang++-23").display());
@@ -39,7 +40,7 @@ fn assertions_comparisons_and_checked_accesses_assemble() {
         .flat_map(|&clang| every.map(|flags| (clang, flags)));
     // clang 14 cannot parse the newest libstdc++.
     let pairs = Vec::from_iter(pairs.filter(|&pair| pair != (14, &newest)));
-    for (clang, flags) in matrix(&[(NEWEST, every[1])], &pairs) {
+    for (clang, flags) in pairs {
         let mut sandbox = with_clang(clang, Wheels12_9);
         // The functions are then in the precompiled prelude.
         sandbox.unset("CUDRIVE_CACHE").write("k.cu", SOURCE);

@@ -46,6 +46,7 @@ fn dependencies_come_from_every_pass() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn objects_are_reproducible_with_debug_information() {
     let sandbox = with_clang(NEWEST, Wheels13_0);
     for options in ["-g -G -c", "-g -lineinfo -dc"] {
@@ -107,6 +108,7 @@ fn flags_that_clang_rejects_for_a_gpu_reach_only_the_host_pass() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn instrumented_host_code_keeps_its_fatbin_and_its_side_files() {
     let sandbox = with_clang(NEWEST, Wheels12_9);
     sandbox.write("k.cu", LAUNCHES);

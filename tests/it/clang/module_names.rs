@@ -91,8 +91,9 @@ fn check(clang: u32, mode: &str, stems: &[&str], fatbins: usize) {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn whole_program_units_have_their_own_constructor_and_destructor() {
-    for clang in matrix(&[19], CLANGS) {
+    for &clang in CLANGS {
         check(clang, "-c", &["__cuda_module_dtor"], UNITS.len());
     }
 }

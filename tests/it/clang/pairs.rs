@@ -47,7 +47,7 @@ fn each_pair_builds_a_program_that_launches_its_kernels() {
 
 #[test]
 fn the_toolkits_header_libraries_compile() {
-    for (clang, toolkit) in pairs(&[(14, Conda12_0), (22, Wheels11_8)]) {
+    for (clang, toolkit) in pairs(&[(22, Wheels11_8)]) {
         // This CUB needs PTX 8.0, which is newer than clang 14.
         let cccl = match (clang, toolkit) {
             (14, WheelsNewest) => "",
@@ -77,6 +77,7 @@ fn wheels_with_no_nvcc_compile_with_the_clang_on_path() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_clang_older_than_the_toolkit_is_silent() {
     for (clang, toolkit) in [(14, Conda12_9), (19, Wheels13_0)] {
         let sandbox = with_clang(clang, toolkit);

@@ -62,6 +62,7 @@ const CALLER: &str = "
 ";
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn objects_of_nvcc_and_of_clang_launch_each_others_kernels() {
     for toolkit in Toolkit::matrix(&[Wheels13_0], &[Wheels13_0, Conda12_0]) {
         let sandbox = with_clang(NEWEST, toolkit);
@@ -121,6 +122,7 @@ fn relocatable_code_of_both_front_ends_links_into_one_module() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_librarys_kernel_has_one_address_in_a_position_dependent_program() {
     let sandbox = with_clang(NEWEST, Wheels12_9);
     sandbox.write("l.cu", "__global__ void k(int) {}");

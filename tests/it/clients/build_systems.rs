@@ -68,6 +68,7 @@ fn newest_cmake() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn cmake_3_25() {
     cmake(
         "cmake-3.25",
@@ -108,6 +109,7 @@ fn meson_finds_nvcc_on_path() {
 
 /// Meson records the bare name `nvcc` unless a machine file gives the path.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn meson_with_a_native_file_builds_in_a_new_shell() {
     for project in Project::each(&[WHEELS_WITHOUT_NVCC], &[WHEELS_WITHOUT_NVCC, CONDA]) {
         let nvcc = project.adopted("printenv", "CUDACXX").ok().stdout;

@@ -98,6 +98,7 @@ fn sccache_hits_its_local_cache_and_sees_an_edit() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_new_sccache_server_hits_a_shared_store() {
     for mut project in Project::each(&[WHEELS], &[WHEELS, CONDA]) {
         let (_redis, endpoint) = Server::redis(&project.sandbox);
@@ -115,6 +116,7 @@ fn a_new_sccache_server_hits_a_shared_store() {
 
 /// sccache stores the results of nvcc's tools, and sees none of them here, so it has no hits.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn under_the_clang_front_end_sccache_gives_right_objects() {
     for mut project in Project::each(&[WHEELS_CLANG], &[WHEELS_CLANG, CONDA_CLANG]) {
         let _server = Server::sccache(&mut project, "local");

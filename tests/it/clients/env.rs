@@ -158,6 +158,7 @@ fn wheels_and_conda_link_through_cudrive_and_through_the_variables() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_cmake_program_with_a_run_path_of_its_own_starts() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
     sandbox.write("own.cpp", "int own() { return 0; }\n");

@@ -47,6 +47,7 @@ fn the_github_job() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn the_dockerfile() {
     let mut project = project();
     project.sandbox.set("CUDRIVE_NATIVE", "A100,H100");

@@ -63,8 +63,7 @@ fn check_agrees_with_nvcc_on_standards_and_host_compilers() {
         .flat_map(|&host| STANDARDS.map(|standard| (host, standard)))
         .collect();
     let each_once: Vec<_> = HOSTS.into_iter().cycle().zip(STANDARDS).collect();
-    let default = [Toolkit::Conda12_0, Toolkit::WheelsNewest];
-    for toolkit in Toolkit::matrix(&default, Toolkit::WITH_NVCC) {
+    for toolkit in Toolkit::matrix(&[Toolkit::Conda12_0], Toolkit::WITH_NVCC) {
         let sandbox = Sandbox::on(toolkit);
         for (host, standard) in matrix(&each_once, &every_pair) {
             assert_agreement(&sandbox, &tool(host), standard);

@@ -45,22 +45,20 @@ fn the_modes_that_compile_no_cuda() {
         "-lib main.o",
         "-nodlink -cudart none main.o",
     ];
-    over_each_old_output(&modes, &OLD_OUTPUTS);
+    over_each_old_output(&modes, &matrix(&OLD_OUTPUTS[..2], &OLD_OUTPUTS));
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn the_modes_that_do() {
-    let full = [
+    let modes = [
         "-ptx k.cu",
         "-c k.cu",
         "-dlink main.o",
         "-dlink -cubin main.o",
         "-cuda k.cu",
     ];
-    over_each_old_output(
-        &matrix(&full[..3], &full),
-        &matrix(&OLD_OUTPUTS[1..2], &OLD_OUTPUTS),
-    );
+    over_each_old_output(&modes, &OLD_OUTPUTS);
 }
 
 #[test]

@@ -66,6 +66,7 @@ fn an_unknown_tool_runs_every_time_and_later_steps_see_what_it_changed() {
 
 /// The tool puts the fatbin of another compile in the place of this one's.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn an_unknown_tool_may_change_the_fatbin_that_the_host_compiler_reads() {
     let edit = r##"s|.* --embedded-fatbin=("[^"]*").*|&\n#$ cp other/store.fatbin.c \1|"##;
     let sandbox = with_edited_plans(edit);
@@ -96,6 +97,7 @@ fn assert_compiles_twice_as(sandbox: &Sandbox, line: &str, equivalent: &str) {
 
 /// `--output-file` is the long form of ptxas's `-o`, which nvcc never uses.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn an_unknown_flag_may_name_a_new_file() {
     let sandbox = with_edited_plans(r"/^#\$ ptxas /s/ -o / --output-file /");
     let line = "-c -arch=sm_80 store.cu";

@@ -43,6 +43,7 @@ fn verbose_and_dry_runs_list_the_same_commands() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_dry_run_can_be_executed() {
     for twins in toolkits() {
         let sandbox = &twins.sandbox;
@@ -133,6 +134,7 @@ fn each_failing_tool_keeps_its_text_and_status() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_failure_keeps_the_old_object_and_those_of_earlier_sources() {
     for twins in toolkits() {
         twins.write("broken.cu", "not C++\n");

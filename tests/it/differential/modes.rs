@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Twins, oldest_and_newest, toolkits};
-use crate::support::{Toolkit, matrix, repository};
+use crate::support::{Toolkit, repository};
 
 const FEATURES: &str = "features.cu --extended-lambda";
 
@@ -138,6 +138,7 @@ fn host_sources_and_running_the_program() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn equally_named_sources_in_one_call() {
     for twins in toolkits() {
         twins.write("other/k.cu", "__global__ void other(int *p) { ++*p; }\n");
@@ -159,14 +160,14 @@ fn kept_intermediate_files() {
     }
 }
 
-/// Thrust is left to the full run, because it takes as long as ten other sources.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn headers_of_the_toolkits_cpp_library() {
     let atomic = "#include <cuda/atomic>\n__global__ void count(cuda::atomic<int> *p) { ++*p; }\n";
     let thrust = format!("'{}'", repository("tests/gpu/thrust.cu").display());
     for twins in toolkits() {
         twins.write("atomic.cu", atomic);
-        for source in matrix(&["atomic.cu"], &["atomic.cu", &thrust]) {
+        for source in ["atomic.cu", &thrust] {
             twins.agree(&format!("-c -arch=sm_80 {source}"));
         }
     }

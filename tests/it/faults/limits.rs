@@ -1,7 +1,7 @@
 //! Very large commands, and the limits on jobs and memory.
 
 use super::sandbox;
-use crate::support::{CUDRIVE, Toolkit, matrix, most_at_once, tool};
+use crate::support::{CUDRIVE, Toolkit, most_at_once, tool};
 
 /// nvcc passes each step to `sh -c` as one argument, which the kernel limits to 128 KiB.
 #[test]
@@ -26,8 +26,9 @@ fn a_link_past_128_kib() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn more_sources_in_one_call_than_files_may_be_open() {
-    let (count, limit) = matrix(&[(140, 128)], &[(500, 256)])[0];
+    let (count, limit) = (500, 256);
     let sandbox = sandbox();
     let sources = (1..=count).map(|n| {
         let source = format!(

@@ -153,6 +153,7 @@ fn a_closed_pipe_is_no_error() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_missing_or_oddly_named_temporary_directory_does_not_stop_a_compile() {
     let sandbox = sandbox();
     let odd = sandbox.root().join("tmp/a, b $(c) \"d\"");

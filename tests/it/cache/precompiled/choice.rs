@@ -56,6 +56,7 @@ fn sources_that_begin_alike_share_one_build() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn the_includes_before_an_edited_header_stay_precompiled() {
     let project = Project::new();
     project.write("inc/big.h", heavy(""));
@@ -80,6 +81,7 @@ fn the_includes_before_an_edited_header_stay_precompiled() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn the_headers_below_an_edited_one_stay_precompiled() {
     let project = Project::new();
     project.write(

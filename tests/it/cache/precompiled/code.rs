@@ -34,6 +34,7 @@ fn both_sides_are_the_same_and_definitions_keep_their_order() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_definition_that_would_see_further_down_stays_out_of_the_layers() {
     let project = Project::new();
     project.write("inc/first.h", heavy(""));
@@ -65,6 +66,7 @@ fn a_definition_that_would_see_further_down_stays_out_of_the_layers() {
 
 /// Each of these would change if the header's templates were instantiated at the header's end.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn templates_see_what_the_source_declares_later() {
     let project = Project::new();
     project.write(
@@ -86,6 +88,7 @@ fn templates_see_what_the_source_declares_later() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_headers_call_to_a_host_function_is_still_an_error() {
     let project = Project::new();
     project.write(
@@ -108,6 +111,7 @@ fn a_headers_call_to_a_host_function_is_still_an_error() {
 
 /// clang numbers both in the order in which it meets them.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn lambdas_and_unnamed_types_keep_their_symbols() {
     let project = Project::new();
     let kernel = "template <class T> __global__ void k(T) {}\n";
@@ -141,6 +145,7 @@ fn lambdas_and_unnamed_types_keep_their_symbols() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_device_variable_that_a_header_uses_on_the_host_is_kept() {
     let project = Project::new();
     project.write("inc/table.h", heavy("static __constant__ float table[4];"));
@@ -159,6 +164,7 @@ fn a_device_variable_that_a_header_uses_on_the_host_is_kept() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_header_that_is_read_again_keeps_its_first_name() {
     let project = Project::new();
     project.write(

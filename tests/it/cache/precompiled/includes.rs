@@ -32,6 +32,7 @@ fn a_projects_heavy_header_is_read_once_and_a_change_to_it_is_seen() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn macros_and_conditions_among_the_includes_are_taken_in() {
     let project = Project::new();
     project.write(
@@ -60,6 +61,7 @@ fn macros_and_conditions_among_the_includes_are_taken_in() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_quoted_name_counts_by_what_it_leads_to() {
     let mut project = Project::new();
     let source = "#include \"big.h\"\n__device__ int v = V;";
@@ -87,8 +89,9 @@ fn a_quoted_name_counts_by_what_it_leads_to() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn headers_keep_the_names_under_which_they_were_included() {
-    for clang in matrix(&["clang++-22"], &["clang++-23", "clang++-22", "clang++-19"]) {
+    for clang in ["clang++-23", "clang++-22", "clang++-19"] {
         let mut project = Project::with_clang(clang);
         let naming = |name: &str| {
             format!(
@@ -121,6 +124,7 @@ fn headers_keep_the_names_under_which_they_were_included() {
 
 /// clang 14 names a directory as it first met it, so its names cannot be foretold.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn an_old_clang_gets_no_layer_of_a_relative_name() {
     let project = Project::with_clang("clang++-14");
     project.write("inc/big.h", heavy("#warning here"));
@@ -148,12 +152,10 @@ fn a_changed_or_shadowed_header_is_seen() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn the_toolkits_libraries_are_precompiled() {
     let project = Project::new();
-    for header in matrix(
-        &["cuda/std/tuple"],
-        &["cuda/std/tuple", "thrust/sort.h", "cub/cub.cuh"],
-    ) {
+    for header in ["cuda/std/tuple", "thrust/sort.h", "cub/cub.cuh"] {
         project.twice(
             &format!("#include <{header}>\n__device__ int v = 1;"),
             &[BUILT],

@@ -26,6 +26,7 @@ fn a_macro_of_the_sources_own_neither_splits_nor_leaks() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_macro_counts_however_the_headers_reach_it() {
     let mut project = Project::new();
     project.write(
@@ -46,7 +47,7 @@ fn a_macro_counts_however_the_headers_reach_it() {
         "-DINDIRECT=ON -DON",
         "-Xcompiler -Wp\\\\,-DINDIRECT=ON -DON",
     ];
-    for flags in matrix(&all[..2], &all) {
+    for flags in all {
         project.flags = format!("{plain} {flags}");
         assert!(project.checked().has(" v = 2;"), "{flags}");
     }
@@ -63,6 +64,7 @@ fn a_macro_counts_however_the_headers_reach_it() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_guard_that_is_defined_anew_keeps_its_new_value() {
     let project = Project::new();
     project.write("inc/anew.h", heavy("#undef SIZE\n#define SIZE 2222"));

@@ -13,8 +13,9 @@ fn with_warning_header(clang: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn they_come_with_their_chains_and_one_count() {
-    for clang in matrix(&["clang++-22"], &["clang++-23", "clang++-22", "clang++-19"]) {
+    for clang in ["clang++-23", "clang++-22", "clang++-19"] {
         let project = with_warning_header(clang);
         project.write("inc/upper.h", heavy("#warning above"));
         let messages = project.twice("\n#include \"own.h\"", &[BUILT]).messages;
@@ -94,6 +95,7 @@ fn a_warning_that_is_an_error_still_fails() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn what_cannot_be_replayed_is_compiled_without_the_layer() {
     let project = Project::new();
     project.write("inc/big.h", heavy("#define PASTE(a, b) a##b"));
@@ -119,6 +121,7 @@ fn what_cannot_be_replayed_is_compiled_without_the_layer() {
 
 /// clang works these out at the end of the source, and keeps no note of a private field.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn warnings_about_unused_things_are_the_same() {
     let mut project = Project::new();
     project.write(
@@ -143,6 +146,7 @@ fn warnings_about_unused_things_are_the_same() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_warning_about_a_headers_padding_comes_once() {
     let mut project = Project::new();
     project.write(

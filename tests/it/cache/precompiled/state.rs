@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_header_that_leaves_state_that_clang_forgets_is_not_precompiled() {
     const OPEN: &str = "leaves a pragma open";
     let project = Project::new();
@@ -43,8 +44,7 @@ fn a_header_that_leaves_state_that_clang_forgets_is_not_precompiled() {
             "__BASE_FILE__",
         ),
     ];
-    let some = [cases[2], cases[4], cases[6]];
-    for (number, (header, rest, why)) in matrix(&some, &cases).into_iter().enumerate() {
+    for (number, (header, rest, why)) in cases.into_iter().enumerate() {
         project.write(&format!("system/{number}.h"), heavy(header));
         // The first sight of the include needs none of the rest.
         project.edit(&format!("#include <{number}.h>"));
@@ -82,8 +82,9 @@ fn a_layer_ends_where_nothing_is_left_open() {
 
 /// Each pop brings back one warning, and the last is one too many.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn open_diagnostic_pushes_last_through_the_layers() {
-    for clang in matrix(&["clang++-22"], &["clang++-23", "clang++-22", "clang++-14"]) {
+    for clang in ["clang++-23", "clang++-22", "clang++-14"] {
         let project = Project::with_clang(clang);
         let ignore = "_Pragma(\"clang diagnostic push\")\n#pragma clang diagnostic ignored \"-Wdivision-by-zero\"";
         project.write("system/big.h", heavy(ignore));

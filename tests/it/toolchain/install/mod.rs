@@ -174,6 +174,7 @@ fn a_compile_fetches_a_real_toolkit_when_asked() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn an_update_whose_compiler_was_withdrawn_gives_way_to_the_one_before() {
     let sandbox = with_index();
     let metadata = "Provides-Extra: cudart\nProvides-Extra: nvvm\nProvides-Extra: nvcc\n\
