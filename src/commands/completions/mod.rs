@@ -22,28 +22,33 @@ pub struct Args {
 impl Args {
     /// Prints the script for `cli`, which describes every subcommand.
     pub fn run(self, cli: Command) -> Result<ExitCode> {
-        // zsh calls the function that is named after the program, which must be ours.
-        let (name, before, after) = match self.shell {
-            Shell::Bash => ("cudrive", "", include_str!("compile.bash")),
-            Shell::Fish => ("cudrive", "", include_str!("compile.fish")),
-            Shell::Zsh => (
-                "cudrive_command",
-                "#compdef cudrive\n",
-                include_str!("compile.zsh"),
-            ),
-            _ => ("cudrive", "", ""),
-        };
-        let mut cli = with_codes(cli);
-        let commands = joined(cli.get_subcommands().map(Command::get_name), " ");
-        let after = after
-            .replace("@COMMANDS@", &commands)
-            .replace("@OPTIONS@", &joined(compile_words(), " "));
-        let mut script = before.as_bytes().to_vec();
-        clap_complete::generate(self.shell, &mut cli, name, &mut script);
-        script.extend(after.as_bytes());
-        print(script)?;
+        print(script(self.shell, cli))?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The completions of `cli` for `shell`.
+pub fn script(shell: Shell, cli: Command) -> Vec<u8> {
+    // zsh calls the function that is named after the program, which must be ours.
+    let (name, before, after) = match shell {
+        Shell::Bash => ("cudrive", "", include_str!("compile.bash")),
+        Shell::Fish => ("cudrive", "", include_str!("compile.fish")),
+        Shell::Zsh => (
+            "cudrive_command",
+            "#compdef cudrive\n",
+            include_str!("compile.zsh"),
+        ),
+        _ => ("cudrive", "", ""),
+    };
+    let mut cli = with_codes(cli);
+    let commands = joined(cli.get_subcommands().map(Command::get_name), " ");
+    let after = after
+        .replace("@COMMANDS@", &commands)
+        .replace("@OPTIONS@", &joined(compile_words(), " "));
+    let mut script = before.as_bytes().to_vec();
+    clap_complete::generate(shell, &mut cli, name, &mut script);
+    script.extend(after.as_bytes());
+    script
 }
 
 /// Offers the finding codes as the values of `--allow`. The help leaves them out, as there are

@@ -1,5 +1,6 @@
 //! Manual pages in man(7).
 
+use clap::builder::StyledStr;
 use clap::{Arg, Command, CommandFactory};
 
 use crate::args::{OnClang, OwnOptions, SPECS};
@@ -12,7 +13,7 @@ const WIDTH: usize = 78;
 const DESCRIPTION: &[&str] = &[
     "cudrive takes nvcc's command line. It finds a CUDA toolkit, runs the device steps and the host compile in parallel, and caches their results. With the nvidia front end the machine code is nvcc's. The clang front end also serves toolkits that have no nvcc.",
     "A command is recognised only as the first word, and never when the program is called as nvcc. An option that is not listed here goes on to the toolkit.",
-    "An option beats a view's pin, which beats a variable, which beats the nearest cudrive.toml above the working directory.",
+    "An option comes first, then a variable, then the nearest cudrive.toml above the working directory. The nvcc that cudrive env sets up keeps its own toolkit and front end, whatever the variables and the file say.",
 ];
 
 const VARIABLES: &[(&str, &str)] = &[
@@ -45,6 +46,38 @@ const VARIABLES: &[(&str, &str)] = &[
     (
         "CUDRIVE_NATIVE",
         "The targets that -arch=native means where there is no GPU.",
+    ),
+    (
+        "CUDRIVE_REMOTE_CACHE",
+        "The server of a cache that machines share: grpc[s]://HOST[/INSTANCE], http[s]://HOST/PREFIX or s3://BUCKET/PREFIX.",
+    ),
+    (
+        "CUDRIVE_REMOTE_READ_ONLY",
+        "1: read the shared cache, and never write to it.",
+    ),
+    (
+        "CUDRIVE_REMOTE_EXEC",
+        "A Remote Execution service whose workers run device steps: grpc[s]://HOST[/INSTANCE].",
+    ),
+    (
+        "CUDRIVE_REMOTE_STEPS",
+        "Which steps go to that service: heavy or all. Default: those that are worth the trip.",
+    ),
+    (
+        "CUDRIVE_REMOTE_HEADERS",
+        "Headers to send with each request to a server, such as credentials.",
+    ),
+    (
+        "CUDRIVE_REMOTE_PLATFORM",
+        "The properties that a worker must have.",
+    ),
+    (
+        "CUDRIVE_REMOTE_TIMEOUT",
+        "How long to wait for a server before doing without it.",
+    ),
+    (
+        "CUDRIVE_REMOTE_JOBS",
+        "The most steps that run on workers at once.",
     ),
     ("CUDRIVE_EXPLAIN", "1: as --explain."),
     ("CUDRIVE_TRACE", "As --trace."),
@@ -103,6 +136,15 @@ impl ManPage {
         self.request(&line)
     }
 
+    fn paragraphs(&mut self, paragraphs: impl IntoIterator<Item: AsRef<str>>) {
+        for (number, paragraph) in paragraphs.into_iter().enumerate() {
+            if number > 0 {
+                self.request(".PP");
+            }
+            self.text(paragraph.as_ref());
+        }
+    }
+
     fn entry(&mut self, term: &str, text: &str) {
         self.request(".TP")
             .request(&format!(".B \"{}\"", escape(term)))
@@ -122,25 +164,24 @@ fn escape(text: &str) -> String {
         .replace('"', "\\(dq")
 }
 
+/// The paragraphs of a help text, each with the full stop that clap may have left out.
+fn paragraphs_of(help: &StyledStr) -> Vec<String> {
+    let ended = |text: &str| format!("{}.", text.trim_end().trim_end_matches('.'));
+    help.to_string().split("\n\n").map(ended).collect()
+}
+
 fn describe(arg: &Arg) -> String {
-    let help = arg
-        .get_long_help()
-        .or(arg.get_help())
-        .map(ToString::to_string)
-        .unwrap_or_default();
+    let help = arg.get_long_help().or(arg.get_help());
+    let mut parts = help.map(paragraphs_of).unwrap_or_default();
     let values: Vec<_> = arg
         .get_possible_values()
         .iter()
         .map(|value| value.get_name().to_owned())
         .collect();
-    match values.join(", ") {
-        values if values.is_empty() || !arg.get_action().takes_values() => {
-            format!("{}.", help.trim_end_matches('.'))
-        }
-        values => format!("{help}. One of: {values}.")
-            .trim_start_matches(". ")
-            .to_owned(),
+    if !values.is_empty() && arg.get_action().takes_values() {
+        parts.push(format!("One of: {}.", values.join(", ")));
     }
+    parts.join(" ")
 }
 
 fn about(command: &Command) -> String {
@@ -162,10 +203,7 @@ pub fn compiler(cli: &Command) -> String {
         .text("cudrive [nvcc options] FILES")
         .request(".br")
         .text("cudrive COMMAND [options]");
-    page.section("DESCRIPTION").text(DESCRIPTION[0]);
-    DESCRIPTION[1..]
-        .iter()
-        .for_each(|paragraph| _ = page.request(".PP").text(paragraph));
+    page.section("DESCRIPTION").paragraphs(DESCRIPTION);
     page.section("COMMANDS");
     for command in cli.get_subcommands() {
         page.entry(
@@ -207,7 +245,8 @@ pub fn subcommand(command: &Command) -> String {
             .trim_start_matches("Usage: "),
     );
     if let Some(description) = command.get_long_about() {
-        page.section("DESCRIPTION").text(&description.to_string());
+        page.section("DESCRIPTION")
+            .paragraphs(paragraphs_of(description));
     }
     page.section("OPTIONS").arguments(&command);
     for action in command.get_subcommands() {

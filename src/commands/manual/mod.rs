@@ -1,6 +1,7 @@
 //! Generates `man/` and the compatibility page from the tables, and tests that they are current.
 
 mod compatibility;
+mod coverage;
 mod man;
 
 use clap::CommandFactory;
