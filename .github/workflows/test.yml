@@ -23,7 +23,7 @@ jobs:
       options: --init --privileged
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Install pip, rustfmt and clippy
         run: |
           apt-get update -qq
