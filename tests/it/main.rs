@@ -15,6 +15,8 @@ mod module_ids;
 mod own_options;
 mod promises;
 mod registration;
+#[cfg(feature = "remote")]
+mod remote;
 mod reproducible;
 mod structure;
 mod support;
