@@ -37,7 +37,7 @@ pub enum PlanFormat {
 pub struct OwnOptions {
     #[command(flatten)]
     pub options: Options,
-    /// Print the steps and their edges, and run nothing
+    /// Print the tools that would run and what each waits for, and run nothing
     #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
     pub plan: Option<PlanFormat>,
     /// Print cudrive's own version

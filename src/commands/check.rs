@@ -14,9 +14,9 @@ use crate::report::toolchain::{ToolchainDescription, row};
 use crate::report::{Report, ReportOptions, text};
 use crate::toolchain::Machine;
 
-/// Judge the selected toolkit against a project's needs: the CI gate
+/// Check that the toolkit can build your project, before the build starts
 ///
-/// What no option gives comes from [check] in cudrive.toml.
+/// The table [check] in cudrive.toml gives the defaults of these options.
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The CUDA versions that will do, such as 12.4 or '>=12.4,<13'
@@ -37,7 +37,7 @@ pub struct Args {
     /// The host compiler
     #[arg(long, value_name = "CXX")]
     ccbin: Option<OsString>,
-    /// Do not compile and link a probe program
+    /// Do not compile and link a small test program
     #[arg(long)]
     no_probe: bool,
     #[command(flatten)]

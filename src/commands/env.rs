@@ -16,7 +16,7 @@ use crate::toolchain::{HostOptions, Machine, Toolchain};
 /// Make any build use cudrive: eval "$(cudrive env)", or cudrive env -- COMMAND
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// What will read the variables
+    /// The shell for which to print the variables
     #[arg(
         long,
         value_enum,

@@ -10,7 +10,7 @@ use crate::report::toolkits::ToolkitList;
 use crate::report::{Report, ReportOptions};
 use crate::toolchain::{Machine, ToolkitChoice};
 
-/// List every toolkit found, and which one is selected
+/// List the CUDA toolkits on this machine, and which one is selected
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]

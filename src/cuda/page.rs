@@ -13,14 +13,15 @@ const RELEASES_HEAD: &str = "\
 
 ## Releases
 
-cudrive asks a toolkit's own tools and headers for its targets, PTX version, standards and host limits. This table covers tools
-that cannot be run, and drivers. A release that it lacks still works, and a cell marked `?` gives no verdict.
+cudrive asks a toolkit's own tools and headers which targets, PTX version, C++ standards and host compilers it supports. It uses this table
+for tools that cannot be run, and for drivers. A release that the table lacks still works, and cudrive checks nothing against a cell marked `?`.
 
 - *gcc* and *clang* are the newest host compilers that nvcc accepts, in the release's last update.
-- Cubins load on the first driver. PTX needs the second. A driver given as one number stands for its whole branch.
-- Jetson's drivers are numbered apart: 540.2.0 and 540.3.0 have CUDA 12.2, 540.4.0 and later 12.6, and 580.00 has 13.0.
+- *Driver, cubins* is the oldest driver that loads the release's machine code. *Driver, PTX* is the oldest that can compile its PTX.
+  A driver given as one number stands for its whole branch.
+- *Front end* is for [`--frontend=clang`](clang.md): it is the first clang that knows the release. Older ones work too, with the [quirks](#quirks) below.
+- Jetson's drivers have their own numbers: 540.2.0 and 540.3.0 have CUDA 12.2, 540.4.0 and later 12.6, and 580.00 has 13.0.
 - The last branch of the driver is 390 for Fermi GPUs (sm_20, sm_21), 470 for Kepler (sm_30 to sm_37), and 580 for Maxwell, Pascal and Volta (sm_50 to sm_70).
-- *Front end* is the first clang that knows the release. Quirks let older ones compile against it.
 
 | CUDA | PTX | Targets added | Dropped | Default | gcc | clang | Standard | Driver, cubins | Driver, PTX | Front end |
 |---|---|---|---|---|---|---|---|---|---|---|
@@ -32,7 +33,11 @@ of LLVM, CUDA.jl, CMake, Spack and nixpkgs, and the drivers follow NVIDIA's rele
 
 ## Quirks
 
-`cudrive list` shows the quirks of each toolkit, and `cudrive doctor` explains them. No quirk changes a file of the toolkit.
+A quirk is a known fault or oddity of some toolkits, clangs or C libraries. Where it can, cudrive works around it, and *Effect* says how: with flags,
+with a header of its own, or with an amended copy of a toolkit's header. It never changes a file of the toolkit. `cudrive list` shows the quirks of
+each toolkit, and `cudrive doctor` explains them.
+
+In this table, clang's *prelude* is the header that it reads before every CUDA source, and *libdevice* is NVIDIA's math library for device code.
 
 | Id | When | Effect | Why |
 |---|---|---|---|

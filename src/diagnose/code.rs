@@ -40,33 +40,33 @@ codes! {
     ComponentMismatch "component-mismatch" "Parts of one toolkit come from different CUDA releases.",
     ComponentMissing "component-missing" "The toolkit lacks a tool, a header or a library that the build needs.",
     PlatformMissing "platform-missing" "The host compiler builds for another processor, and the toolkit has no headers and libraries for it.",
-    LockUnmet "lock-unmet" "The selected toolkit is not the one that `cudrive.lock` pins.",
+    LockUnmet "lock-unmet" "The selected toolkit is not the one that `cudrive.lock` names.",
     ToolHangs "tool-hangs" "A tool of the toolkit does not answer.",
     UnknownRelease "unknown-release" "The release is not in cudrive's table, so only what its tools say is checked.",
     Quirk "quirk" "A known peculiarity of this toolchain, and what cudrive does about it.",
     RefusedCombination "refused-combination" "This toolkit and this compiler are known not to work together.",
 
     // The compilers.
-    NoCompiler "no-compiler" "The front end or the host compiler is missing, or cannot compile C++.",
+    NoCompiler "no-compiler" "nvcc, clang or the host compiler is missing, or cannot compile C++.",
     ClangFrontEnd "clang-front-end" "The toolkit has no nvcc, so clang compiles the device code.",
     HostTooNew "host-too-new" "The host compiler is newer than the toolkit's nvcc accepts.",
     HostSubstituted "host-substituted" "The default gcc is too new for the toolkit, so cudrive takes another compiler.",
     MixedCLibraries "mixed-c-libraries" "`CXX`, or an input of a link, has another C or C++ library than the host compiler.",
     UnsupportedTarget "unsupported-target" "The toolkit cannot build for a GPU target: it is too new, or was dropped.",
-    ClangLacksTarget "clang-lacks-target" "The toolkit has a GPU target, but the clang front end is too old for it.",
+    ClangLacksTarget "clang-lacks-target" "The toolkit has a GPU target, but the clang that compiles the device code is too old for it.",
     UnsupportedStandard "unsupported-standard" "The toolkit's nvcc does not know a C++ standard.",
     StandardIgnored "standard-ignored" "The host compiler is too old for a C++ standard, so nvcc ignores `-std`.",
-    ProbeFailed "probe-failed" "`check` could not compile and link its probe program, or `doctor` could not compile it with clang.",
+    ProbeFailed "probe-failed" "`check` could not compile and link its small test program, or `doctor` could not compile it with clang.",
 
     // What builds find around the toolkit.
-    StaleVariable "stale-variable" "`CUDA_HOME` or one of its kin names no usable toolkit.",
+    StaleVariable "stale-variable" "`CUDA_HOME` or a similar variable names no usable toolkit.",
     ToolkitDisagreement "toolkit-disagreement" "A variable, or the first nvcc on PATH, leads to another toolkit than the selected one.",
     ShadowedToolkit "shadowed-toolkit" "A newer toolkit comes later on PATH than the selected one.",
     SkippedToolkit "skipped-toolkit" "Something that looks like a toolkit cannot be used.",
-    UnconventionalLayout "unconventional-layout" "Wheels and conda lack the shape that build systems expect, and `cudrive env` is not in effect.",
+    UnconventionalLayout "unconventional-layout" "Wheels and conda lack the directory layout that build systems expect, and `cudrive env` is not in effect.",
     TorchMismatch "torch-mismatch" "The active PyTorch was built for another CUDA release.",
     CcacheInFront "ccache-in-front" "ccache wraps nvcc, and can return a stale object.",
-    SccacheTooOld "sccache-too-old" "This sccache cannot read the plan of this CUDA release.",
+    SccacheTooOld "sccache-too-old" "This sccache cannot read what `nvcc --dryrun` prints in this CUDA release.",
     HiddenLibrary "hidden-library" "The loader takes an older copy in place of the toolkit's runtime, or of a library of NVIDIA's wheels.",
     BadTempDir "bad-temp-dir" "`TMPDIR` is missing or read-only, or has a comma in its name.",
 
@@ -76,12 +76,12 @@ codes! {
     MissingInput "missing-input" "A file on the command line does not exist.",
     BadArgument "bad-argument" "An option, a value or an input is not one that nvcc takes.",
     UnwritableOutput "unwritable-output" "An output cannot be written.",
-    CommandTooLong "command-too-long" "A step's command line is longer than the system allows.",
+    CommandTooLong "command-too-long" "A tool's command line is longer than the system allows.",
     LibcClash "libc-clash" "The C library and the toolkit declare one function differently.",
-    NeedsDeviceLink "needs-device-link" "Device code refers to another unit, or `-rdc` objects were linked without a device link.",
+    NeedsDeviceLink "needs-device-link" "Device code refers to another source file, or `-rdc` objects were linked without a device link.",
     NewerInput "newer-input" "An object or library comes from a newer toolkit than the one that links it.",
     MixedReleases "mixed-releases" "A path on the command line brings in headers, a library or an object of another CUDA release.",
-    NeedsSpecificTarget "needs-specific-target" "PTX for a plain target, such as sm_90, has an instruction that only sm_90a or its kin has.",
+    NeedsSpecificTarget "needs-specific-target" "PTX for a plain target, such as sm_90, has an instruction that only a target such as sm_90a has.",
     LinkTooLarge "too-much-device-code" "A link has so much device code that the host's code and data lie more than 2 GiB apart.",
 
     // The driver and the GPUs.
@@ -101,7 +101,7 @@ codes! {
     EmptyBinary "empty-binary" "An object, library, cubin, fatbin or wheel inside a directory, archive or wheel has no bytes.",
     UnreadableImage "unreadable-image" "A binary holds device code in a form that `inspect` cannot read, so its report is incomplete.",
     NotDeviceLinked "not-device-linked" "A program or shared library holds `-rdc` code that was never device-linked.",
-    ModuleIdCollision "module-id-collision" "Two `-rdc` units have one module id, so they cannot be linked together.",
+    ModuleIdCollision "module-id-collision" "Two `-rdc` objects have the same module id, a name that must be unique to each, so they cannot be linked together.",
 }
 
 impl FromStr for Code {
@@ -136,9 +136,11 @@ mod tests {
 
 <!-- Generated from src/diagnose/code.rs; `CUDRIVE_BLESS=1 cargo test` rewrites it. -->
 
-`doctor`, `check` and `inspect` report findings, and a failed compile prints them under the tool's
-own text. A code never changes its name. `--allow CODE` turns a code's findings into notes, and
-`--deny warnings` turns the remaining warnings into errors. [ci.md](ci.md) describes the formats.
+A *finding* is one problem that cudrive reports: an error, a warning or a note, often with a fix. Commands such as `doctor`, `check` and `inspect`
+list their findings, and a failed compile prints them under the tool's own message. Each has one of the codes below, in brackets.
+
+A code never changes its name. `--allow CODE` turns a code's findings into notes, and `--deny warnings` turns the remaining warnings into errors.
+[ci.md](ci.md#exit-status-and-formats) describes the report formats.
 
 | Code | Meaning |
 |---|---|

@@ -18,12 +18,12 @@ use crate::text::joined;
 use crate::text::shell::pasteable;
 use crate::toolchain::{InstallName, Machine, Toolkit, ToolkitChoice, Torch};
 
-/// Install a coherent toolkit from NVIDIA's wheels or conda-forge
+/// Install a CUDA toolkit from NVIDIA's wheels or conda-forge
 ///
-/// Beside a cudrive.lock, exactly what that pins is installed.
+/// In a project with a cudrive.lock, it installs exactly the packages that this file names.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A version or a range, such as 13.0 or '>=12.4,<13', or torch for the active PyTorch's release [default: the newest]
+    /// A version or a range, such as 13.0 or '>=12.4,<13', or torch for the release of your PyTorch [default: the newest]
     version: Option<String>,
     /// Libraries to install too, such as cublas,cudnn,nccl. They add to `with` in cudrive.toml
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]

@@ -10,17 +10,17 @@ const INTRODUCTION: &str = "\
 
 <!-- Generated from src/args/table.rs; `CUDRIVE_BLESS=1 cargo test` rewrites it. -->
 
-Every option of nvcc 12.0 to 13.5, and what each front end does with it.
+This page lists every option of nvcc 12.0 to 13.5. The last two columns say what happens to it under each *front end*: when cudrive compiles
+with NVIDIA's tools, which is the default, and when it compiles with [clang](clang.md). cudrive's own options are in [compiling.md](compiling.md#settings).
 
-- **nvidia**: the toolkit's nvcc judges the option, so one that a release lacks is refused as nvcc
-  refuses it, and one that this page lacks still works. *Handed off* means that nvcc runs the whole
-  command, in sequence and uncached, because it does that work itself.
-- **clang**: *translated* has nvcc's meaning. *Harmless* is accepted and does not change what the
-  program does. *Refused* stops the compile with the reason. [clang.md](clang.md) has the other
-  differences.
+- **nvidia**: cudrive asks the toolkit's nvcc what the option means. So an option that your release lacks is refused as nvcc
+  refuses it, and one that this page lacks still works. *Handed off* means that cudrive passes the whole command to nvcc, which
+  runs it one tool at a time and without the cache.
+- **clang**: a *translated* option has the same meaning as under nvcc. A *harmless* one is accepted, and does not change what the
+  program does. A *refused* one stops the compile with the reason.
 
 A value follows `=` or is the next word. Only `-O`, `-I`, `-D`, `-U`, `-l`, `-L`, `-t` and `-m` also
-take it glued. A list is cut at commas; `\\,` and double quotes protect one.
+take it with nothing in between, as in `-O3`. A list is cut at commas, except at `\\,` and within double quotes.
 ";
 
 pub fn page() -> String {
