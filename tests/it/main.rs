@@ -14,6 +14,7 @@ mod manual;
 mod module_ids;
 mod own_options;
 mod promises;
+mod readme;
 mod registration;
 #[cfg(feature = "remote")]
 mod remote;
