@@ -65,15 +65,15 @@ const VARIABLES: &[(&str, &str)] = &[
     ),
     (
         "CUDRIVE_REMOTE_HEADERS",
-        "Headers to send with each request to a server, such as credentials.",
+        "Headers to send with each request to a server, such as credentials: NAME=VALUE items, with commas or line breaks between them.",
     ),
     (
         "CUDRIVE_REMOTE_PLATFORM",
-        "The properties that a worker must have.",
+        "The properties that a worker must have, written in the same way.",
     ),
     (
         "CUDRIVE_REMOTE_TIMEOUT",
-        "How long to wait for a server before doing without it.",
+        "How long to wait for a server before doing without it, in seconds or such as 500ms or 2m. Default: 10.",
     ),
     (
         "CUDRIVE_REMOTE_JOBS",
@@ -94,6 +94,22 @@ const VARIABLES: &[(&str, &str)] = &[
         "Options to put before and after the command line.",
     ),
     ("NVCC_CCBIN", "The host compiler, where -ccbin names none."),
+    (
+        "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN",
+        "The credentials for a shared cache in S3.",
+    ),
+    (
+        "AWS_REGION, AWS_DEFAULT_REGION",
+        "The region of its bucket.",
+    ),
+    (
+        "AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL",
+        "The address of an S3 server other than Amazon's.",
+    ),
+    (
+        "SSL_CERT_FILE, SSL_CERT_DIR",
+        "The certificates to trust for servers, in place of the system's.",
+    ),
     ("TMPDIR", "Where scratch files go."),
 ];
 
