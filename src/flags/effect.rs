@@ -93,6 +93,8 @@ pub enum FlagEffect {
     UnitId,
 
     // NVIDIA's tools
+    /// The tool starts as many threads as this machine or its jobserver allows.
+    UsesThreads,
     /// Its value is the GPU target.
     GpuTarget,
     /// cicc writes binary code, for the link-time optimiser or for OptiX.

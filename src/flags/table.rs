@@ -249,18 +249,20 @@ pub(super) const EDG: &[Row] = &[
     row("--apply-controls* --apply-controls: -nvvmir-library:", &[ReadsFile]),
     row("--emit-optix-ir -lto", &[WritesIr]),
     row("-gen-opt-lto", &[Untracked, WritesIr]),
-    row("--debug_mode -g -generate-line-info", &[RecordsDirectory]),
+    row("--debug_mode -g", &[Debug, RecordsDirectory]),
+    row("-generate-line-info", &[RecordsDirectory]),
+    row("-jobserver -split-compile*", &[UsesThreads]),
     row("-show-src", &[RecordsDirectory, QuotesSources]),
     row("-O* -Ofast-compile= -allow_managed -arm_cross_compiler -brief_diagnostics -c -c++*
          -clang -clang_version= -context_limit* -device-c -device-hidden-visibility
          -device-syntax-only -diag_* -display_error_number -enable-tile -error_limit*
          -extended-lambda -extra-device-vectorization -fast-math -fmad= -ftz= -gen_div_approx_ftz
-         -gnu_version= -host-stub-linkage-explicit -inline-info -jobserver -jump-table-density=
+         -gnu_version= -host-stub-linkage-explicit -inline-info -jump-table-density=
          -keep-device-functions -kernel-params-are-restrict -lossy_conversion_warning -m32 -m64
          -maxreg -no-device-int128 -no-version-ident -no_display_error_number -no_exceptions
          -no_host_device_* -no_remove_unneeded_entities -no_rtti -no_warnings -nv_arch*
          -parse_templates -partial-link -pending_instantiations= -prec_div= -prec_sqrt=
-         -promote_warnings -relaxed_constexpr -remarks -signed_chars -simt-only -split-compile*
+         -promote_warnings -relaxed_constexpr -remarks -signed_chars -simt-only
          -static-host-stub -tused -unicode_source_kind= -unsigned_chars -unsigned_wchar_t -v2
          -version-ident -w", &[]),
 ];
@@ -283,18 +285,20 @@ pub(super) const PTXAS: &[Row] = &[
     row("-o:", &[]).value(Output),
     row("-arch=", &[GpuTarget]).value(Text),
     row("--apply-controls* --apply-controls:", &[ReadsFile]),
-    row("--device-debug --generate-line-info -g -g-t* -gno-* -lineinfo", &[RecordsDirectory]),
+    row("--device-debug -g -g-t* -gno-*", &[Debug, RecordsDirectory]),
+    row("--generate-line-info -lineinfo", &[RecordsDirectory]),
+    row("-jobserver -split-compile*", &[UsesThreads]),
     row("-O* -Werror -allow-expensive-optimizations* -annotate -arch* -astoolspatch -c
          -compile-as-tools-patch -compile-only -compiler-annotations -def-load-cache*
          -def-store-cache* -device-function-maxrregcount* -device-stack-protector*
          -disable-optimizer-const* -disable-warnings -dlcm* -dont-merge-basicblocks -dscm* -e -e=
          -enable-func-clone-sc* -entry* -ewp -extensible-whole-program -flcm* -fmad*
-         -force-load-cache* -force-store-cache* -fscm* -func-maxrregcount* -gpu-name* -jobserver
+         -force-load-cache* -force-store-cache* -fscm* -func-maxrregcount* -gpu-name*
          -legacy-bar-warp-wide-behavior -m32 -m64 -machine* -make-errors-visible-at-exit
          -maxntid* -maxrregcount* -minnctapersm* -no-bb-merge -opt-fp-atomics -opt-level*
          -optimize-float-atomics -override-directive-values -pic* -position-independent-code*
          -preserve-relocs -regUsageLevel* -register-usage-level* -ret-end -return-at-end
-         -sanitize* -sp-bounds-check -split-compile* -suppress-* -v -v2 -verbose* -w -warn-*
+         -sanitize* -sp-bounds-check -suppress-* -v -v2 -verbose* -w -warn-*
          -warning-as-error", &[]),
 ];
 

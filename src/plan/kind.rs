@@ -86,7 +86,7 @@ kinds! {
     /// ptxas, which turns PTX into a cubin.
     Ptxas: "ptxas", Policy { ptx: PtxRole::Assembles, failure_status: 255, ..device_tool(Tool::Ptxas, 150, 512) };
     /// Packs cubins and PTX into a fatbin.
-    Fatbinary: "fatbinary", device_tool(Tool::Fatbinary, 5, 64);
+    Fatbinary: "fatbinary", Policy { may_run_elsewhere: false, ..device_tool(Tool::Fatbinary, 5, 64) };
     /// The host compiler with `-c`.
     HostCompile: "the host compiler", Policy { assembles: true, in_place: InPlace::AsHostCompiler, overwrite: Overwrite::Name, ..compiler(Tool::Compiler, 350, 512) };
     /// Puts the fatbin and the module id into a host object, or the module id into clang's PTX.

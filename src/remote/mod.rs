@@ -12,6 +12,7 @@ mod cache;
 mod cancel;
 #[cfg(feature = "remote")]
 mod entry;
+mod exec;
 mod fault;
 #[cfg(feature = "remote")]
 mod grpc;
@@ -32,6 +33,7 @@ use {backend::Backend, grpc::Grpc};
 
 pub use blob::{BlobId, Entry};
 pub use cache::SharedCache;
+pub use exec::{Content, Farm, Finished, Input, Job};
 pub use fault::Fault;
 pub use servers::Remote;
 pub use traffic::Traffic;

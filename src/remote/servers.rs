@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::cache::SharedCache;
+use super::exec::Farm;
 use super::server::Server;
 use super::{Backend, Grpc};
 use crate::config::{CacheServer, Settings};
@@ -10,7 +11,7 @@ use crate::config::{CacheServer, Settings};
 /// The shared cache and the farm of one compile. Making it costs no I/O.
 pub struct Remote {
     cache: Option<SharedCache>,
-    executor: Option<Arc<Grpc>>,
+    farm: Option<Farm>,
     servers: Vec<Arc<Server>>,
 }
 
@@ -48,13 +49,17 @@ impl Remote {
         });
         Self {
             cache: backend.map(|backend| SharedCache::new(backend, remote.read_only)),
-            executor,
+            farm: executor.map(|grpc| Farm::new(grpc, settings)),
             servers,
         }
     }
 
     pub fn cache(&self) -> Option<&SharedCache> {
         self.cache.as_ref()
+    }
+
+    pub fn farm(&self) -> Option<&Farm> {
+        self.farm.as_ref()
     }
 
     /// The warnings that no other compile has given, each a whole line for standard error.

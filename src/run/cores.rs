@@ -13,6 +13,8 @@ use super::tickets::{Line, OwnTicket, Ticket};
 use super::waiting::Waiting;
 use crate::system::lock;
 
+/// The beginning of the name of each running tool's ticket.
+pub const CORE_TICKET: &str = "core-";
 /// How often the most urgent waiting step looks for a core that another compile has left.
 const POLL: Duration = Duration::from_millis(50);
 /// One look in this many asks whether each ticket's process is running. The others only count names,
@@ -52,7 +54,7 @@ impl Drop for Core<'_> {
 impl Cores {
     pub fn new(dir: &Path) -> Self {
         Self {
-            line: Line::new(dir, "core-"),
+            line: Line::new(dir, CORE_TICKET),
             cleared_abandoned: Once::new(),
             state: Mutex::default(),
             changed: Condvar::new(),

@@ -98,7 +98,7 @@ impl LocalRunner<'_> {
             self.remove_old_outputs(step)?;
         }
         let unfinished = self.outputs_written_in_place(step);
-        let slot = self.slots.take(task.priority);
+        let slot = self.slots.take(task.priority, || self.group.is_cancelled());
         let peak = PeakMemory::of(step, &self.env.cwd, self.memo);
         let mut attempt = self.attempt(task, peak.expected())?;
         if attempt.was_crowded_out && !self.group.is_cancelled() {

@@ -23,7 +23,7 @@ use crate::plan::{Action, Arg, Order, Piece, Step};
 
 /// The settings with which glibc's `malloc` grows the heap by 16 MiB at a time, in huge pages, and keeps
 /// blocks of up to 32 MiB there. An older glibc passes over the names that it does not know.
-const HUGE_PAGES: (&str, &str) = (
+pub const HUGE_PAGES: (&str, &str) = (
     "GLIBC_TUNABLES",
     "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=33554432",
 );

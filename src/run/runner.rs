@@ -9,7 +9,7 @@ use crate::inputs::InputContext;
 use crate::plan::{Action, Expansion, Step, StepId};
 
 /// Something that gets a step's work done. Runners are layered: each does its part, and hands the
-/// rest to the next. The cached one comes first, then the front end's own, and the local one last.
+/// rest to the next. The cached one comes first, then the front end's own and the farm's, and the local one last.
 pub trait Runner: Sync {
     fn run(&self, task: &Task) -> Outcome;
 }

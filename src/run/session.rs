@@ -15,6 +15,7 @@ use super::outcome::Outcome;
 use super::printer::Printer;
 use super::readiness::{Node, Priority};
 use super::real_names::RealNamesRunner;
+use super::remote::FarmRunner;
 use super::runner::{MakeRunner, Runner, Task};
 use super::schedule::{self, Defer, ExpectLong};
 use super::scratch::Scratch;
@@ -27,6 +28,7 @@ use crate::config::{Environment, Settings, Size};
 use crate::error::{Error, Result};
 use crate::inputs::InputContext;
 use crate::plan::{Graph, Order, Overwrite, Plan, Step};
+use crate::remote::Remote;
 use crate::store::{CacheDir, Counts, Memo};
 
 /// What a run needs besides its plan.
@@ -73,27 +75,34 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
         prepare_keep_dir(&env.cwd, dir, &steps)?;
     }
 
+    let remote = Remote::new(settings);
+    let shared_dir = context.scratch.shared_parent();
+    let slots = JobSlots::new(
+        shared_dir,
+        context.jobserver,
+        settings.jobs,
+        context.thread_cap,
+    );
     let local = LocalRunner {
         env,
         memo: &memo,
         scratch: context.scratch,
         dir,
         terminal: streams.terminal,
-        slots: JobSlots::new(
-            context.scratch.shared_parent(),
-            context.jobserver,
-            settings.jobs,
-            context.thread_cap,
-        ),
-        budget: Budget::new(context.scratch.shared_parent(), settings.memory),
+        slots: match remote.farm() {
+            Some(_) => slots.beside_farm(shared_dir),
+            None => slots,
+        },
+        budget: Budget::new(shared_dir, settings.memory),
         group: Group::default(),
     };
     let cache_dir = context.cache_dir.filter(|_| plan.uses_cache);
     let inputs = cache_dir
         .map(|cache_dir| InputContext::new(env, dir, &plan.roots, cache_dir, streams.terminal));
     let cache = inputs.as_ref().map(Cache::open);
+    let farm = (remote.farm()).map(|farm| FarmRunner::new(&local, farm, &settings.remote));
     let last = RealNamesRunner {
-        next: &local,
+        next: farm.as_ref().map_or(&local, |farm| farm as &dyn Runner),
         dir: &env.cwd.join(dir),
     };
     let own_runner =
@@ -149,10 +158,14 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
             outcome.messages.stderr = plan.with_usual_names(&task.step, outcome.messages.stderr);
             outcome
         },
-        &|| local.group.cancel(),
+        &|| {
+            local.group.cancel();
+            remote.cancel();
+        },
         &mut |progress| printer.show(progress),
     );
     let lost_output = printer.lost_output;
+    streams.tell(remote.take_warnings().concat());
     if plan.keep_dir.is_some() {
         remove_kept_internal_files(&env.cwd.join(dir), &steps);
     }
@@ -170,7 +183,7 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
         streams.tell(explain::steps(&timeline, &last_compiles));
     }
     if let Some(path) = &settings.trace {
-        trace::append(path, &timeline, &graph.by_id(&ids))?;
+        trace::append_from(&env.cwd, path, &timeline, &graph.by_id(&ids))?;
     }
     lost_output.map_or(Ok(()), Err)?;
     Ok(match (failure, steps.last()) {

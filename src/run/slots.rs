@@ -3,8 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use super::cores::{Core, Cores};
+use super::cores::{CORE_TICKET, Core, Cores};
 use super::jobserver::{Jobserver, Token, Tokens};
+use super::queue::{Queue, Seat};
 use super::readiness::Priority;
 
 /// The most steps that are under way at once, each on a thread of its own.
@@ -13,19 +14,28 @@ const MAX_WORKERS: usize = 256;
 /// The limits on the tools that one compile runs at once.
 pub struct JobSlots {
     /// How many steps may be under way. A step that is looked up in the cache holds no slot, so this
-    /// is never more than the slots that the compile could get.
+    /// is never more than the slots that the compile could get, unless steps may run on a farm.
     pub workers: usize,
+    /// The most tools of this compile.
+    own_limit: usize,
     /// The most tools of all compiles together. `None` where only the build tool limits them.
     shared_limit: Option<usize>,
     cores: Cores,
+    /// It takes the place of `cores` where steps may run on a farm.
+    queue: Option<Queue>,
     tokens: Option<Tokens>,
     jobserver_is_withheld: bool,
 }
 
 /// The right to run one tool, which is held while it runs.
 pub struct JobSlot<'a> {
-    _core: Core<'a>,
+    _core: Option<Core<'a>>,
+    _seat: Option<Seat<'a>>,
     _token: Option<Token<'a>>,
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 impl JobSlots {
@@ -37,7 +47,6 @@ impl JobSlots {
         cap: Option<usize>,
     ) -> Self {
         let jobs = jobs.map(usize::from);
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let (offered, shared_limit, tokens) = match jobserver {
             Jobserver::Absent => {
                 let limit = jobs.unwrap_or_else(cores);
@@ -54,8 +63,11 @@ impl JobSlots {
             }
         };
         let limits = [jobs, cap, Some(MAX_WORKERS)].into_iter().flatten();
+        let own_limit = limits.fold(offered, usize::min);
         Self {
-            workers: limits.fold(offered, usize::min),
+            workers: own_limit,
+            own_limit,
+            queue: None,
             shared_limit,
             cores: Cores::new(dir),
             tokens,
@@ -63,10 +75,22 @@ impl JobSlots {
         }
     }
 
+    /// The limits for a compile whose steps may run on a farm. Its build asks for as many jobs as the farm
+    /// can take, so only the cores say how many tools may run here. A remote step needs just a thread.
+    pub fn beside_farm(self, dir: &Path) -> Self {
+        let limit = self.shared_limit.unwrap_or_else(cores);
+        Self {
+            workers: MAX_WORKERS,
+            shared_limit: Some(limit),
+            queue: Some(Queue::new(dir, CORE_TICKET, limit, self.own_limit)),
+            ..self
+        }
+    }
+
     pub fn describe(&self) -> String {
         let mut text = match self.tokens {
             Some(_) => "as the jobserver allows".into(),
-            None => format!("{} at once", self.workers),
+            None => format!("{} at once", self.own_limit),
         };
         if let Some(limit) = self.shared_limit {
             text += &format!(", of {limit} for all compiles");
@@ -77,13 +101,24 @@ impl JobSlots {
         text
     }
 
-    /// Waits for a slot. A token is never held while a core is awaited, since the build's other jobs could use it.
-    pub fn take(&self, priority: Priority) -> JobSlot<'_> {
+    /// Waits for a slot. A token is not held while a core is awaited, since the build's other jobs could
+    /// use it. Beside a farm it is the other way round: tokens abound, and cores are scarce.
+    pub fn take(&self, priority: Priority, give_up: impl Fn() -> bool) -> JobSlot<'_> {
+        let token = || self.tokens.as_ref().map(|tokens| tokens.take(priority));
+        if let Some(queue) = &self.queue {
+            let token = token();
+            return JobSlot {
+                _core: None,
+                _seat: Some(queue.take(priority, give_up)),
+                _token: token,
+            };
+        }
         let core = || self.cores.take(priority, self.shared_limit);
         let awaited = self.shared_limit.map(|_| core());
-        let token = self.tokens.as_ref().map(|tokens| tokens.take(priority));
+        let token = token();
         JobSlot {
-            _core: awaited.unwrap_or_else(core),
+            _core: Some(awaited.unwrap_or_else(core)),
+            _seat: None,
             _token: token,
         }
     }

@@ -15,7 +15,7 @@ use super::cleanup::Pending;
 /// The tickets for one resource.
 pub struct Line {
     dir: PathBuf,
-    prefix: &'static str,
+    prefix: String,
 }
 
 /// The sole right to add a ticket, so that whoever adds a later one sees it.
@@ -41,10 +41,10 @@ pub struct Ticket {
 }
 
 impl Line {
-    pub fn new(dir: &Path, prefix: &'static str) -> Self {
+    pub fn new(dir: &Path, prefix: impl Into<String>) -> Self {
         Self {
             dir: dir.to_owned(),
-            prefix,
+            prefix: prefix.into(),
         }
     }
 
@@ -66,7 +66,7 @@ impl Line {
     /// All tickets, with those of dead and suspended processes.
     pub fn tickets(&self) -> io::Result<impl Iterator<Item = Ticket>> {
         let entries = self.dir.read_dir()?.flatten();
-        Ok(entries.filter_map(|entry| Ticket::of(entry.path(), self.prefix)))
+        Ok(entries.filter_map(|entry| Ticket::of(entry.path(), &self.prefix)))
     }
 }
 

@@ -1,0 +1,129 @@
+//! The dates of the sources in line information. Some releases of ptxas look each source up, which a
+//! worker cannot do. They give the same cubin for PTX that states the dates, so a worker gets such PTX.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::call::{Obstacle, PortableCall};
+use super::toolbox::RunProbe;
+use crate::flags::FlagEffect;
+use crate::inputs::{PtxSource, SourceDate};
+use crate::plan::{Action, Arg, Command, File, Step, StepKind};
+use crate::store::Memo;
+
+/// A kernel with line information, which follows the head of the real PTX in a probe.
+const KERNEL: &str = ".visible .entry k()\n{\n.loc 1 1 0\nret;\n}\n";
+
+/// What a ptxas does about a source whose date the PTX does not state.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum DateUse {
+    Ignores,
+    /// It records the file's date and size, just as if the PTX had stated them.
+    LooksUp,
+    Unknown,
+}
+
+/// The work of making one step's PTX independent of this machine's files.
+pub struct Dating<'a> {
+    pub call: &'a PortableCall<'a>,
+    pub cwd: &'a Path,
+    pub scratch: &'a Path,
+    pub memo: &'a Memo,
+    pub probe: RunProbe<'a>,
+}
+
+impl Dating<'_> {
+    /// The PTX for a worker, where `ptx` is the content of `file`.
+    pub fn for_worker(&self, file: &File, ptx: Vec<u8>) -> Result<Vec<u8>, Obstacle> {
+        let mut sources = ptx.lines().filter_map(PtxSource::of);
+        if sources.all(|source| source.date == SourceDate::Fixed) {
+            return Ok(ptx);
+        }
+        let obstacle = || "the tool may look at the sources".to_owned();
+        if self.call.flags.has(FlagEffect::Debug) {
+            return Err(obstacle());
+        }
+        let (program, head) = (self.cwd.join(&self.call.tool.path), head(&ptx));
+        let question = ("use of dates", &head);
+        let probe = || self.date_use(file, &head);
+        match self.memo.remember(&program, &question, probe) {
+            Some(DateUse::Ignores) => Ok(ptx),
+            Some(DateUse::LooksUp) => with_dates(&ptx, self.cwd).ok_or_else(obstacle),
+            Some(DateUse::Unknown) | None => Err(obstacle()),
+        }
+    }
+
+    /// Assembles a small kernel beside its source, and then without it, as a worker would.
+    fn date_use(&self, file: &File, head: &[u8]) -> Option<DateUse> {
+        let [source, input, output] = ["cu", "ptx", "cubin"].map(|ending| {
+            File::internal(format!("{}.dates.{ending}", file.path.spelling().display()).as_ref())
+        });
+        let target = self
+            .call
+            .flags
+            .words_where(|it| it.has(FlagEffect::GpuTarget));
+        let rest = [
+            Arg::text("-lineinfo"),
+            Arg::file(input.clone()),
+            Arg::text("-o"),
+            Arg::file(output.clone()),
+        ];
+        let args = target.into_iter().map(Arg::text).chain(rest).collect();
+        let step = Step {
+            env: self.call.step.env.clone(),
+            ..Step::new(
+                StepKind::Probe,
+                Action::Spawn(Command::new(&self.call.tool.path, args)),
+            )
+        };
+        let assemble = |ptx: &[u8]| {
+            std::fs::write(input.path(self.scratch), ptx).ok()?;
+            (self.probe)(step.clone()).is_success().then_some(())?;
+            std::fs::read(output.path(self.scratch)).ok()
+        };
+        let source = source.path(self.scratch);
+        let declaration = format!("{KERNEL}.file 1 \"{}\"\n", source.display());
+        let ptx = [head, declaration.as_bytes()].concat();
+        std::fs::write(&source, KERNEL).ok()?;
+        let (here, dated) = (assemble(&ptx)?, with_dates(&ptx, self.cwd)?);
+        std::fs::remove_file(&source).ok()?;
+        Some(if assemble(&ptx)? == here {
+            DateUse::Ignores
+        } else if assemble(&dated)? == here {
+            DateUse::LooksUp
+        } else {
+            DateUse::Unknown
+        })
+    }
+}
+
+/// The three directives with which all PTX begins.
+fn head(ptx: &[u8]) -> Vec<u8> {
+    let directives = ptx
+        .lines_with_terminator()
+        .filter(|it| it.starts_with(b"."));
+    bstr::concat(directives.take(3))
+}
+
+/// The PTX with the date and size of each source. `None` if ptxas might still look one up.
+fn with_dates(ptx: &[u8], cwd: &Path) -> Option<Vec<u8>> {
+    let mut dated = Vec::with_capacity(ptx.len());
+    for line in ptx.lines_with_terminator() {
+        let Some(source) = PtxSource::of(line).filter(|it| it.date != SourceDate::Fixed) else {
+            dated.extend(line);
+            continue;
+        };
+        let is_plain = source.date == SourceDate::Absent
+            && line.find_iter("\"").count() == 2
+            && line.trim_ascii_end().ends_with(b"\"")
+            && !line.contains(&b'\\');
+        let meta = cwd.join(source.path).metadata().ok();
+        let meta = meta.filter(|it| is_plain && it.mtime() > 0 && it.size() > 0)?;
+        dated.extend(line.trim_ascii_end());
+        dated.extend(format!(", {}, {}\n", meta.mtime(), meta.size()).bytes());
+    }
+    Some(dated)
+}
