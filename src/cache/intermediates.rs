@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -12,9 +12,10 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::outline::Outline;
-use crate::inputs::{Relocation, replace_dir};
+use crate::inputs::{Relocation, replace_dirs};
 use crate::plan::{File, FileType, Order, Step, StepId, escape_for_make, rename_in_markers};
-use crate::store::{Digest, Lost, Store};
+use crate::remote::BlobId;
+use crate::store::{Digest, Lost};
 use crate::system::lock;
 
 /// What stands for the scratch directory in a stored stub, which holds its own path. No source text holds a NUL.
@@ -34,10 +35,21 @@ pub struct PackedOutputs {
     pub id: StepId,
     pub step: Arc<Step>,
     digests: Vec<Digest>,
+    /// Where the shared cache has each of them. Empty for a result that was made here.
+    pub(super) blobs: Vec<BlobId>,
     relocation: Option<Relocation>,
     /// Set once the files are there, or cannot be had.
     pub arrival: OnceLock<()>,
 }
+
+impl PackedOutputs {
+    pub(super) fn digests(&self) -> &[Digest] {
+        &self.digests
+    }
+}
+
+/// What writes out the content that has a digest.
+pub type ReadContent<'r> = &'r dyn Fn(Digest, &mut dyn Write) -> Result<(), Lost>;
 
 /// A scratch file whose digest is known.
 struct KnownFile {
@@ -93,12 +105,14 @@ impl<'a> Intermediates<'a> {
         id: StepId,
         step: &Arc<Step>,
         contents: Vec<Content>,
+        blobs: Vec<BlobId>,
         relocation: Option<Relocation>,
     ) {
         let packed = Arc::new(PackedOutputs {
             id,
             step: step.clone(),
             digests: contents.iter().map(|content| content.digest).collect(),
+            blobs,
             relocation,
             arrival: OnceLock::new(),
         });
@@ -141,10 +155,10 @@ impl<'a> Intermediates<'a> {
     }
 
     /// Writes a hit's outputs as new files, with a fresh mtime and the caller's umask. After a failure, none is left.
-    pub fn unpack(&self, packed: &PackedOutputs, store: &Store) -> Result<(), Lost> {
+    pub fn unpack(&self, packed: &PackedOutputs, read: ReadContent) -> Result<(), Lost> {
         let files = &packed.step.outputs;
         let unpacked = (files.iter().zip(&packed.digests)).try_for_each(|(file, &digest)| {
-            self.unpack_file(file, digest, store)?;
+            self.unpack_file(file, digest, read)?;
             let relocated = packed.relocation.as_ref().map(|it| self.relocate(file, it));
             relocated.unwrap_or(Ok(())).map_err(|_| Lost::Absent)
         });
@@ -159,13 +173,15 @@ impl<'a> Intermediates<'a> {
     fn relocate(&self, file: &File, relocation: &Relocation) -> io::Result<()> {
         let path = file.path(self.dir);
         if file.file_type == FileType::MakeRule {
-            let Some((old, new)) = relocation.base() else {
-                return Ok(());
-            };
-            let [old, new] = [old, new].map(|dir| escape_for_make(dir.as_os_str()));
+            let escaped = |dir: &Path| escape_for_make(dir.as_os_str());
+            let dirs = relocation.renamed_dirs();
+            let dirs = Vec::from_iter(dirs.map(|(old, new)| (escaped(old), escaped(new))));
+            let pairs = dirs
+                .iter()
+                .map(|(old, new)| (old.as_bytes(), new.as_bytes()));
             fs::write(
                 &path,
-                replace_dir(&fs::read(&path)?, old.as_bytes(), new.as_bytes()),
+                replace_dirs(&fs::read(&path)?, &Vec::from_iter(pairs)),
             )
         } else if Outline::exists_for(file.file_type) {
             let text = fs::File::open(&path)?;
@@ -176,17 +192,17 @@ impl<'a> Intermediates<'a> {
         }
     }
 
-    fn unpack_file(&self, file: &File, digest: Digest, store: &Store) -> Result<(), Lost> {
+    fn unpack_file(&self, file: &File, digest: Digest, read: ReadContent) -> Result<(), Lost> {
         let (path, no_room) = (file.path(self.dir), |_| Lost::Absent);
         if file.file_type == FileType::Stub {
             let mut text = Vec::new();
-            store.get_content(digest, &mut text)?;
+            read(digest, &mut text)?;
             return fs::write(
                 path,
                 text.replace(SCRATCH_MARK, self.dir.as_os_str().as_bytes()),
             )
             .map_err(no_room);
         }
-        store.get_content(digest, fs::File::create(path).map_err(no_room)?)
+        read(digest, &mut fs::File::create(path).map_err(no_room)?)
     }
 }

@@ -4,11 +4,14 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::intermediates::{Content, Intermediates};
 use super::outline::Outline;
-use crate::flags::FlagEffect;
+use crate::flags::{FlagEffect, Tool};
 use crate::inputs::{
-    InputContext, Names, Omission, Places, Spelling, ToolCall, Uncacheable, replace_dir,
+    InputContext, Names, Omission, Places, RootNames, Spelling, ToolCall, Uncacheable, bytes,
+    is_within, replace_dirs,
 };
 use crate::plan::{
     Action, Builtin, Caching, File, PathUse, STEADY_CWD, Step, escape_for_make, scratch_names,
@@ -163,9 +166,33 @@ impl<'a> CacheableStep<'a> {
         let maps_base = self.is_compiler() || self.call.is_none() || is_imagined;
         match (self.has(RecordsSourcePath), may_record, maps_base) {
             (true, ..) | (_, true, false) => Omission::Tool,
-            (_, true, true) => Omission::Base,
+            (_, true, true) => self.root_names().map_or(Omission::Base, Omission::Roots),
             (_, false, _) => Omission::All,
         }
+    }
+
+    /// How the step comes by the names of the toolkit's headers, if those can follow the toolkit.
+    fn root_names(&self) -> Option<RootNames> {
+        let (roots, cwd) = (self.inputs.roots, &self.inputs.env.cwd);
+        if (roots.inner_first().iter()).any(|(_, dir)| is_within(cwd, dir)) {
+            return None;
+        }
+        let Some(call) = &self.call else {
+            return Some(RootNames::Copied);
+        };
+        let maps = ["-ffile-prefix-map=", "-fmacro-prefix-map="].into_iter();
+        let mut mapped = (maps.flat_map(|flag| call.flags.values(flag)))
+            .map(|map| map.as_bytes().split_str("=").next().unwrap_or_default());
+        if self.step.policy.writes_source_text {
+            // Any other map could leave a part of the toolkit's path in `__FILE__`, where no pin would see it.
+            let base = self.step.base.as_ref().map(|base| bytes(&base.dir));
+            let is_base = |dir: &[u8]| base.is_some() && dir.strip_suffix(b"/") == base;
+            return mapped.all(is_base).then_some(RootNames::Preprocessed);
+        }
+        let is_view = |dir: &[u8]| dir.strip_suffix(b"/") == Some(bytes(&roots.view));
+        let is_clang = self.step.policy.tool == Some(Tool::CudaClang);
+        (is_clang && !call.flags.has_debug_info() && mapped.any(is_view))
+            .then_some(RootNames::Mapped)
     }
 
     fn describe_builtin(
@@ -184,8 +211,9 @@ impl<'a> CacheableStep<'a> {
             for dir in &mut spec.system_dirs {
                 *dir = OsString::from_vec(of_name(dir)).into();
             }
-            if let Some(base) = spelling.base().map(escape_for_make) {
-                let target = replace_dir(spec.target.as_bytes(), base.as_bytes(), b"\0base");
+            for (dir, mark) in spelling.marked_dirs() {
+                let dir = escape_for_make(dir);
+                let target = replace_dirs(spec.target.as_bytes(), &[(dir.as_bytes(), mark)]);
                 spec.target = OsString::from_vec(target);
             }
         }
@@ -222,8 +250,8 @@ impl<'a> CacheableStep<'a> {
         if skips_lines {
             key.add_named("line numbers in", name, outline.lines.to_string());
         }
-        // A name that is spelt from the base has a NUL of its own, so no two lists run together.
-        let spelt = (spelling.base())
+        // A name that is spelt from a mark has a NUL of its own, so no two lists run together.
+        let spelt = (spelling.marked_dirs().next())
             .map(|_| Names::from_iter(outline.names.iter().map(|it| spelling.of_name(it))));
         let names = Digest::of(spelt.as_ref().unwrap_or(&outline.names).as_bytes());
         key.add_named("paths in", name, names.to_string());

@@ -16,9 +16,13 @@ mod key;
 mod outline;
 mod pins;
 mod results;
+mod shared;
+mod stored;
 mod verdict;
 
 pub use history::LastCompile;
 pub use outline::Outliner;
-pub use results::{Cache, Lookup, Messages, PendingResult, StepResult};
+pub use results::{Cache, Lookup, PendingResult, StepResult};
+pub use shared::Exchange;
+pub use stored::Messages;
 pub use verdict::Verdict;

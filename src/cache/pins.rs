@@ -15,8 +15,8 @@ use super::key::{CacheableStep, StepKey};
 use super::outline::Outline;
 use crate::flags::FlagEffect;
 use crate::inputs::{
-    InputContext, Manifest, Names, Places, Site, bytes, continues_name, is_within, occurrences,
-    to_path,
+    InputContext, Manifest, Names, Places, RootNames, Site, bytes, continues_name, is_linked,
+    is_within, occurrences, to_path,
 };
 use crate::plan::{File, FileType, Marker, for_each_line};
 use crate::text::joined;
@@ -49,11 +49,53 @@ impl PinSearch<'_> {
             included.iter().any(|name| name.starts_with(dir)) || self.is_reached_by_a_fixed_way(dir)
         });
         let base = self.base().filter(|base| self.is_written_out(base));
-        let places = reached
-            .map(bytes)
+        let are_roots_tied = self.are_roots_tied();
+        let roots = self.site.places.roots().filter(|_| are_roots_tied);
+        let places = (reached.chain(roots).map(bytes))
             .chain(base)
             .chain(self.unsure_in_messages());
         Some(places.collect())
+    }
+
+    /// Whether the toolkit or the view has reached the result other than in the names of headers.
+    fn are_roots_tied(&self) -> bool {
+        let Some(root_names) = self.site.places.root_names else {
+            return false;
+        };
+        let roots = Vec::from_iter(self.site.places.roots());
+        let is_in_root = |path: &Path| roots.iter().any(|dir| is_within(path, dir));
+        let may_hold = |file: &&File| match root_names {
+            RootNames::Copied => !Outline::exists_for(file.file_type),
+            _ => file.file_type != FileType::MakeRule,
+        };
+        let dirs = Vec::from_iter(roots.iter().map(|dir| bytes(dir)));
+        let mut outputs = self.step.step.outputs.iter().filter(may_hold);
+        let mut headers = self.manifest.sources().filter(|path| is_in_root(path));
+        let is_misnamed = match root_names {
+            RootNames::Copied => false,
+            // Only the view has a prefix map.
+            RootNames::Mapped => headers.any(|path| !is_within(path, &self.inputs.roots.view)),
+            RootNames::Preprocessed => {
+                let mut links = self.manifest.links();
+                // A `#line` can spell a root, and is then a marker like any other.
+                let own = self.own_sources().filter(|path| !is_in_root(path));
+                let mut values = self.key.key.fields().iter().map(|field| &field.value);
+                links.any(|(link, real)| is_in_root(link) && !is_in_root(real))
+                    || headers.any(|path| is_linked(path, &self.inputs.files))
+                    || values.any(|value| dirs.iter().any(|dir| value.contains_str(dir)))
+                    || self.is_in_any(own, &dirs)
+            }
+        };
+        is_misnamed || outputs.any(|file| self.is_in_scratch_file(file, &dirs))
+    }
+
+    /// The source and the headers, but for those that the compiler has found in its own directories.
+    fn own_sources(&self) -> impl Iterator<Item = &Path> {
+        let named = Vec::from_iter(self.step.searched_dirs());
+        let built_in = self.search_path.iter();
+        let built_in = Vec::from_iter(built_in.filter(|dir| !named.contains(&dir.as_path())));
+        let is_own = move |path: &&Path| !built_in.iter().any(|dir| is_within(path, dir));
+        (self.step.outside_files()).chain(self.manifest.sources().filter(is_own))
     }
 
     fn base(&self) -> Option<&[u8]> {
@@ -122,8 +164,8 @@ impl PinSearch<'_> {
         let mut outputs = self.step.step.outputs.iter().filter(is_read);
         let mut values = self.key.key.fields().iter().map(|field| &field.value);
         values.any(|value| value.find_iter(base).any(|at| begins_path(&value[..at])))
-            || self.is_in_any(own, base)
-            || outputs.any(|file| self.is_in_scratch_file(file, base))
+            || self.is_in_any(own, &[base])
+            || outputs.any(|file| self.is_in_scratch_file(file, &[base]))
     }
 
     /// The places in the messages that a relocation must not replace, or would not. It replaces names
@@ -154,24 +196,26 @@ impl PinSearch<'_> {
     /// Whether `place` is in any text from which a message can quote.
     fn may_be_quoted(&self, place: &[u8]) -> bool {
         let mut inputs = self.step.step.inputs.iter().filter(|it| it.is_scratch());
-        inputs.any(|file| self.is_in_scratch_file(file, place))
-            || self.is_in_any(self.manifest.quoted_sources(), place)
+        inputs.any(|file| self.is_in_scratch_file(file, &[place]))
+            || self.is_in_any(self.manifest.quoted_sources(), &[place])
     }
 
-    fn is_in_any<'p>(&self, mut files: impl Iterator<Item = &'p Path>, place: &[u8]) -> bool {
+    fn is_in_any<'p>(&self, mut files: impl Iterator<Item = &'p Path>, places: &[&[u8]]) -> bool {
         files.any(|path| {
             let file = std::fs::File::open(self.inputs.files.absolute(path));
-            file.is_ok_and(|file| holds(file, &[place], false))
+            file.is_ok_and(|file| holds(file, places, false))
         })
     }
 
-    /// Whether a file holds `place` outside its line markers. PTX writes strings as lists of numbers.
-    fn is_in_scratch_file(&self, file: &File, place: &[u8]) -> bool {
+    /// Whether a file holds any of `places` outside its line markers. PTX writes strings as lists of numbers.
+    fn is_in_scratch_file(&self, file: &File, places: &[&[u8]]) -> bool {
         let has_markers = Outline::exists_for(file.file_type);
-        let listed = [joined(place, ", "), joined(place, ",")];
-        let forms = [place, listed[0].as_bytes(), listed[1].as_bytes()];
-        let forms = &forms[..if has_markers { 1 } else { forms.len() }];
-        (self.scratch.open(file)).map_or(true, |text| holds(text, forms, has_markers))
+        let listed = places.iter().filter(|_| !has_markers);
+        let listed = listed.flat_map(|&place| [joined(place, ", "), joined(place, ",")]);
+        let listed = Vec::from_iter(listed);
+        let forms = places.iter().copied();
+        let forms = Vec::from_iter(forms.chain(listed.iter().map(String::as_bytes)));
+        (self.scratch.open(file)).map_or(true, |text| holds(text, &forms, has_markers))
     }
 }
 

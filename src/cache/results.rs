@@ -1,46 +1,39 @@
 //! Looking up the results of steps, and storing them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::elsewhere::UnderBase;
 use super::intermediates::{Content, Intermediates, PackedOutputs};
-use super::key::{CacheableStep, StepKey};
+use super::key::CacheableStep;
 use super::pins::PinSearch;
+use super::shared::{Exchange, SharedResults, Upload};
+use super::stored::{Found, Messages, StoredResult, Wanted};
 use crate::inputs::{
-    FinishedRun, Fit, InputContext, Manifest, Miss, PrecompiledHeaders, Record, Recorder,
-    Relocation, Site, ToolIdentity, Uncacheable,
+    FinishedRun, InputContext, Manifest, Miss, PrecompiledHeaders, Record, Recorder, Site,
+    ToolIdentity, Uncacheable,
 };
 use crate::plan::{Step, StepId};
-use crate::store::{Digest, Key, Lost};
+use crate::remote::SharedCache;
+use crate::store::{Key, Lost};
 use crate::system::Moment;
-
-/// What a step printed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Messages {
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-}
-
-/// A step's result, as the store has it.
-#[derive(Serialize, Deserialize)]
-struct StoredResult {
-    outputs: Vec<Content>,
-    messages: Messages,
-    site: Site,
-    /// The line numbers that the key leaves out. They count only if there are messages.
-    lines: Vec<Digest>,
-    /// The [`InputContext::terminal`] under which the messages were written. If there are none, any will do.
-    terminal: Digest,
-}
 
 /// What the cache holds under a step's key.
 pub struct Lookup {
     pub key: Key,
-    pub found: Result<Messages, Miss>,
+    pub found: Result<Hit, Miss>,
+}
+
+/// A result that serves a step.
+pub struct Hit {
+    pub messages: Messages,
+    /// Whether it has come from the shared cache just now.
+    pub is_shared: bool,
+    /// The CPU time of the run that made it.
+    pub cpu: Duration,
 }
 
 /// The place for the result of a step that is about to run.
@@ -56,19 +49,22 @@ pub struct StepResult {
     pub outputs: Vec<Content>,
     pub messages: Messages,
     pub precompiled: PrecompiledHeaders,
+    pub cpu: Duration,
 }
 
 /// One compile's access to the stored results.
 pub struct Cache<'a> {
     inputs: &'a InputContext<'a>,
+    shared: Option<SharedResults<'a>>,
     scratch: Intermediates<'a>,
     opened: Moment,
 }
 
 impl<'a> Cache<'a> {
-    pub fn open(inputs: &'a InputContext<'a>) -> Self {
+    pub fn open(inputs: &'a InputContext<'a>, shared: Option<&'a SharedCache>) -> Self {
         Self {
             inputs,
+            shared: shared.map(|server| SharedResults::new(server, &inputs.files)),
             scratch: Intermediates::new(inputs.scratch),
             opened: Moment::exact(),
         }
@@ -81,19 +77,44 @@ impl<'a> Cache<'a> {
             .key)
     }
 
-    /// Looks for a step's result. A hit writes no file until [`Self::unpack`] is called.
-    pub fn lookup(&self, id: StepId, step: &Arc<Step>) -> Result<Lookup, Uncacheable> {
+    /// Looks for a step's result, here and then in the shared cache. A hit writes no file until
+    /// [`Self::unpack`] is called. `before_waiting` is called before a server is asked.
+    pub fn lookup(
+        &self,
+        id: StepId,
+        step: &Arc<Step>,
+        exchange: &mut Exchange,
+        before_waiting: impl FnOnce(),
+    ) -> Result<Lookup, Uncacheable> {
         let cacheable = CacheableStep::of(step, self.inputs)?;
         let step_key = cacheable.key(&self.scratch)?;
-        let found = self.find(&step_key).map(|(result, relocation)| {
+        let wanted = Wanted::new(&cacheable, &step_key, self.inputs);
+        let found = self.find(&wanted).map(|found| (found, false));
+        let found = found.or_else(|miss| {
+            // A built-in step whose inputs are on the disk is done sooner than a server answers.
+            let is_quick = || cacheable.call.is_none() && self.packed_inputs(step).is_empty();
+            let Some(shared) = self.shared.as_ref().filter(|_| !is_quick()) else {
+                return Err(miss);
+            };
+            before_waiting();
+            match shared.find(&wanted, exchange) {
+                Ok(found) => Ok((found, true)),
+                Err(Miss::New) => Err(miss),
+                Err(closer) => Err(closer),
+            }
+        });
+        let found = found.map(|((result, relocation), is_shared)| {
             let mut messages = result.messages;
             if let Some(relocation) = &relocation {
                 messages.stdout = relocation.messages(&messages.stdout);
                 messages.stderr = relocation.messages(&messages.stderr);
             }
-            self.scratch
-                .note_packed(id, step, result.outputs, relocation);
-            messages
+            (self.scratch).note_packed(id, step, result.outputs, result.blobs, relocation);
+            Hit {
+                messages,
+                is_shared,
+                cpu: result.cpu,
+            }
         });
         let key = step_key.key;
         let cure =
@@ -105,32 +126,14 @@ impl<'a> Cache<'a> {
         Ok(Lookup { key, found })
     }
 
-    /// Whether a result can serve a step with this key.
-    fn fit(&self, stored: &StoredResult, key: &StepKey) -> Fit {
-        let is_silent = stored.messages == Messages::default();
-        if !stored.messages.stderr.is_empty() && stored.terminal != self.inputs.terminal
-            || !is_silent && stored.lines != key.lines
-        {
-            Fit::No
-        } else if stored.site.places == key.places {
-            Fit::AsItIs
-        } else {
-            Relocation::between(&stored.site, &key.places, &self.inputs.files)
-                .map_or(Fit::No, Fit::Relocated)
-        }
-    }
-
-    fn find(&self, key: &StepKey) -> Result<(StoredResult, Option<Relocation>), Miss> {
-        let fit = |stored: &StoredResult| self.fit(stored, key);
+    fn find(&self, wanted: &Wanted) -> Result<Found, Miss> {
         let (record, slot, relocation) =
-            Record::find_anywhere(&self.inputs.files, key.key.digest(), fit)?;
+            Record::find_anywhere(&self.inputs.files, wanted.digest, |it| wanted.fit(it))?;
         let store = self.inputs.store();
-        if !record
-            .value
-            .outputs
-            .iter()
-            .all(|output| store.has_content(output.digest))
-        {
+        let outputs = record.value.outputs.iter();
+        let absent = outputs.filter(|it| !store.has_content(it.digest)).count();
+        // The outputs of a shared result stay on the server until one is needed.
+        if absent > 0 && record.value.blobs.is_empty() {
             store.remove(slot);
             return Err(Miss::Evicted);
         }
@@ -143,8 +146,17 @@ impl<'a> Cache<'a> {
     }
 
     /// Writes a hit's outputs into the scratch directory, or says why it is no hit after all.
-    pub fn unpack(&self, packed: &PackedOutputs) -> Result<(), Miss> {
-        (self.scratch.unpack(packed, self.inputs.store())).map_err(|lost| match lost {
+    pub fn unpack(&self, packed: &PackedOutputs, exchange: &mut Exchange) -> Result<(), Miss> {
+        let store = self.inputs.store();
+        let fetched = self.shared.as_ref().map(|it| it.fetch(packed, exchange));
+        let fetched = fetched.transpose().map(Option::unwrap_or_default);
+        let unpacked = fetched.and_then(|fetched| {
+            (self.scratch).unpack(packed, &|digest, out| match fetched.get(&digest) {
+                Some(content) => store.accept_content(digest, content, out),
+                None => store.get_content(digest, out),
+            })
+        });
+        unpacked.map_err(|lost| match lost {
             Lost::Absent => Miss::Evicted,
             Lost::Damaged => Miss::Damaged,
         })
@@ -186,13 +198,14 @@ impl<'a> Cache<'a> {
     }
 
     /// Stores a step's result, if it is sure what the step has read. A step that ran a tool needs its `identity`.
+    /// Returns what is to go to the shared cache, if there is one that may be written to.
     pub fn store(
         &self,
         step: &Step,
         pending: &PendingResult,
         result: StepResult,
         identity: Option<ToolIdentity>,
-    ) -> Result<(), Uncacheable> {
+    ) -> Result<Option<Upload<'_>>, Uncacheable> {
         let (files, store) = (&self.inputs.files, self.inputs.store());
         let cacheable = CacheableStep::of(step, self.inputs)?;
         let search_path = identity.as_ref().map(|it| it.search_path.clone());
@@ -221,11 +234,12 @@ impl<'a> Cache<'a> {
                 return Err(Uncacheable::Unwritable);
             }
         }
-        let key = pending.key.digest();
-        // After damage to a content, its record is still there.
-        if pending.miss == Miss::Damaged
+        let wanted = Wanted::new(&cacheable, &step_key, self.inputs);
+        // The record of a result whose content was lost is still there.
+        let replaces = matches!(pending.miss, Miss::Damaged | Miss::Evicted);
+        if replaces
             && let Ok((_, slot, _)) =
-                Record::find_anywhere(files, key, |it| self.fit(it, &step_key))
+                Record::find_anywhere(files, wanted.digest, |it| wanted.fit(it))
         {
             store.remove(slot);
         }
@@ -254,14 +268,15 @@ impl<'a> Cache<'a> {
         }
         let value = StoredResult {
             site,
-            lines: step_key.lines,
+            setting: wanted.setting.clone(),
             outputs: result.outputs,
+            blobs: Vec::new(),
             messages: result.messages,
-            terminal: self.inputs.terminal,
+            cpu: result.cpu,
         };
-        store
-            .add(key, &Record { manifest, value })
-            .map(drop)
-            .ok_or(Uncacheable::Unwritable)
+        let record = Record { manifest, value };
+        (store.add(wanted.digest, &record)).ok_or(Uncacheable::Unwritable)?;
+        let shared = self.shared.as_ref();
+        Ok(shared.and_then(|shared| shared.upload(wanted, record, replaces)))
     }
 }

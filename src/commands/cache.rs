@@ -129,8 +129,20 @@ impl Stats {
             row("  full hits", counts.full_hits, ""),
             row("step hits", counts.hits, ""),
         ];
+        let used_servers = counts.sent_bytes + counts.received_bytes > 0;
+        if used_servers {
+            let local_hits = counts.hits.saturating_sub(counts.shared_hits);
+            rows.push(row("  local", local_hits, ""));
+            rows.push(row("  shared", counts.shared_hits, ""));
+        }
         rows.extend(breakdown("step misses", &counts.misses, MISSES));
         rows.extend(breakdown("steps not cached", &counts.uncacheable, REFUSALS));
+        if used_servers {
+            let bytes = |name: &str, count| [name.into(), Size(count).to_string(), String::new()];
+            rows.push(row("steps run remotely", counts.remote_steps, ""));
+            rows.push(bytes("sent", counts.sent_bytes));
+            rows.push(bytes("received", counts.received_bytes));
+        }
         let (directory, files) = (text::printable(&self.directory), self.files);
         format!(
             "{directory}: {} of {}, {files} files\n\n{}",

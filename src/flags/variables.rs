@@ -12,6 +12,8 @@ use super::tool::Tool;
 pub enum VariableUse {
     /// The loader, the C library or one of NVIDIA's tools reads it.
     AnyTool,
+    /// It chooses the language and the character set of messages.
+    Locale,
     /// It changes which programs gcc or clang runs, or where it looks for headers.
     CompilerSearch,
     /// It changes the messages or the checks of gcc or clang.
@@ -26,10 +28,10 @@ pub enum VariableUse {
 #[rustfmt::skip]
 const VARIABLES: &[(VariableUse, &[&str])] = &[
     (VariableUse::AnyTool, &[
-        "BINUTILS_ROOT*", "EDG_*", "FINALIZER_*", "GCC_ROOT*", "LANG*", "LC_ALL", "LC_CTYPE",
-        "LC_MESSAGES", "LD_LIBRARY_PATH*", "LD_PRELOAD*", "LIBNVVM*", "LLVM_OVERRIDE_PRODUCER",
-        "NVVM*", "NV_NVVM*", "USR_INCLUDE*",
+        "BINUTILS_ROOT*", "EDG_*", "FINALIZER_*", "GCC_ROOT*", "LD_LIBRARY_PATH*", "LD_PRELOAD*",
+        "LIBNVVM*", "LLVM_OVERRIDE_PRODUCER", "NVVM*", "NV_NVVM*", "USR_INCLUDE*",
     ]),
+    (VariableUse::Locale, &["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES"]),
     (VariableUse::CompilerSearch, &[
         "CCC_OVERRIDE_OPTIONS", "CLANG_NO_DEFAULT_CONFIG", "COMPILER_PATH", "CPATH",
         "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "GCC_EXEC_PREFIX",
@@ -49,13 +51,13 @@ const VARIABLES: &[(VariableUse, &[&str])] = &[
 ];
 
 impl VariableUse {
-    /// The names with this use. Those of the compilers are whole names, with no `*`.
+    /// The names with this use. Those of the compilers and the locale are whole names, with no `*`.
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         let rows = VARIABLES.iter().filter(move |(listed, _)| *listed == self);
         rows.flat_map(|(_, names)| names.iter().copied())
     }
 
-    fn covers(self, name: &OsStr) -> bool {
+    pub fn covers(self, name: &OsStr) -> bool {
         self.names().any(|pattern| match pattern.as_bytes() {
             [start @ .., b'*'] => name.as_bytes().starts_with(start),
             [b'*', end @ ..] => name.as_bytes().ends_with(end),
@@ -66,8 +68,9 @@ impl VariableUse {
 
 /// Whether the variable can change what the tool writes or prints.
 pub fn tool_reads_variable(tool: Tool, name: &OsStr) -> bool {
-    use VariableUse::{AnyTool, CompilerMessages, CompilerSearch};
+    use VariableUse::{AnyTool, CompilerMessages, CompilerSearch, Locale};
     AnyTool.covers(name)
+        || Locale.covers(name)
         || (tool.is_compiler() && (CompilerSearch.covers(name) || CompilerMessages.covers(name)))
 }
 
@@ -76,6 +79,7 @@ pub fn nvcc_reads_variable(name: &OsStr) -> bool {
     VariableUse::Nvcc.covers(name)
         || VariableUse::CompilerSearch.covers(name)
         || VariableUse::AnyTool.covers(name)
+        || VariableUse::Locale.covers(name)
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::files::Files;
 use crate::config::Environment;
+use crate::flags::VariableUse;
 use crate::plan::Roots;
 use crate::store::{CacheDir, Digest, Key, Store};
 
@@ -45,6 +46,11 @@ impl<'a> InputContext<'a> {
         }
     }
 
+    /// The locale in which gcc words its messages. Its stored ones fit only the same.
+    pub fn locale(&self) -> Digest {
+        variables_key("locale", self.env, VariableUse::Locale.names())
+    }
+
     pub fn store(&self) -> &Store {
         &self.files.store
     }
@@ -60,8 +66,17 @@ fn terminal_key(env: &Environment, terminal: bool) -> Digest {
         "CLICOLOR_FORCE",
         "TERM_PROGRAM",
     ];
-    let mut key = Key::new("terminal");
-    for name in VARIABLES.iter().filter(|_| terminal) {
+    let names = VARIABLES.into_iter().filter(|_| terminal);
+    variables_key("terminal", env, names)
+}
+
+fn variables_key<'n>(
+    purpose: &str,
+    env: &Environment,
+    names: impl Iterator<Item = &'n str>,
+) -> Digest {
+    let mut key = Key::new(purpose);
+    for name in names {
         key.add_named(
             "variable",
             name,

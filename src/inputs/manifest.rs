@@ -1,6 +1,6 @@
 //! Manifests: what a step turned out to depend on, beyond what its key could know beforehand.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::FileType;
 use std::os::unix::ffi::OsStrExt;
@@ -18,7 +18,7 @@ use crate::store::Digest;
 use crate::system::{Moment, Stamp};
 
 /// What matters about a path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum DependencyKind {
     Content,
     /// The mtime and size, which line information records.
@@ -287,6 +287,35 @@ impl Manifest {
             .iter_mut()
             .for_each(|group| group.relocate(relocation));
         self
+    }
+
+    /// The same facts for another machine, on which this one's stamps mean nothing.
+    pub fn without_stamps(mut self) -> Self {
+        let facts = self.0.iter_mut().flat_map(|group| &mut group.facts);
+        facts.for_each(|fact| fact.stamp = None);
+        self
+    }
+
+    /// Takes the stamps of a checked copy, which may speak of other places. A stamp vouches for its
+    /// value under any path.
+    pub(super) fn take_stamps(&mut self, checked: &Self) {
+        let identity = |fact: &Dependency| {
+            let name = fact.path.file_name().map(OsString::from);
+            (name, fact.kind, fact.value)
+        };
+        for (group, checked) in self.0.iter_mut().zip(&checked.0) {
+            let stamps = checked.facts.iter().map(|it| (identity(it), it.stamp));
+            let stamps: HashMap<_, _> = stamps.collect();
+            for fact in &mut group.facts {
+                fact.stamp = stamps.get(&identity(fact)).copied().flatten();
+            }
+        }
+    }
+
+    /// The paths whose real path counts, each with where it led.
+    pub fn links(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        let facts = self.0.iter().flat_map(|group| &group.facts);
+        facts.filter_map(|fact| Some((fact.path.as_path(), Path::new(fact.leads_to.as_ref()?))))
     }
 
     pub fn without_dates(mut self) -> Self {

@@ -18,9 +18,29 @@ pub struct Places {
     pub dirs: Vec<OsString>,
     /// Single files, such as those in the line markers of an input.
     pub names: Names,
+    /// `None` unless the key also leaves the toolkit and the view out of the names of headers.
+    pub root_names: Option<RootNames>,
+}
+
+/// How a step comes by the names of the headers in the toolkit and the view.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RootNames {
+    /// A built-in step copies them from its inputs.
+    Copied,
+    /// A preprocessor writes them into its text. gcc takes a system header's real path where that is
+    /// shorter, so the names move with the roots only while no link is on the way.
+    Preprocessed,
+    /// clang lists them as they are spelt, and a prefix map keeps the view's out of its output.
+    Mapped,
 }
 
 impl Places {
+    /// The toolkit and the view, if the names of headers count from them.
+    pub fn roots(&self) -> impl Iterator<Item = &Path> {
+        let count = self.root_names.map_or(0, |_| 2);
+        self.dirs.iter().take(count).map(Path::new)
+    }
+
     /// The directories, the base among them.
     pub fn all_dirs(&self) -> impl Iterator<Item = &Path> {
         self.dirs.iter().chain(&self.base).map(Path::new)
@@ -34,6 +54,8 @@ pub enum Omission {
     Tool,
     /// Also the base directory, which the tool maps away.
     Base,
+    /// Also the toolkit and the view, wherever a header's name begins with them.
+    Roots(RootNames),
     /// All directories, since the tool only reports them.
     All,
 }
@@ -60,6 +82,10 @@ impl<'a> Spelling<'a> {
                 base: base.map(OsString::from),
                 dirs: vec![roots.toolkit.clone().into(), roots.view.clone().into()],
                 names: Names::default(),
+                root_names: match omission {
+                    Omission::Roots(names) => Some(names),
+                    _ => None,
+                },
             },
             moving: Vec::new(),
         }
@@ -83,18 +109,28 @@ impl<'a> Spelling<'a> {
         let Some((_, roots)) = self.omits else {
             return text.as_bytes().to_vec();
         };
-        (roots.inner_first().iter()).fold(text.as_bytes().to_vec(), |text, (root, dir)| {
-            let mark = format!("\0{root}");
-            replace_dir(&text, dir.as_os_str().as_bytes(), mark.as_bytes())
-        })
+        let marks = (roots.inner_first()).map(|(root, dir)| (dir, mark(root)));
+        let pairs = (marks.each_ref()).map(|(dir, mark)| (dir.as_os_str().as_bytes(), &mark[..]));
+        replace_dirs(text.as_bytes(), &pairs)
     }
 
-    /// A name, with a mark for the base directory.
+    /// The directories that names are spelt from, each with its mark, in the order in which they are tried.
+    pub fn marked_dirs(&self) -> impl Iterator<Item = (&OsStr, &'static [u8])> {
+        let roots = self.omits.map(|(_, roots)| roots);
+        let roots = roots.filter(|_| self.places.root_names.is_some());
+        // The view's own prefix map is the longer one where the view lies within the base directory.
+        let mapped_view = roots.filter(|_| self.places.root_names == Some(RootNames::Mapped));
+        let mapped_view = mapped_view.map(|roots| (Root::View, &*roots.view));
+        let marked = |(root, dir): (Root, &'a Path)| (dir.as_os_str(), mark(root));
+        (mapped_view.into_iter().map(marked))
+            .chain(self.base().map(|base| (base, mark(Root::Workspace))))
+            .chain(roots.into_iter().flat_map(Roots::inner_first).map(marked))
+    }
+
+    /// A name, with a mark for the directory that it is spelt from.
     pub fn of_name(&self, name: &[u8]) -> Vec<u8> {
-        match (self.base()).and_then(|base| name.strip_prefix(base.as_bytes())) {
-            Some(rest @ ([] | [b'/', ..])) => [b"\0base", rest].concat(),
-            _ => name.to_vec(),
-        }
+        let spelt = |(dir, mark): (&OsStr, &[u8])| Some([mark, below(name, dir)?].concat());
+        (self.marked_dirs().find_map(spelt)).unwrap_or_else(|| name.to_vec())
     }
 
     /// The name of a file whose content the key holds.
@@ -171,23 +207,45 @@ impl<'a> Spelling<'a> {
     }
 }
 
+/// What stands for a root's directory in a key. The workspace has one only under a base directory.
+fn mark(root: Root) -> &'static [u8] {
+    match root {
+        Root::Toolkit => b"\0toolkit",
+        Root::View => b"\0view",
+        Root::Workspace => b"\0base",
+        Root::System => b"\0system",
+        Root::Scratch => b"\0scratch",
+    }
+}
+
+/// The rest of a name that is spelt from `dir`. It is empty, or begins with a slash.
+pub fn below<'n>(name: &'n [u8], dir: &OsStr) -> Option<&'n [u8]> {
+    let rest = name.strip_prefix(dir.as_bytes())?;
+    (!dir.is_empty() && matches!(rest, [] | [b'/', ..])).then_some(rest)
+}
+
 /// Whether a byte can go on a file's name, as people choose them.
 pub fn continues_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-.+".contains(&byte) || !byte.is_ascii()
 }
 
-/// `text`, with `new` wherever a path in it begins with the directory `old`.
-pub fn replace_dir(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+/// `text`, with a pair's second wherever a path begins with the directory that is its first. The
+/// first pair that fits counts.
+pub fn replace_dirs(text: &[u8], pairs: &[(&[u8], &[u8])]) -> Vec<u8> {
     let (mut replaced, mut copied) = (Vec::with_capacity(text.len()), 0);
-    // Most texts are short, and setting up a search for `old` would take longer than reading them.
+    // Most texts are short, and setting up a search would take longer than reading them.
     for at in 0..text.len() {
-        if at < copied || old.first() != text.get(at) || !text[at..].starts_with(old) {
+        let (before, rest) = text.split_at(at);
+        let is_dir = |old: &[u8]| {
+            old.first() == rest.first()
+                && matches!(rest.strip_prefix(old), Some([] | [b'/' | b':' | b'"', ..]))
+        };
+        let Some((old, new)) = pairs.iter().find(|(old, _)| at >= copied && is_dir(old)) else {
             continue;
-        }
-        let (before, after) = (&text[..at], &text[at + old.len()..]);
+        };
         let follows_flag = before.ends_with(b"-I") || before.ends_with(b"-L");
         let is_inside = (before.last()).is_some_and(|&byte| continues_name(byte) || byte == b'/');
-        if (follows_flag || !is_inside) && matches!(after, [] | [b'/' | b':' | b'"', ..]) {
+        if follows_flag || !is_inside {
             replaced.extend([&text[copied..at], new].concat());
             copied = at + old.len();
         }
@@ -198,6 +256,9 @@ pub fn replace_dir(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
 
 #[test]
 fn only_a_whole_directory_at_the_start_of_a_path_is_replaced() {
-    let replaced = replace_dir(b"/cu/lib:/cu2:/a/cu:/cu \"-I/cu\" /cu", b"/cu", b"@");
+    let text = b"/cu/lib:/cu2:/a/cu:/cu \"-I/cu\" /cu";
+    let replaced = replace_dirs(text, &[(b"/cu", b"@")]);
     assert_eq!(replaced.as_bstr(), "@/lib:/cu2:/a/cu:/cu \"-I@\" @");
+    let swapped = replace_dirs(b"/a/x /b/y", &[(b"/a", b"/b"), (b"/b", b"/a")]);
+    assert_eq!(swapped.as_bstr(), "/b/x /a/y");
 }

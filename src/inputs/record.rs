@@ -55,6 +55,14 @@ impl<T: Serialize + DeserializeOwned> Record<T> {
         Err(why)
     }
 
+    /// Checks a record from another machine. If it serves, it gets this machine's stamps.
+    pub fn adopt(&mut self, files: &Files, fit: Fit) -> Result<Option<Relocation>, Miss> {
+        let mut checked = self.manifest.clone().without_stamps();
+        let (relocation, _) = check(&mut checked, fit, files)?;
+        self.manifest.take_stamps(&checked);
+        Ok(relocation)
+    }
+
     fn load(
         files: &Files,
         slot: Slot,
@@ -64,18 +72,7 @@ impl<T: Serialize + DeserializeOwned> Record<T> {
             Lost::Absent => Miss::New,
             Lost::Damaged => Miss::Damaged,
         })?;
-        let relocation = match fit(&record.value) {
-            Fit::No => return Err(Miss::New),
-            Fit::AsItIs => None,
-            Fit::Relocated(relocation) => Some(relocation),
-        };
-        if let Some(relocation) = &relocation {
-            if (record.manifest.sources()).any(|path| relocation.captures(bytes(path))) {
-                return Err(Miss::New);
-            }
-            record.manifest = record.manifest.relocated(relocation);
-        }
-        let reread = record.manifest.check(files)?;
+        let (relocation, reread) = check(&mut record.manifest, fit(&record.value), files)?;
         // The stamps of other places must not replace those of the record's own.
         let is_renewed = relocation.is_none() && reread >= WORTH_RENEWING;
         if !is_renewed || !files.store.write(slot, &record) {
@@ -83,4 +80,27 @@ impl<T: Serialize + DeserializeOwned> Record<T> {
         }
         Ok((record, relocation))
     }
+}
+
+/// Relocates a manifest as `fit` says, and checks it. Also returns how many files had to be read.
+fn check(
+    manifest: &mut Manifest,
+    fit: Fit,
+    files: &Files,
+) -> Result<(Option<Relocation>, usize), Miss> {
+    let relocation = match fit {
+        Fit::No => return Err(Miss::New),
+        Fit::AsItIs => None,
+        Fit::Relocated(relocation) => Some(relocation),
+    };
+    if let Some(relocation) = &relocation {
+        if (manifest.sources()).any(|path| relocation.captures(bytes(path))) {
+            return Err(Miss::New);
+        }
+        *manifest = std::mem::take(manifest).relocated(relocation);
+        if (manifest.sources()).any(|path| relocation.may_be_misnamed(path, files)) {
+            return Err(Miss::New);
+        }
+    }
+    Ok((relocation, manifest.check(files)?))
 }

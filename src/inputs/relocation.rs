@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::files::Files;
 use super::names::Names;
-use super::places::Places;
+use super::places::{Places, RootNames, below};
 
 /// Where a result was made.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -49,6 +49,10 @@ type DirPair = (PathBuf, PathBuf);
 #[derive(Debug, Default)]
 pub struct Relocation {
     base: Option<DirPair>,
+    /// The directories that names in a text are spelt from, the innermost first.
+    renamed_dirs: Vec<DirPair>,
+    /// The new places of the roots that have moved, if a link in them could change a header's name.
+    unlinked_roots: Vec<PathBuf>,
     dirs: Vec<DirPair>,
     real_dirs: Vec<DirPair>,
     names: HashMap<Vec<u8>, Vec<u8>>,
@@ -59,8 +63,16 @@ impl Relocation {
     pub fn between(old: &Site, new: &Places, files: &Files) -> Option<Self> {
         let pair = |(old, new): (&Path, &Path)| (old.to_owned(), new.to_owned());
         let bases = (old.places.base.as_ref()).zip(new.base.as_ref());
+        let base = bases.map(|(old, new)| pair((old.as_ref(), new.as_ref())));
+        let roots = || old.places.roots().zip(new.roots());
+        let mut renamed_dirs = Vec::from_iter(roots().map(pair).chain(base.clone()));
+        renamed_dirs.sort_by_key(|(old, _)| std::cmp::Reverse(bytes(old).len()));
+        let follows_links = new.root_names == Some(RootNames::Preprocessed);
+        let moved_roots = roots().filter(|(old, new)| follows_links && old != new);
         let mut relocation = Self {
-            base: bases.map(|(old, new)| pair((old.as_ref(), new.as_ref()))),
+            base,
+            renamed_dirs,
+            unlinked_roots: moved_roots.map(|(_, new)| new.to_owned()).collect(),
             dirs: old
                 .places
                 .all_dirs()
@@ -110,7 +122,7 @@ impl Relocation {
     }
 
     /// The old and the new base directory.
-    pub fn base(&self) -> Option<(&Path, &Path)> {
+    fn base(&self) -> Option<(&Path, &Path)> {
         (self.base.as_ref()).map(|(old, new)| (old.as_path(), new.as_path()))
     }
 
@@ -122,13 +134,24 @@ impl Relocation {
             .is_some_and(|(old, new)| is_below(new) && !is_below(old))
     }
 
+    /// Whether the preprocessor may have another name for the header that is now at `path`.
+    pub fn may_be_misnamed(&self, path: &Path, files: &Files) -> bool {
+        let has_moved = self.unlinked_roots.iter().any(|dir| is_within(path, dir));
+        has_moved && is_linked(path, files)
+    }
+
+    /// The old and the new name of each directory that names in a text are spelt from, the innermost first.
+    pub fn renamed_dirs(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        (self.renamed_dirs.iter()).map(|(old, new)| (old.as_path(), new.as_path()))
+    }
+
     /// The new name of a file in a line marker or a Make rule, if it is among the places.
     pub fn name(&self, old: &[u8]) -> Option<Vec<u8>> {
-        self.names.get(old).cloned().or_else(|| {
-            let (old_base, new_base) = self.base()?;
-            let rest = old.strip_prefix(bytes(old_base))?;
-            (rest.starts_with(b"/")).then(|| [bytes(new_base), rest].concat())
-        })
+        let moved = |(from, to): (&Path, &Path)| {
+            let rest = below(old, from.as_os_str()).filter(|rest| !rest.is_empty())?;
+            Some([bytes(to), rest].concat())
+        };
+        (self.names.get(old).cloned()).or_else(|| self.renamed_dirs().find_map(moved))
     }
 
     /// A tool's messages, with the new names.
@@ -182,6 +205,18 @@ pub fn is_within(path: &Path, dir: &Path) -> bool {
     dir != "" && path.starts_with(dir)
 }
 
+/// Whether a link is on the way to an absolute path.
+pub fn is_linked(path: &Path, files: &Files) -> bool {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            _ => plain.push(part),
+        }
+    }
+    files.real_path(path) != Some(plain)
+}
+
 fn moved(path: &Path, (old, new): &DirPair) -> PathBuf {
     match path.strip_prefix(old) {
         Ok(rest) if rest != "" => new.join(rest),
@@ -218,6 +253,7 @@ mod tests {
         ];
         let relocation = Relocation {
             base: Some(("/a".into(), "/d".into())),
+            renamed_dirs: vec![("/a".into(), "/d".into())],
             names: names.map(|(old, new)| (old.into(), new.into())).into(),
             ..Relocation::default()
         };

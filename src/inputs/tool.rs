@@ -5,6 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::files::Files;
 use super::places::Spelling;
 use super::reason::Uncacheable;
@@ -92,14 +94,28 @@ impl<'a> ResolvedTool<'a> {
         let vars: BTreeMap<_, _> = inherited
             .chain(own.filter(|(name, _)| *name != "PATH"))
             .collect();
-        // `PWD` counts only with debug information.
-        for (name, value) in vars.into_iter().filter(|(name, _)| *name != "PWD") {
+        // `PWD` counts only with debug information, and an English locale only with messages.
+        let may_translate = self.may_translate();
+        let counts =
+            |name: &OsStr| name != "PWD" && (may_translate || !VariableUse::Locale.covers(name));
+        for (name, value) in vars.into_iter().filter(|(name, _)| counts(name)) {
             let value = match VariableUse::CompilerSearch.names().any(|it| it == name) {
                 true => value.as_bytes().to_vec(),
                 false => spelling.of_tool(value),
             };
             key.add_named("variable", name.as_bytes(), value);
         }
+    }
+
+    /// Whether the locale may be one of another language. gcc then translates even `<built-in>` in its
+    /// line markers. The English ones differ only in the characters of messages.
+    fn may_translate(&self) -> bool {
+        let values = VariableUse::Locale.names().filter_map(|it| self.var(it));
+        let mut locales = values.flat_map(|value| value.as_bytes().split_str(":"));
+        locales.any(|locale| {
+            let language = locale.split(|byte| b"_.".contains(byte)).next();
+            !matches!(language, Some(b"" | b"C" | b"POSIX" | b"en"))
+        })
     }
 
     pub fn refuse_wrapper(&self, files: &Files) -> Result<(), Uncacheable> {

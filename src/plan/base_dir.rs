@@ -17,11 +17,16 @@ use super::path::RootedPath;
 use super::policy::{Caching, PathUse, PtxRole};
 use super::step::{Action, Step, Vars};
 use super::steps::Plan;
-use crate::flags::{Flag, FlagEffect, FlagList};
+use crate::flags::{Flag, FlagEffect, FlagList, Tool};
 
 impl Plan {
     /// Applies to each source's steps the base directory that `base_of` gives for its absolute path.
-    pub fn use_base_dirs(&mut self, cwd: &Path, base_of: impl Fn(&Path) -> Option<PathBuf>) {
+    pub fn use_base_dirs(
+        &mut self,
+        cwd: &Path,
+        view: &Path,
+        base_of: impl Fn(&Path) -> Option<PathBuf>,
+    ) {
         let mut bases: HashMap<PathBuf, Option<Base>> = HashMap::new();
         for step in &self.steps {
             let source = step.source.clone().unwrap_or_default();
@@ -41,11 +46,11 @@ impl Plan {
         }
         for mut step in std::mem::take(&mut self.steps) {
             step.base = bases[step.source.as_deref().unwrap_or("".as_ref())].clone();
-            self.push_based(step, cwd);
+            self.push_based(step, cwd, view);
         }
     }
 
-    fn push_based(&mut self, mut step: Step, cwd: &Path) {
+    fn push_based(&mut self, mut step: Step, cwd: &Path, view: &Path) {
         if let (Some(base), Action::Builtin(Builtin::Fatbin { spec, .. })) =
             (&step.base, &mut step.action)
             && let Some(name) = base.below(&spec.source_name)
@@ -61,7 +66,7 @@ impl Plan {
             .filter(|_| is_relative)
             .unwrap_or("".as_ref());
         if step.policy.caching == Caching::Headers {
-            map_prefixes(&mut step, &base, directory);
+            map_prefixes(&mut step, &base, directory, view);
         }
         if reads_markers(&step) && base.renames_sources {
             self.steps.extend(relative_texts(&mut step));
@@ -110,19 +115,21 @@ fn flags_of(step: &Step) -> Option<FlagList> {
 }
 
 /// Gives gcc or clang the maps. They come first, so that the user's own win.
-fn map_prefixes(step: &mut Step, base: &Base, directory: &Path) {
+fn map_prefixes(step: &mut Step, base: &Base, directory: &Path, view: &Path) {
     let Action::Spawn(command) = &mut step.action else {
         return;
     };
     // `-ffile-prefix-map` would also rename the sources for gcov, which then could not find them.
-    let files = ["-fmacro-prefix-map=", "-fdebug-prefix-map="].map(|flag| {
-        let dir = Piece::Path(RootedPath::workspace(&base.dir));
-        Arg(vec![
-            Piece::Text(flag.into()),
-            dir,
-            Piece::Text("/=".into()),
-        ])
-    });
+    let map = |flag: &str, dir: &Path, name: &str| {
+        let dir = Piece::Path(RootedPath::workspace(dir));
+        let to = Piece::Text(format!("/={name}").into());
+        Arg(vec![Piece::Text(flag.into()), dir, to])
+    };
+    let files = ["-fmacro-prefix-map=", "-fdebug-prefix-map="].map(|it| map(it, &base.dir, ""));
+    // clang reads the toolkit's headers through the view, which lies elsewhere for every user.
+    let can_map_view = view.is_absolute() && !view.as_os_str().as_bytes().contains(&b'=');
+    let view = (step.policy.tool == Some(Tool::CudaClang) && can_map_view)
+        .then(|| map("-fmacro-prefix-map=", view, "cuda/"));
     let mut cwd = OsString::from(format!("-fdebug-prefix-map={STEADY_CWD}="));
     cwd.push(if directory == "" {
         ".".as_ref()
@@ -131,7 +138,7 @@ fn map_prefixes(step: &mut Step, base: &Base, directory: &Path) {
     });
     command
         .args
-        .splice(..0, files.into_iter().chain([Arg::text(cwd)]));
+        .splice(..0, files.into_iter().chain(view).chain([Arg::text(cwd)]));
 }
 
 /// Makes the step read copies of its texts with relative names, and gives the steps that write them.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::events::{Event, Stopwatch};
+use super::events::{Event, Note, Place, Stopwatch};
 use super::identify::identify;
 use super::outcome::Outcome;
 use super::runner::{Runner, Task};
 use super::schedule::{Defer, ExpectLong};
-use crate::cache::{Cache, Lookup, PendingResult, StepResult, Verdict};
+use crate::cache::{Cache, Exchange, Lookup, PendingResult, StepResult, Verdict};
 use crate::inputs::{InputContext, Miss, Uncacheable, objects_to_listing};
 use crate::plan::{Action, OnMiss};
+use crate::remote::Traffic;
 use crate::store::Key;
 use crate::system::Moment;
 
@@ -29,17 +30,28 @@ pub struct CachedRunner<'a, 'worker> {
 impl Runner for CachedRunner<'_, '_> {
     fn run(&self, task: &Task) -> Outcome {
         let stopwatch = Stopwatch::start();
-        let missed = match self.cache.lookup(task.id, &task.step) {
+        let mut exchange = Exchange::default();
+        let lookup = (self.cache).lookup(task.id, &task.step, &mut exchange, self.expect_long);
+        report(task, exchange);
+        let missed = match lookup {
             Ok(Lookup {
                 key,
-                found: Ok(messages),
+                found: Ok(hit),
             }) => {
                 task.emit(Event::LookedUp {
                     verdict: Verdict::Hit,
                     key: Some(key),
                     span: stopwatch.stop(),
                 });
-                return Outcome::success(messages);
+                task.emit(Event::Found {
+                    place: if hit.is_shared {
+                        Place::SharedCache
+                    } else {
+                        Place::Local
+                    },
+                    saved_cpu: hit.cpu,
+                });
+                return Outcome::success(hit.messages);
             }
             Ok(Lookup {
                 key,
@@ -89,11 +101,12 @@ impl CachedRunner<'_, '_> {
         for packed in self.cache.packed_inputs(&task.step) {
             let mut failure = None;
             packed.arrival.get_or_init(|| {
-                if let Err(miss) = self.cache.unpack(&packed) {
-                    let (writer, lookup) = (
-                        task.for_step(packed.id, packed.step.clone()),
-                        Stopwatch::start(),
-                    );
+                let writer = task.for_step(packed.id, packed.step.clone());
+                let mut exchange = Exchange::default();
+                let unpacked = self.cache.unpack(&packed, &mut exchange);
+                report(&writer, exchange);
+                if let Err(miss) = unpacked {
+                    let lookup = Stopwatch::start();
                     let missed = self.cache.key(&writer.step).map(|key| (key, miss));
                     failure = Some(self.run_missed(&writer, missed, lookup))
                         .filter(|outcome| !outcome.is_success());
@@ -156,6 +169,7 @@ impl CachedRunner<'_, '_> {
             outputs,
             messages: outcome.messages.clone(),
             precompiled,
+            cpu: task.events.cpu_of_runs(task.id),
         };
         let task = task.clone();
         (self.defer)(Box::new(move || {
@@ -165,8 +179,10 @@ impl CachedRunner<'_, '_> {
             let stopwatch = Stopwatch::start();
             let stored =
                 identity.and_then(|identity| cache.store(&task.step, &pending, result, identity));
-            let verdict =
-                stored.map_or_else(Verdict::Uncacheable, |()| Verdict::Miss(pending.miss));
+            let verdict = stored.map_or_else(Verdict::Uncacheable, |upload| {
+                upload.into_iter().for_each(|it| report(&task, it.send()));
+                Verdict::Miss(pending.miss)
+            });
             task.emit(Event::Stored {
                 verdict,
                 span: stopwatch.stop(),
@@ -182,4 +198,14 @@ fn refuse(task: &Task, refusal: Uncacheable) {
         verdict: Verdict::Uncacheable(refusal),
         span: Stopwatch::start().stop(),
     });
+}
+
+/// Reports what has passed between the shared cache and this step, if anything has.
+fn report(task: &Task, Exchange { traffic, fault }: Exchange) {
+    if traffic != Traffic::default() {
+        task.emit(Event::Moved(traffic));
+    }
+    if let Some(fault) = fault {
+        task.note(Note::NotShared(fault.to_string()));
+    }
 }

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::path::Path;
 
+use super::events::Place;
 use super::timeline::{StepReport, Timeline, combined};
 use crate::cache::{LastCompile, Verdict};
 use crate::config::Size;
 use crate::inputs::Miss;
 use crate::plan::{Action, StepId};
+use crate::remote::Traffic;
 use crate::text::counted;
 use crate::text::shell::quoted;
 
@@ -91,6 +93,14 @@ fn remarks(report: &StepReport, last: &LastCompiles) -> String {
             );
         }
     }
+    match (report.place, report.worker_time) {
+        (Place::SharedCache, _) => text.push_str(" in the shared cache"),
+        (Place::Farm, Some(time)) => {
+            let _ = write!(text, ", ran remotely in {:.3} s", time.as_secs_f64());
+        }
+        _ => {}
+    }
+    text.extend((report.traffic != Traffic::default()).then(|| format!(", {}", report.traffic)));
     text.extend(report.notes.iter().map(|note| format!(", {note}")));
     text
 }

@@ -100,6 +100,7 @@ impl StepReport {
                 self.verdict = Some(verdict);
                 self.own_cpu += span.own_cpu;
             }
+            Event::Noted(note) if self.notes.contains(&note) => {}
             Event::Noted(note) => self.notes.push(note),
         }
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::digest::Digest;
 
 /// The version of everything stored. Files of another version are never found, and age out.
-const FORMAT: &str = "4";
+const FORMAT: &str = "5";
 
 /// One fact that a stored thing depends on.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -114,7 +114,7 @@ mod tests {
         let version = env!("CARGO_PKG_VERSION");
         assert_eq!(
             key(&[("arg", "-c"), ("arg", "a\n")]).to_string(),
-            format!("format: 4\ncudrive: {version}\npurpose: test\narg: -c a\\n\n")
+            format!("format: 5\ncudrive: {version}\npurpose: test\narg: -c a\\n\n")
         );
     }
 }

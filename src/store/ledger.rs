@@ -20,6 +20,12 @@ pub struct Counts {
     /// Compiles in which every step that is ever stored was a hit.
     pub full_hits: u64,
     pub hits: u64,
+    /// Those of the hits that came from the shared cache.
+    pub shared_hits: u64,
+    /// Those of the other steps that a farm has run.
+    pub remote_steps: u64,
+    pub sent_bytes: u64,
+    pub received_bytes: u64,
     pub misses: BTreeMap<String, u64>,
     pub uncacheable: BTreeMap<String, u64>,
 }
@@ -30,6 +36,10 @@ impl Counts {
         self.compiles += 1;
         self.full_hits += u64::from(steps.misses.is_empty() && steps.uncacheable.is_empty());
         self.hits += steps.hits;
+        self.shared_hits += steps.shared_hits;
+        self.remote_steps += steps.remote_steps;
+        self.sent_bytes += steps.sent_bytes;
+        self.received_bytes += steps.received_bytes;
         for (total, added) in [
             (&mut self.misses, &steps.misses),
             (&mut self.uncacheable, &steps.uncacheable),

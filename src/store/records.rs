@@ -19,6 +19,9 @@ const LEVEL: i32 = 1;
 /// the other's results.
 const SLOTS: usize = 8;
 
+/// The most bytes of an unpacked record. The manifest of a PyTorch extension has under one million.
+const LARGEST_RECORD: u64 = 1 << 30;
+
 thread_local! {
     /// What unpacks records. Making one asks for the processor's features, which is slow in a virtual machine.
     static UNPACKER: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
@@ -66,12 +69,25 @@ impl Slot {
         hasher.finalize().into()
     }
 
+    /// A record in the form in which it is kept, here or in a shared cache.
+    pub fn pack(&self, record: &impl Serialize) -> io::Result<Vec<u8>> {
+        let plain = postcard::to_stdvec(record).map_err(io::Error::other)?;
+        let packed = zstd::bulk::compress(&plain, LEVEL)?;
+        Ok([self.checksum(&packed).as_bytes(), &packed].concat())
+    }
+
+    /// The reverse of [`Self::pack`]. `None` if the bytes are damaged.
+    pub fn parse<T: DeserializeOwned>(&self, bytes: &[u8]) -> Option<T> {
+        postcard::from_bytes(&self.unpack(bytes)?).ok()
+    }
+
     fn unpack(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let (checksum, packed) = bytes.split_at_checked(blake3::OUT_LEN)?;
         if checksum != self.checksum(packed).as_bytes() {
             return None;
         }
         let length = zstd::zstd_safe::get_frame_content_size(packed).ok()??;
+        let length = Some(length).filter(|length| *length <= LARGEST_RECORD)?;
         let mut plain = Vec::new();
         plain.try_reserve_exact(length.try_into().ok()?).ok()?;
         let unpacked = UNPACKER.with_borrow_mut(|unpacker| unpacker.decompress(&mut plain, packed));
@@ -100,24 +116,14 @@ impl Store {
 
     /// A record in the form in which it is serialised.
     pub(super) fn read_bytes(&self, slot: Slot) -> Result<Vec<u8>, Lost> {
-        let mut bytes = Vec::new();
-        (self.storage.get(slot.name))
-            .and_then(|mut blob| blob.read_to_end(&mut bytes))
-            .map_err(|_| Lost::Absent)?;
+        let bytes = self.bytes(slot.name)?;
         slot.unpack(&bytes).ok_or_else(|| self.discard(slot.name))
     }
 
     /// Puts a record into `slot`, and says whether that worked. If not, the log says why.
     pub fn write(&self, slot: Slot, record: &impl Serialize) -> bool {
-        let plain = postcard::to_stdvec(record)
-            .inspect_err(|error| warn!("cannot serialise a record: {error}"));
-        plain.is_ok_and(|plain| {
-            let mut fill = |out: &mut dyn Write| {
-                let packed = zstd::bulk::compress(&plain, LEVEL)?;
-                out.write_all(&[slot.checksum(&packed).as_bytes(), &packed].concat())
-            };
-            self.storage.put(slot.name, &mut fill).is_ok()
-        })
+        let mut fill = |out: &mut dyn Write| out.write_all(&slot.pack(record)?);
+        self.storage.put(slot.name, &mut fill).is_ok()
     }
 
     /// Puts a record into a free slot of `key`, or into the one that has gone unused the longest.
@@ -154,16 +160,37 @@ impl Store {
     pub fn get_content(&self, digest: Digest, out: impl Write) -> Result<(), Lost> {
         let name = BlobName::Content(digest);
         let blob = self.storage.get(name).map_err(|_| Lost::Absent)?;
-        let mut out = Hashing {
-            hasher: blake3::Hasher::new(),
-            out,
-            is_full: false,
-        };
-        match zstd::stream::copy_decode(blob, &mut out) {
-            Ok(()) if digest == out.hasher.finalize().into() => Ok(()),
-            Err(_) if out.is_full => Err(Lost::Absent),
-            _ => Err(self.discard(name)),
-        }
+        unpack_content(digest, blob, out).inspect_err(|lost| {
+            if *lost == Lost::Damaged {
+                self.discard(name);
+            }
+        })
+    }
+
+    /// A content in the form in which it is kept, here or in a shared cache.
+    pub fn packed_content(&self, digest: Digest) -> Result<Vec<u8>, Lost> {
+        self.bytes(BlobName::Content(digest))
+    }
+
+    /// Unpacks a content that has come from elsewhere, and keeps it if it is sound.
+    pub fn accept_content(
+        &self,
+        digest: Digest,
+        packed: &[u8],
+        out: impl Write,
+    ) -> Result<(), Lost> {
+        unpack_content(digest, packed, out)?;
+        // A store that cannot be written to only means another download.
+        let _ = (self.storage).put(BlobName::Content(digest), &mut |out| out.write_all(packed));
+        Ok(())
+    }
+
+    fn bytes(&self, name: BlobName) -> Result<Vec<u8>, Lost> {
+        let mut bytes = Vec::new();
+        (self.storage.get(name))
+            .and_then(|mut blob| blob.read_to_end(&mut bytes))
+            .map_err(|_| Lost::Absent)?;
+        Ok(bytes)
     }
 
     /// Removes a damaged thing, so that the next result takes its place.
@@ -171,6 +198,20 @@ impl Store {
         warn!("{name:?} is damaged");
         self.storage.remove(name);
         Lost::Damaged
+    }
+}
+
+/// Unpacks a content, and checks it against its digest.
+fn unpack_content(digest: Digest, packed: impl Read, out: impl Write) -> Result<(), Lost> {
+    let mut out = Hashing {
+        hasher: blake3::Hasher::new(),
+        out,
+        is_full: false,
+    };
+    match zstd::stream::copy_decode(packed, &mut out) {
+        Ok(()) if digest == out.hasher.finalize().into() => Ok(()),
+        Err(_) if out.is_full => Err(Lost::Absent),
+        _ => Err(Lost::Damaged),
     }
 }
 

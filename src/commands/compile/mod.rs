@@ -85,7 +85,8 @@ fn compile_with<F: FrontEnd>(
         .map_or(&[][..], |host| &host.include_dirs);
     plan.name_files_by_target();
     if let Some(base_dir) = &machine.settings.base_dir {
-        plan.use_base_dirs(&machine.env.cwd, |source| base_dir.value.of(source));
+        let view = &compilation.view.root;
+        plan.use_base_dirs(&machine.env.cwd, view, |source| base_dir.value.of(source));
     }
     plan.root_paths(&toolkit.root, &compilation.view.root, system_dirs);
     if machine.cache_dir.is_some() {
