@@ -118,7 +118,7 @@ impl fmt::Display for Note {
                 write!(f, "compiled again without precompiled headers: {why}")
             }
             Self::RanLocally(why) => write!(f, "ran locally: {why}"),
-            Self::NotShared(why) => write!(f, "shared cache: {why}"),
+            Self::NotShared(why) => write!(f, "the shared cache {why}"),
         }
     }
 }

@@ -99,7 +99,7 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
     let cache_dir = context.cache_dir.filter(|_| plan.uses_cache);
     let inputs = cache_dir
         .map(|cache_dir| InputContext::new(env, dir, &plan.roots, cache_dir, streams.terminal));
-    let cache = inputs.as_ref().map(Cache::open);
+    let cache = (inputs.as_ref()).map(|inputs| Cache::open(inputs, remote.cache()));
     let farm = (remote.farm()).map(|farm| FarmRunner::new(&local, farm, &settings.remote));
     let last = RealNamesRunner {
         next: farm.as_ref().map_or(&local, |farm| farm as &dyn Runner),

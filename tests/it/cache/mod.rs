@@ -9,6 +9,7 @@ mod headers;
 mod host_prefix;
 mod kernel_edits;
 mod keys;
+mod machines;
 mod midway;
 mod precompiled;
 mod random;
