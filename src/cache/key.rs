@@ -180,7 +180,7 @@ impl<'a> CacheableStep<'a> {
         let Some(call) = &self.call else {
             return Some(RootNames::Copied);
         };
-        let maps = ["-ffile-prefix-map=", "-fmacro-prefix-map="].into_iter();
+        let maps = ["-ffile-prefix-map", "-fmacro-prefix-map"].into_iter();
         let mut mapped = (maps.flat_map(|flag| call.flags.values(flag)))
             .map(|map| map.as_bytes().split_str("=").next().unwrap_or_default());
         if self.step.policy.writes_source_text {

@@ -63,7 +63,7 @@ fn a_result_that_holds_the_toolkits_place_stays_there() {
             "#include <cuda_fp16.h>\n__global__ void f(__half *p) { *p = *p + *p; }\n",
         ),
         (
-            "-Xcompiler -ffile-prefix-map=/tmp=x",
+            "-Xcompiler -ffile-prefix-map=WORK=x",
             "#include <named.h>\n",
         ),
         ("--frontend=clang -ITOOLKIT/include", "#include <named.h>\n"),
@@ -72,13 +72,13 @@ fn a_result_that_holds_the_toolkits_place_stays_there() {
     for (flags, code) in matrix(&cases[..1], &cases) {
         let mut sandbox = project();
         sandbox.set("CUDRIVE_CLANG", "clang++-22");
-        sandbox.set("CUDRIVE_PCH", "0");
         sandbox.set("CUDRIVE_BASE_DIR", sandbox.path("one"));
         sandbox.write("one/src/k.cu", format!("{code}{UNIT}"));
         let [first, second] = ["first", "second"].map(|place| {
             let toolkit = move_toolkit(&mut sandbox, place);
             sandbox.write(toolkit.join("include/named.h"), NAMING_HEADER);
             let flags = flags.replace("TOOLKIT", toolkit.to_str().unwrap());
+            let flags = flags.replace("WORK", sandbox.path("").to_str().unwrap());
             cached_in(&sandbox, "one", &line(&sandbox, "one", &flags))
         });
         assert_eq!(second.effect.status, 0, "{}", second.effect.messages);
