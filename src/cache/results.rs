@@ -91,9 +91,8 @@ impl<'a> Cache<'a> {
         let wanted = Wanted::new(&cacheable, &step_key, self.inputs);
         let found = self.find(&wanted).map(|found| (found, false));
         let found = found.or_else(|miss| {
-            // A built-in step whose inputs are on the disk is done sooner than a server answers.
-            let is_quick = || cacheable.call.is_none() && self.packed_inputs(step).is_empty();
-            let Some(shared) = self.shared.as_ref().filter(|_| !is_quick()) else {
+            let shared = self.shared.as_ref();
+            let Some(shared) = shared.filter(|_| self.is_worth_asking(&cacheable)) else {
                 return Err(miss);
             };
             before_waiting();
@@ -124,6 +123,13 @@ impl<'a> Cache<'a> {
             other => other,
         });
         Ok(Lookup { key, found })
+    }
+
+    /// Whether to look for a step in the shared cache. A built-in one is done sooner than a server
+    /// answers, unless its inputs would have to be downloaded. One with no inputs begins a chain of hits.
+    fn is_worth_asking(&self, CacheableStep { step, call, .. }: &CacheableStep) -> bool {
+        let is_shared = |packed: &Arc<PackedOutputs>| !packed.blobs.is_empty();
+        call.is_some() || step.inputs.is_empty() || self.packed_inputs(step).iter().any(is_shared)
     }
 
     fn find(&self, wanted: &Wanted) -> Result<Found, Miss> {

@@ -57,13 +57,13 @@ pub fn builds(race: &Race) -> Vec<Row> {
 }
 
 /// A copy of the project in a directory that no build has seen, with new times on its files.
-struct Checkout<'a> {
+pub struct Checkout<'a> {
     entrant: &'a Entrant,
-    dir: PathBuf,
+    pub dir: PathBuf,
 }
 
 impl<'a> Checkout<'a> {
-    fn configured(entrant: &'a Entrant) -> Self {
+    pub fn configured(entrant: &'a Entrant) -> Self {
         let Entrant { contender, lab, .. } = entrant;
         let mut places = (1..).map(|number| lab.sandbox.path(format!("checkout-{number}")));
         let dir = places.find(|dir| !dir.exists()).unwrap();
@@ -72,17 +72,17 @@ impl<'a> Checkout<'a> {
         let_settle();
         let line = "-B build -G Ninja -DCMAKE_BUILD_TYPE=Release";
         let cmake = lab.adopting(*contender, lab.sandbox.command(tool("cmake"), line));
-        let launcher = (*contender == Ccache).then(|| {
+        let launcher = matches!(contender, Ccache | Sccache).then(|| {
             OsString::from_iter([
                 "-DCMAKE_CUDA_COMPILER_LAUNCHER=".into(),
-                tool("ccache").into_os_string(),
+                tool(&contender.to_string()).into_os_string(),
             ])
         });
         cmake.args(launcher).cwd(&dir).ok();
         Self { entrant, dir }
     }
 
-    fn build(&self) -> Cmd<'a> {
+    pub fn build(&self) -> Cmd<'a> {
         let Entrant { contender, lab, .. } = self.entrant;
         let ninja = lab.sandbox.command(tool("ninja"), "");
         lab.adopting(*contender, ninja).cwd(self.dir.join("build"))

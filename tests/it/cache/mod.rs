@@ -15,6 +15,7 @@ mod precompiled;
 mod random;
 mod refusals;
 mod restored;
+mod shared;
 mod store;
 
 use std::collections::BTreeMap;

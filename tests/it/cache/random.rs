@@ -11,6 +11,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use super::host_prefix::long_header;
 use super::precompiled::{heavy, layers};
 use super::*;
+use crate::remote::servers::{CacheServer, Nginx};
 use crate::support::{matrix, tool};
 
 const DIRS: &[&str] = &[".", "one", "two", "two/sub", "1/inc", "2/inc"];
@@ -285,8 +286,8 @@ fn library(text: &str) -> String {
 }
 
 /// Compares the cached with the uncached compile after each of `length` edits. `command` has no
-/// source and no output. Returns the most precompiled headers that one sequence made.
-fn never_stale(command: &str, sequences: u32, length: usize) -> usize {
+/// source and no output. With a `server`, each edit empties the local cache. Returns the most precompiled headers that one sequence made.
+fn never_stale(command: &str, server: Option<&Nginx>, sequences: u32, length: usize) -> usize {
     let asked = std::env::var("CUDRIVE_TEST_SEQUENCES").map(|count| count.parse().unwrap());
     let config = Config {
         cases: asked.unwrap_or(sequences),
@@ -298,9 +299,11 @@ fn never_stale(command: &str, sequences: u32, length: usize) -> usize {
     let [edits, successes, hits, precompiled] = [0; 4].map(Cell::new);
     let sequence = |(has_base, changes): (bool, Vec<Change>)| {
         let mut project = Project::new(if has_base { &["--base-dir=."] } else { &[] });
+        server.inspect(|server| server.serve(&mut project.sandbox));
         assert_eq!(project.compile(command).effect.status, 0);
         for change in &changes {
             project.apply(change);
+            server.inspect(|_| _ = project.sandbox.cudrive("cache clear").ok());
             let compiled = project.compile(command);
             edits.update(|count| count + 1);
             successes.update(|count| count + usize::from(compiled.effect.status == 0));
@@ -319,17 +322,25 @@ fn never_stale(command: &str, sequences: u32, length: usize) -> usize {
 
 #[test]
 fn with_gcc_alone() {
-    never_stale("-x c++ -c -DPLACE=", matrix(&[1], &[16])[0], 25);
+    never_stale("-x c++ -c -DPLACE=", None, matrix(&[1], &[16])[0], 25);
 }
 
 #[test]
 fn with_the_nvidia_front_end() {
-    never_stale("-c -DPLACE=__device__", matrix(&[1], &[3])[0], 10);
+    never_stale("-c -DPLACE=__device__", None, matrix(&[1], &[3])[0], 10);
 }
 
 #[test]
 #[ignore = "slow; `scripts/test --full` runs it"]
 fn with_the_clang_front_end_and_precompiled_headers() {
     let command = "--frontend=clang -ptx -DPLACE=__device__";
-    assert!(never_stale(command, 6, 10) > 1);
+    assert!(never_stale(command, None, 6, 10) > 1);
+}
+
+#[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
+fn through_a_shared_cache() {
+    let server = Nginx::start();
+    never_stale("-x c++ -c -DPLACE=", Some(&server), 4, 25);
+    never_stale("-c -DPLACE=__device__", Some(&server), 1, 10);
 }

@@ -1,3 +1,3 @@
 //! Shared caches and remote steps, against real servers on loopback. Mocks serve only for faults.
 
-mod servers;
+pub mod servers;
