@@ -31,7 +31,9 @@ impl Lab {
         lab
     }
 
-    fn start_sccache(&mut self) {
+    /// Starts sccache's server, in place of the one that runs.
+    pub fn start_sccache(&mut self) {
+        self.stop_sccache();
         let sandbox = &mut self.sandbox;
         let private = sandbox.root().join("run");
         sandbox
@@ -46,6 +48,20 @@ impl Lab {
             std::thread::sleep(Duration::from_millis(10));
         }
         self.sccache_server = Some(sccache_server);
+    }
+
+    fn stop_sccache(&mut self) {
+        if let Some(mut server) = self.sccache_server.take() {
+            server.kill().unwrap();
+            server.wait().unwrap();
+            fs_err::remove_file(self.sandbox.root().join("run/sccache")).unwrap();
+        }
+    }
+
+    /// A path in the lab at which nothing is.
+    pub fn unused_path(&self, name: &str) -> PathBuf {
+        let mut paths = (1..).map(|number| self.sandbox.path(format!("{name}-{number}")));
+        paths.find(|path| !path.exists()).unwrap()
     }
 
     /// A lab for the program `cudrive` alone, with cache and data directories of its own.
@@ -145,9 +161,6 @@ impl Lab {
 
 impl Drop for Lab {
     fn drop(&mut self) {
-        if let Some(server) = &mut self.sccache_server {
-            server.kill().unwrap();
-            server.wait().unwrap();
-        }
+        self.stop_sccache();
     }
 }

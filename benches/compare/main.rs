@@ -7,6 +7,7 @@ mod against;
 mod cases;
 mod chart;
 mod contender;
+mod delay;
 mod effort;
 mod lab;
 mod measure;
@@ -14,6 +15,8 @@ mod options;
 mod race;
 mod results;
 mod row;
+#[path = "../../tests/it/remote/servers/mod.rs"]
+pub mod servers;
 mod setup;
 #[path = "../../tests/it/support/mod.rs"]
 pub mod support;

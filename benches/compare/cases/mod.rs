@@ -4,6 +4,7 @@ mod busy;
 mod edits;
 mod inspect;
 mod project;
+mod shared;
 mod store;
 mod toolchain;
 mod torch;

@@ -53,7 +53,8 @@ pub fn builds(race: &Race) -> Vec<Row> {
     );
     let goals = Contender::CUDRIVE.map(|contender| (contender, Faster(50.0, Nvcc)));
     let based = based.with_cacheless_of(&clean).aiming_for(goals);
-    vec![clean, plain, based]
+    let shared = super::shared::builds(race, &clean);
+    [clean, plain, based].into_iter().chain(shared).collect()
 }
 
 /// A copy of the project in a directory that no build has seen, with new times on its files.
@@ -65,8 +66,7 @@ pub struct Checkout<'a> {
 impl<'a> Checkout<'a> {
     pub fn configured(entrant: &'a Entrant) -> Self {
         let Entrant { contender, lab, .. } = entrant;
-        let mut places = (1..).map(|number| lab.sandbox.path(format!("checkout-{number}")));
-        let dir = places.find(|dir| !dir.exists()).unwrap();
+        let dir = lab.unused_path("checkout");
         let copy = lab.sandbox.command("cp", "-r");
         copy.args([&repository(SOURCES), &dir]).silent();
         let_settle();

@@ -1,5 +1,6 @@
-//! Whether a hit gets slower as the store grows.
+//! Whether a hit gets slower as the store grows, or when servers are set.
 
+use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 
 use super::edits::SMALL;
@@ -24,6 +25,19 @@ pub fn large_store(rounds: usize, results: &mut Results) {
             large,
             empty,
         );
+        let server = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let url = format!("grpc://{}", server.local_addr().unwrap());
+        let [with, without] = in_turns(rounds, || {
+            [url.as_str(), ""].map(|url| {
+                let hit = compile(&lab, contender, "empty");
+                hit.env("CUDRIVE_REMOTE_CACHE", url)
+                    .env("CUDRIVE_REMOTE_EXEC", url)
+            })
+        });
+        server.set_nonblocking(true).unwrap();
+        assert!(server.accept().is_err(), "a local hit has connected");
+        let what = format!("{contender}: a local hit with servers set over one without");
+        results.ratio(what, with, without);
     }
 }
 

@@ -1,11 +1,11 @@
 //! sccache and ccache in front of cudrive.
 
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use super::*;
+use crate::remote::servers::Redis;
 use crate::support::tool;
 
 /// A server that one test started, and that ends with it.
@@ -19,19 +19,6 @@ impl Server {
             std::thread::sleep(Duration::from_millis(20));
         }
         server
-    }
-
-    fn redis(sandbox: &Sandbox) -> (Self, String) {
-        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|port| port.local_addr());
-        let address = free.unwrap();
-        let line = format!(
-            "--bind {} --port {} --save ''",
-            address.ip(),
-            address.port()
-        );
-        let command = sandbox.command(tool("redis-server"), &line);
-        let server = Self::start(command, || TcpStream::connect(address).is_ok());
-        (server, format!("redis://{address}"))
     }
 
     /// Listens on a socket in the sandbox, where the project's later commands find it.
@@ -101,7 +88,8 @@ fn sccache_hits_its_local_cache_and_sees_an_edit() {
 #[ignore = "slow; `scripts/test --full` runs it"]
 fn a_new_sccache_server_hits_a_shared_store() {
     for mut project in Project::each(&[WHEELS], &[WHEELS, CONDA]) {
-        let (_redis, endpoint) = Server::redis(&project.sandbox);
+        let redis = Redis::start();
+        let endpoint = format!("redis://{}", redis.address());
         project.sandbox.set("SCCACHE_REDIS_ENDPOINT", endpoint);
         let first = Server::sccache(&mut project, "first");
         project.rebuild_through("sccache", 2);

@@ -5,11 +5,13 @@ mod minio;
 mod nginx;
 mod port;
 mod process;
+mod redis;
 
 pub use casd::Casd;
 pub use minio::Minio;
 pub use nginx::Nginx;
 pub use port::Port;
+pub use redis::Redis;
 
 use crate::support::Sandbox;
 
