@@ -10,10 +10,13 @@ use crate::binary::{BinaryReader, Detail};
 use crate::config::Environment;
 use crate::cuda::{DriverVersion, Release, Requirement, Target, parse_list};
 use crate::diagnose::binary::{Deployment, check_loading};
+use crate::diagnose::profile::advise;
 use crate::frontend::FrontEnd;
 use crate::frontend::nvidia::{DryRunRequest, NvidiaFacts, NvidiaFrontEnd};
 use crate::plan::Graph;
+use crate::profile::{Profile, Trace};
 use crate::report::binaries::{self, FullLists, InspectFields};
+use crate::report::profile::ProfileFields;
 
 /// Fuzzes the option parser. The input is three lines: a command line,
 /// `NVCC_APPEND_FLAGS`, and the rest as the options file `flags`.
@@ -89,6 +92,23 @@ pub fn binaries(input: &[u8]) {
     serde_json::to_string(&InspectFields::new(&files, &loading)).unwrap();
 }
 
+/// Fuzzes `profile`. The input is any file, and goes through reading, adding up, advising and printing.
+pub fn traces(input: &[u8]) {
+    let Ok(trace) = Trace::parse(input) else {
+        return;
+    };
+    let profile = Profile::of(trace, "/work".as_ref());
+    let in_files: usize = profile.files.iter().map(|(_, total)| total.steps).sum();
+    assert_eq!(in_files, profile.total.steps);
+    assert!(profile.critical_seconds() <= profile.wall() * 1.001);
+    let text = crate::report::profile::render(&profile);
+    let plain = anstream::adapter::strip_str(&text).to_string();
+    assert!(!plain.contains(|c: char| c.is_control() && c != '\n'));
+    serde_json::to_string(&ProfileFields::new(&profile, true)).unwrap();
+    let page = crate::report::profile::page(&profile, &advise(&profile)).unwrap();
+    assert_eq!(page.matches("</script").count(), 2, "a name ends a script");
+}
+
 /// The text without slashes, so that `--options-file` can name nothing outside the working directory.
 fn without_paths(text: &[u8]) -> Vec<u8> {
     text.replace("/", "_")
@@ -120,3 +140,6 @@ fn every_entry_point_takes_a_plain_input() {
     versions(b"=580.65.06");
     binaries(b".version 8.0 .target sm_80 .entry k() {}");
 }
+
+#[cfg(test)]
+mod seeded;

@@ -20,6 +20,7 @@ pub mod fuzzing;
 mod generated;
 mod inputs;
 mod plan;
+mod profile;
 mod provision;
 #[cfg_attr(not(feature = "remote"), allow(dead_code, unused_imports))]
 mod remote;

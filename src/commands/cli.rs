@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{cache, check, compdb, completions, doctor, env, inspect, install, list};
+use super::{cache, check, compdb, completions, doctor, env, inspect, install, list, profile};
 use crate::config::Environment;
 use crate::error::Result;
 
@@ -24,6 +24,7 @@ pub enum CliCommand {
     Check(check::Args),
     Install(install::Args),
     Inspect(inspect::Args),
+    Profile(profile::Args),
     Env(env::Args),
     Compdb(compdb::Args),
     Cache(cache::Args),
@@ -34,6 +35,7 @@ impl CliCommand {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
         match self {
             Self::Inspect(args) => args.run(env),
+            Self::Profile(args) => args.run(env),
             Self::Doctor(args) => args.run(env),
             Self::Check(args) => args.run(env),
             Self::Compdb(args) => args.run(env),

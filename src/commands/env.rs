@@ -35,19 +35,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
         let settings = Settings::resolve(&self.options, None, env)?;
-        let machine = Machine::new(env, &settings);
-        super::install::on_demand(&machine)?;
-        // CMake's name for the host compiler. If that is a cross compiler, so are the build's links.
-        let host = HostOptions {
-            ccbin: (env.var("CUDAHOSTCXX").and_then(|name| machine.which(name))).map(Into::into),
-            ..HostOptions::default()
-        };
-        let toolchain = Toolchain::resolve(&machine, &host)?;
-        if let Some(note) = machine.lock_note(&toolchain.toolkit) {
-            warn(format!("cudrive: note: {note}\n"));
-        }
-        let view = View::ensure(&machine, &toolchain)?;
-        let variables = variables(&machine, &toolchain, &view)?;
+        let (view, variables) = adopt(&Machine::new(env, &settings))?;
         if let Some((program, args)) = self.command.split_first() {
             return Ok(exec(Command::new(program).args(args), variables));
         }
@@ -69,16 +57,42 @@ impl Args {
     }
 }
 
-/// Runs the command in cudrive's place. It returns only if that cannot be started, with the status
-/// that env(1) would.
-fn exec(command: &mut Command, variables: Variables) -> ExitCode {
+/// The view of the selected toolchain, and the variables that make a build use it.
+pub(super) fn adopt(machine: &Machine) -> Result<(View, Variables)> {
+    let env = machine.env;
+    super::install::on_demand(machine)?;
+    // CMake's name for the host compiler. If that is a cross compiler, so are the build's links.
+    let host = HostOptions {
+        ccbin: (env.var("CUDAHOSTCXX").and_then(|name| machine.which(name))).map(Into::into),
+        ..HostOptions::default()
+    };
+    let toolchain = Toolchain::resolve(machine, &host)?;
+    if let Some(note) = machine.lock_note(&toolchain.toolkit) {
+        warn(format!("cudrive: note: {note}\n"));
+    }
+    let view = View::ensure(machine, &toolchain)?;
+    let variables = variables(machine, &toolchain, &view)?;
+    Ok((view, variables))
+}
+
+pub(super) fn set_variables(command: &mut Command, variables: Variables) {
     for (name, value) in variables {
         match value {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),
         };
     }
+}
+
+/// Runs the command in cudrive's place. It returns only if that cannot be started.
+fn exec(command: &mut Command, variables: Variables) -> ExitCode {
+    set_variables(command, variables);
     let error = command.exec();
+    not_started(command, &error)
+}
+
+/// Says why a user's command could not be started, and gives the status that env(1) would.
+pub(super) fn not_started(command: &Command, error: &std::io::Error) -> ExitCode {
     let program = command.get_program().display();
     warn(
         Error::new(format!("cannot run `{program}`: {error}"))

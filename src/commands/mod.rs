@@ -17,6 +17,7 @@ mod log;
 mod manual;
 mod output;
 mod probe_program;
+mod profile;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;

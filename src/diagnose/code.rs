@@ -94,6 +94,16 @@ codes! {
     DriverTooOld "driver-too-old" "The driver is too old for any code that this CUDA release builds.",
     DriverTooOldForPtx "driver-too-old-for-ptx" "The driver loads this release's cubins, but cannot compile its PTX.",
 
+    // The time of a build.
+    CostlyTarget "costly-target" "One of several GPU targets takes about a third of a build's CPU time, or more.",
+    HeavyHeaders "heavy-headers" "Most of a build's time goes into parsing headers, which the clang front end would precompile.",
+    OtherCheckout "other-checkout" "Steps ran again although another checkout had stored their results. A base directory would have made them hits.",
+    SerialBuild "serial-build" "A build ran one compile at a time, and left cores idle.",
+    SlowTail "slow-tail" "One source was still being compiled long after all the others.",
+    BuildFailed "build-failed" "The command that `profile` ran has failed or was interrupted.",
+    CutTrace "cut-trace" "A trace ends early, as that of a killed build may. Its whole steps are read.",
+    NothingTraced "nothing-traced" "No compile of the command that `profile` ran went through cudrive.",
+
     // Binaries.
     NoKernelImage "no-kernel-image" "A binary holds neither a cubin nor usable PTX for a GPU, or its device link left out a unit there.",
     JitNeeded "jit-needed" "The driver would have to compile or link a binary's code for a GPU, and `--no-jit` forbids that.",

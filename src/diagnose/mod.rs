@@ -13,6 +13,7 @@ mod hidden_libraries;
 mod loader_cure;
 mod neighbours;
 mod platform;
+pub mod profile;
 mod project;
 mod rule_sets;
 mod surroundings;

@@ -5,6 +5,7 @@ pub mod driver;
 mod github;
 mod junit;
 mod options;
+pub mod profile;
 pub mod text;
 pub mod toolchain;
 pub mod toolkits;

@@ -73,6 +73,11 @@ impl ReportOptions {
         self.format() == ReportFormat::Text
     }
 
+    /// Whether the report is one document, which nothing else on its stream may come before.
+    pub fn is_document(&self) -> bool {
+        matches!(self.format(), ReportFormat::Json | ReportFormat::Junit)
+    }
+
     pub(super) fn format(&self) -> ReportFormat {
         if self.json {
             ReportFormat::Json
@@ -87,7 +92,7 @@ impl ReportOptions {
 
     /// Applies `--allow` and `--deny`. It changes severities rather than the verdict, so that every
     /// format agrees with the exit status.
-    pub(super) fn apply_policy(&self, findings: &mut [Finding]) {
+    pub fn apply_policy(&self, findings: &mut [Finding]) {
         for finding in findings {
             if self.allows(finding.code) {
                 finding.severity = Severity::Note;

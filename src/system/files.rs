@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -22,6 +22,18 @@ pub fn program_from(dir: &Path, program: &Path) -> PathBuf {
         Some(_) => dir.join(program),
         None => program.to_owned(),
     }
+}
+
+/// The path with each `..` worked out by its spelling. Links stay, as they do in a build's commands.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = plain.pop(),
+            other => plain.push(other),
+        }
+    }
+    plain
 }
 
 /// The entries of `dir` whose names pass `wanted`, sorted.

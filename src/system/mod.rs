@@ -5,6 +5,7 @@ mod fingerprint;
 mod lock;
 mod output;
 mod private;
+mod signals;
 mod stamp;
 mod wrapper;
 
@@ -12,5 +13,6 @@ pub use fingerprint::fingerprint;
 pub use lock::lock;
 pub use output::write_output;
 pub use private::{make_private_dir, open_private};
+pub use signals::is_ignored;
 pub use stamp::{Moment, Stamp, thread_cpu};
 pub use wrapper::{is_launcher, is_wrapper, leads_to_launcher};

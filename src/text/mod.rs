@@ -1,9 +1,11 @@
 //! Values as text: in a message, in a report, or as a word for a shell.
 
+mod figures;
 mod lists;
 mod nearest;
 pub mod shell;
 
+pub use figures::{duration, percent, share};
 pub use lists::{counted, either, joined, shortened, some_of};
 pub use nearest::nearest;
 

@@ -13,6 +13,7 @@ mod linking;
 mod manual;
 mod module_ids;
 mod own_options;
+mod profile;
 mod promises;
 mod readme;
 mod registration;

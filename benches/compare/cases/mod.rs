@@ -3,6 +3,7 @@
 mod busy;
 mod edits;
 mod inspect;
+mod profile;
 mod project;
 mod shared;
 mod store;
@@ -38,6 +39,10 @@ pub const CASES: &[(&str, Case)] = &[
     (
         "store",
         Figures((100, store::large_store), (150, store::compare)),
+    ),
+    (
+        "profile",
+        Figures((3, profile::large_trace), (6, profile::compare)),
     ),
     (
         "toolchain",

@@ -16,8 +16,10 @@ const PASTED_BY_HAND: &[(&str, &str)] = &[
 /// The codes with no command or flag to paste, each with the reason.
 #[rustfmt::skip]
 const NOT_PASTED: &[(&str, &str)] = &[
+    ("build-failed", "the build has said what is wrong"),
     ("clang-front-end", "a note with no fix"),
     ("command-too-long", "the project has to be rearranged"),
+    ("cut-trace", "a note with no fix"),
     ("driver-mismatch", "the machine has to be restarted, or its driver installed again"),
     ("driver-too-old-for-gpu", "other machines need a newer driver"),
     ("host-substituted", "a note with no fix"),

@@ -1,0 +1,67 @@
+//! Short names for a build's files and steps.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::cuda::Target;
+use crate::profile::{File, Profile, Step};
+
+/// The name of each file of a build, by its index. Equal sources are told apart by their outputs.
+pub struct Labels(Vec<String>);
+
+impl Labels {
+    pub fn of(profile: &Profile) -> Self {
+        let files = &profile.build.files;
+        let mut counts: HashMap<&Option<PathBuf>, usize> = HashMap::new();
+        for file in files {
+            *counts.entry(&file.path).or_default() += 1;
+        }
+        let label = |file: &File| match (profile.name_of(file), &file.output) {
+            (name, Some(_)) if file.is_link => format!("{name} (link)"),
+            (name, Some(output)) if counts[&file.path] > 1 => {
+                format!("{name} → {}", profile.shown(output))
+            }
+            (name, _) => name,
+        };
+        Self(files.iter().map(label).collect())
+    }
+
+    pub fn file(&self, index: usize) -> &str {
+        &self.0[index]
+    }
+
+    /// Such as `cicc sm_80 of k.cu`.
+    pub fn step(&self, step: &Step) -> String {
+        format!("{} of {}", kind_and_target(step), self.file(step.file))
+    }
+}
+
+pub fn kind_and_target(step: &Step) -> String {
+    match step.target {
+        Some(target) => format!("{} {target}", step.kind),
+        None => step.kind.clone(),
+    }
+}
+
+pub fn target(target: Option<Target>) -> String {
+    target.map_or_else(|| "host side".into(), |target| target.to_string())
+}
+
+/// The longest directory that all of `names` begin with, with its slash.
+pub fn common_directory<'a>(names: &[&'a str]) -> &'a str {
+    let first = names.first().copied().unwrap_or_default();
+    let source = first.split(" → ").next().unwrap_or_default();
+    let directories = source.rmatch_indices('/').map(|(at, _)| &first[..=at]);
+    let mut directories = directories.filter(|dir| Path::new(dir).file_name().is_some());
+    (directories.find(|dir| names.iter().all(|name| name.starts_with(dir)))).unwrap_or_default()
+}
+
+/// At most `width` characters. The middle goes, since a path's ends say the most.
+pub fn elided(name: &str, width: usize) -> String {
+    let (length, head) = (name.chars().count(), width / 3);
+    if length <= width {
+        return name.to_owned();
+    }
+    let tail = name.chars().skip(length - (width - head - 1));
+    name.chars().take(head).chain(['…']).chain(tail).collect()
+}
