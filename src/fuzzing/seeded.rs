@@ -1,4 +1,5 @@
-//! A quick, repeatable stand-in for fuzzing `profile`: real traces with a few values exchanged.
+//! A quick, repeatable stand-in for fuzzing `profile`: real traces with a few values or a byte exchanged.
+//! `PROPTEST_CASES` asks for a longer run, with a new seed.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -72,6 +73,7 @@ proptest! {
     fn no_changed_trace_breaks_a_profile(
         trace in select(&TRACES[..]),
         changes in vec((any::<Index>(), select(changes())), 0..24),
+        flip in proptest::option::weighted(0.3, any::<(Index, u8)>()),
         cut in any::<Option<Index>>(),
     ) {
         let mut events: Vec<Value> = serde_json::from_slice(&fs_err::read(repository(trace))?)?;
@@ -82,7 +84,10 @@ proptest! {
                 None => event["args"][field] = value,
             }
         }
-        let text = serde_json::to_vec(&events)?;
+        let mut text = serde_json::to_vec(&events)?;
+        if let Some((at, byte)) = flip {
+            *at.get_mut(&mut text) = byte;
+        }
         super::traces(&text[..cut.map_or(text.len(), |at| at.index(text.len()))]);
     }
 }

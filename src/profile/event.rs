@@ -78,6 +78,18 @@ impl<'de> Deserialize<'de> for Micros {
 }
 
 impl Event {
+    /// The bytes of its title or of one of its own paths, whichever is longest.
+    pub fn longest_name(&self) -> usize {
+        let Args {
+            directory,
+            source,
+            output,
+            ..
+        } = &self.args;
+        let paths = [directory, source, output].into_iter().flatten();
+        (paths.map(|path| path.as_os_str().len())).fold(self.name.len(), usize::max)
+    }
+
     /// The source and the target that the step works for.
     pub fn subject(&self) -> (Option<PathBuf>, Option<Target>) {
         let Args { source, target, .. } = &self.args;

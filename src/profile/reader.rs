@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 const MAX_SIZE: u64 = 1 << 30;
 /// The most levels of brackets within one event. cudrive writes three.
 const MAX_DEPTH: usize = 32;
+/// The most bytes of a title or a path, which the sums and the reports may repeat for many steps.
+const MAX_NAME: usize = 8 << 10;
 /// How much of a file is read to see that it begins like a trace.
 const BEGINNING: u64 = 4096;
 
@@ -84,7 +86,13 @@ impl Trace {
                 };
             };
             let (object, after) = rest.split_at(length);
-            match serde_json::from_slice(object) {
+            match serde_json::from_slice::<Event>(object) {
+                Ok(event) if event.longest_name() > MAX_NAME => {
+                    return Err(damaged(&format!(
+                        "a name is longer than {}",
+                        Size(MAX_NAME as u64)
+                    )));
+                }
                 Ok(event) => trace.events.push(event),
                 Err(_) if is_no_step(object) => {}
                 Err(error) => return Err(damaged(&reason(&error))),

@@ -62,6 +62,10 @@ fn damage_is_told_from_a_cut_and_named_with_its_line() {
         ("{\"ts\":-1}", "-1e0 is not a time"),
         ("{\"dur\":1e300}", "1e300 is not a time"),
         (&format!("{good} {good}"), "no comma follows the event"),
+        (
+            &good.replace("k.cu", &"k".repeat(9000)),
+            "a name is longer than 8.0 KiB",
+        ),
         (&deep, "brackets nest more than 32 deep"),
     ] {
         assert_eq!(

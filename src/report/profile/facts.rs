@@ -65,15 +65,16 @@ pub fn topics(profile: &Profile, labels: &Labels) -> Vec<(&'static str, Vec<Stri
 
 fn cores(profile: &Profile) -> Vec<String> {
     let used = profile.cores_in_use.average(&profile.span);
-    let at_once = counted(profile.most_compiles_at_once, "compile");
+    let at_once = match profile.most_compiles_at_once {
+        0 | 1 => "one compile at a time".into(),
+        many => format!("up to {many} compiles at once"),
+    };
     let Some((cores, idle)) = profile.build.cores.zip(profile.idle_share()) else {
-        return vec![format!(
-            "{used:.1} in use on average; up to {at_once} at once"
-        )];
+        return vec![format!("{used:.1} in use on average; {at_once}")];
     };
     let cores_time = |share: f64| percent(share, 1.0);
     let mut lines = vec![format!(
-        "{used:.1} of {cores} in use on average, {} idle; up to {at_once} at once",
+        "{used:.1} of {cores} in use on average, {} idle; {at_once}",
         cores_time(idle)
     )];
     let waiting = 1.0 - idle - used / f64::from(cores);
@@ -90,7 +91,7 @@ fn critical_path(profile: &Profile, labels: &Labels) -> Vec<String> {
     let whole = profile.critical_seconds();
     let steps = profile.critical_steps();
     let steps = Vec::from_iter(steps.filter(|step| seconds(&step.span) > NAMED_SHARE * whole));
-    let mut files = Vec::from_iter(steps.iter().map(|step| labels.file(step.file)));
+    let mut files = Vec::from_iter(steps.iter().map(|step| labels.short(step.file)));
     files.dedup();
     let mut first = format!(
         "{}, {} of the build",

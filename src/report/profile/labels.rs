@@ -30,9 +30,14 @@ impl Labels {
         &self.0[index]
     }
 
+    /// A file's name for use within a sentence.
+    pub fn short(&self, index: usize) -> String {
+        elided(self.file(index), 60)
+    }
+
     /// Such as `cicc sm_80 of k.cu`.
     pub fn step(&self, step: &Step) -> String {
-        format!("{} of {}", kind_and_target(step), self.file(step.file))
+        format!("{} of {}", kind_and_target(step), self.short(step.file))
     }
 }
 
@@ -58,10 +63,26 @@ pub fn common_directory<'a>(names: &[&'a str]) -> &'a str {
 
 /// At most `width` characters. The middle goes, since a path's ends say the most.
 pub fn elided(name: &str, width: usize) -> String {
-    let (length, head) = (name.chars().count(), width / 3);
+    let length = name.chars().count();
     if length <= width {
         return name.to_owned();
     }
-    let tail = name.chars().skip(length - (width - head - 1));
-    name.chars().take(head).chain(['…']).chain(tail).collect()
+    let head: String = name.chars().take(width / 3).collect();
+    let head = head.rfind('/').map_or(&*head, |at| &head[..=at]);
+    let tail: String = name
+        .chars()
+        .skip(length + head.chars().count() + 1 - width)
+        .collect();
+    format!("{head}…{}", tail.find('/').map_or(&*tail, |at| &tail[at..]))
+}
+
+#[test]
+fn a_long_name_loses_whole_directories_where_it_can() {
+    assert_eq!(
+        elided("src/deep/deeper/deepest/é.cu", 20),
+        "src/…/deepest/é.cu"
+    );
+    assert_eq!(elided("éééééééééééé.cu", 9), "ééé…éé.cu");
+    assert_eq!(common_directory(&["/a/bc/k.cu", "/a/bd/k.cu"]), "/a/");
+    assert_eq!(common_directory(&["/a/k.cu", "/b/k.cu"]), "");
 }

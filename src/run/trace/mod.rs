@@ -16,15 +16,6 @@ use crate::inputs::Miss;
 use crate::plan::{FileType, StepId};
 use crate::text::{OsText, joined};
 
-/// [`append_from`] the process's own working directory.
-pub fn append(
-    path: &Path,
-    timeline: &Timeline,
-    after: &BTreeMap<StepId, Vec<StepId>>,
-) -> Result<()> {
-    append_from(&std::env::current_dir()?, path, timeline, after)
-}
-
 /// Adds one event for each step of a compile that has run in `cwd`. `after` holds the plan's edges.
 pub fn append_from(
     cwd: &Path,

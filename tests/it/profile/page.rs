@@ -14,7 +14,7 @@ const MARKUP: &str =
 fn page(sandbox: &Sandbox) -> String {
     let small = Vec::from_iter((1..=40).map(|number| format!("small-{number}.cu")));
     let mut sources = Vec::from_iter(small.iter().map(|name| (name.as_str(), 2)));
-    sources.push((MARKUP, 60));
+    sources.insert(39, (MARKUP, 60));
     let mut events = simulated(&sources, 4);
     events.extend(mixed_build().into_iter().map(|mut event| {
         event["pid"] = 1.into();
@@ -64,7 +64,7 @@ const drawing = document.getElementById("timeline"), frame = drawing.getBounding
 // Three quarters through the build, one row has cicc's colour.
 const x = Math.round(frame.width * 0.75), isCicc = (y) => drawing.getContext("2d").getImageData(x, y, 1, 1).data.join() === "106,169,240,255";
 const y = [...Array(drawing.height).keys()].find(isCicc);
-drawing.dispatchEvent(new PointerEvent("pointermove", { clientX: frame.left + x, clientY: frame.top + y }));
+drawing.dispatchEvent(new PointerEvent("pointermove", { clientX: frame.left + x, clientY: frame.top + y + 8 }));
 seen.tip = document.querySelector("#tip div").textContent;
 seen.finding = document.querySelector(".finding strong").textContent.split(" holds up")[0];
 seen.harm = [document.title, document.images.length, performance.getEntriesByType("resource").length];
