@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::{checked_toolchain, probe_program};
 use crate::config::{Environment, Options, Settings};
-use crate::diagnose::{Checker, machine_findings};
+use crate::diagnose::{Checker, machine_findings, server_finding};
 use crate::error::Result;
+use crate::remote::{self, Access, Role, Verdict};
 use crate::report::toolchain::{ToolchainDescription, row};
 use crate::report::{Report, ReportOptions, driver, text};
 use crate::toolchain::{FoundLibrary, InstalledDriver, Machine};
@@ -30,6 +31,8 @@ struct DoctorFields {
     driver: InstalledDriver,
     /// The shared runtime that the loader would take.
     runtime: Option<FoundLibrary>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    servers: Vec<Verdict>,
 }
 
 impl Args {
@@ -52,11 +55,14 @@ impl Args {
             Err(finding) => (ToolchainDescription::default(), vec![finding]),
         };
         findings.extend(machine_findings(machine));
+        let servers = remote::examine(&settings);
+        findings.extend(servers.iter().filter_map(server_finding));
         let fields = DoctorFields {
             cudrive: env!("CARGO_PKG_VERSION"),
             toolchain,
             driver,
             runtime,
+            servers,
         };
         let report = Report {
             command: "doctor",
@@ -73,6 +79,25 @@ impl DoctorFields {
         let mut rows = vec![row("cudrive", self.cudrive)];
         rows.extend_from_slice(&self.toolchain.rows);
         rows.extend(driver::rows(&self.driver, self.runtime.as_ref()));
+        rows.extend(self.servers.iter().map(server_row));
         text::table(&rows)
     }
+}
+
+fn server_row(server: &Verdict) -> [String; 2] {
+    let label = match server.role {
+        Role::Cache => "shared cache",
+        Role::Farm => "remote steps",
+    };
+    let state = match server.works[..] {
+        [] => "not usable",
+        [Access::Read] => "reads",
+        [Access::Execute] => "takes actions",
+        _ => "reads and writes",
+    };
+    let time = (server.round_trip).map(|time| format!(", answers in {time:.0?}"));
+    row(
+        label,
+        format!("{} ({state}{})", server.url, time.unwrap_or_default()),
+    )
 }

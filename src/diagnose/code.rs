@@ -70,6 +70,13 @@ codes! {
     HiddenLibrary "hidden-library" "The loader takes an older copy in place of the toolkit's runtime, or of a library of NVIDIA's wheels.",
     BadTempDir "bad-temp-dir" "`TMPDIR` is missing or read-only, or has a comma in its name.",
 
+    // A shared cache and a farm.
+    ServerDown "server-down" "The server of a shared cache or of remote steps cannot be reached, is too slow, or fails.",
+    ServerProtocol "server-protocol" "A server speaks another protocol than its URL says.",
+    ServerCertificate "server-certificate" "A server's TLS certificate is not trusted, has run out, or is for another name.",
+    ServerRefuses "server-refuses" "A server wants other credentials, for reading or for writing.",
+    ServerUnfit "server-unfit" "A server answers, but lacks something that cudrive needs, such as uploads, SHA-256 or execution.",
+
     // Failed compiles.
     OutOfMemory "out-of-memory" "A tool was killed or ran out of memory.",
     SystemLimit "system-limit" "A tool ran into the system's limit on open files, processes or memory.",

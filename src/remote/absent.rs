@@ -7,7 +7,8 @@ use super::blob::{BlobId, Entry};
 use super::fault::{Access, Fault};
 use super::server::Server;
 use super::traffic::Traffic;
-use crate::config::{Bucket, Header};
+use super::verdict::{Role, Verdict};
+use crate::config::{Bucket, CacheServer, Header, Settings};
 use crate::store::Digest;
 
 /// A gRPC server that cannot be spoken to.
@@ -61,4 +62,20 @@ impl Backend {
     fn refuse<T>(&self) -> Result<T, Fault> {
         self.0.attempt(Access::Read, |_| Err(Fault::NotBuilt))
     }
+}
+
+/// Says of each server in the settings that it cannot be used.
+pub fn examine(settings: &Settings) -> Vec<Verdict> {
+    let cache = settings.remote.cache.as_ref().map(CacheServer::url);
+    let servers = [
+        (Role::Cache, Access::Read, cache),
+        (Role::Farm, Access::Execute, settings.remote.exec.as_ref()),
+    ];
+    let refuse = |(role, access, url): (_, _, Option<_>)| {
+        let server = Server::at(url?, settings);
+        let mut verdict = Verdict::of(role, &server);
+        verdict.fail(&server, access, Fault::NotBuilt);
+        Some(verdict)
+    };
+    servers.into_iter().filter_map(refuse).collect()
 }

@@ -8,10 +8,21 @@ use crate::error::Error;
 
 /// What is asked of a server. A server may fail at one of these and still serve the others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Access {
     Read,
     Write,
     Execute,
+}
+
+impl Access {
+    /// The variable that names the server.
+    pub fn variable(self) -> &'static str {
+        match self {
+            Self::Read | Self::Write => "CUDRIVE_REMOTE_CACHE",
+            Self::Execute => "CUDRIVE_REMOTE_EXEC",
+        }
+    }
 }
 
 /// Why a server gave nothing. Its text goes on from "the server", and never holds a credential.
@@ -35,8 +46,8 @@ pub enum Fault {
     Unreachable(String),
     #[error("gave no answer within {0:?}")]
     TimedOut(Duration),
-    #[error("showed a certificate that is not trusted ({0})")]
-    Untrusted(String),
+    #[error("showed a certificate {0}")]
+    Untrusted(Error),
     /// It speaks another protocol than its URL says.
     #[error("did not speak the protocol in its URL ({0})")]
     WrongKind(String),

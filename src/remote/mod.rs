@@ -12,6 +12,8 @@ mod cache;
 mod cancel;
 #[cfg(feature = "remote")]
 mod entry;
+#[cfg(feature = "remote")]
+mod examination;
 mod exec;
 mod fault;
 #[cfg(feature = "remote")]
@@ -25,6 +27,7 @@ mod secrets;
 mod server;
 mod servers;
 mod traffic;
+mod verdict;
 
 #[cfg(not(feature = "remote"))]
 use absent::{Backend, Grpc};
@@ -34,6 +37,12 @@ use {backend::Backend, grpc::Grpc};
 pub use blob::{BlobId, Entry};
 pub use cache::SharedCache;
 pub use exec::{Content, Farm, Finished, Input, Job};
-pub use fault::Fault;
+pub use fault::{Access, Fault};
 pub use servers::Remote;
 pub use traffic::Traffic;
+pub use verdict::{Failure, Role, Verdict};
+
+#[cfg(not(feature = "remote"))]
+pub use absent::examine;
+#[cfg(feature = "remote")]
+pub use examination::examine;

@@ -158,10 +158,7 @@ impl Server {
 
     /// What the user can do about a fault, where that is known.
     pub fn cure(&self, access: Access, fault: &Fault) -> Option<String> {
-        let variable = match access {
-            Access::Execute => "CUDRIVE_REMOTE_EXEC",
-            Access::Read | Access::Write => "CUDRIVE_REMOTE_CACHE",
-        };
+        let variable = access.variable();
         let (address, credentials) = match self.login {
             Login::Headers => (variable, "CUDRIVE_REMOTE_HEADERS"),
             Login::Aws => (
@@ -173,16 +170,10 @@ impl Server {
             Fault::Unreachable(_) => {
                 format!("start the server or correct {address}, or else `unset {variable}`")
             }
-            Fault::TimedOut(_) | Fault::Failing { .. } => format!(
-                "check the server{}, or else `unset {variable}`",
-                match fault {
-                    Fault::TimedOut(_) => " or raise CUDRIVE_REMOTE_TIMEOUT",
-                    _ => "'s log",
-                }
+            Fault::TimedOut(_) => format!(
+                "check the server or raise CUDRIVE_REMOTE_TIMEOUT, or else `unset {variable}`"
             ),
-            Fault::Untrusted(_) => format!(
-                "set SSL_CERT_FILE to the certificate of its authority, and use the certificate's host name in {address}"
-            ),
+            Fault::Failing { .. } => format!("read the server's log, or else `unset {variable}`"),
             Fault::WrongKind(_) => format!("correct the protocol or the port in {address}"),
             Fault::Refused(_) if access == Access::Write => format!(
                 "put credentials that may write into {credentials}, or else `export CUDRIVE_REMOTE_READ_ONLY=1`"
@@ -190,7 +181,7 @@ impl Server {
             Fault::Refused(_) => format!("put valid credentials into {credentials}"),
             Fault::Damaged => "check the server's disk, and who may write to it".to_owned(),
             Fault::TooLarge => "raise the server's limit on the size of an upload".to_owned(),
-            Fault::Unfit(error) => error.fix.clone()?,
+            Fault::Unfit(error) | Fault::Untrusted(error) => error.fix.clone()?,
             Fault::NotBuilt => {
                 format!("install cudrive with its default features, or else `unset {variable}`")
             }

@@ -32,6 +32,31 @@ pub enum CacheServer {
     S3(Bucket),
 }
 
+impl CacheServer {
+    /// The URL as the user has written it.
+    pub fn url(&self) -> &ServerUrl {
+        match self {
+            Self::Grpc(url) | Self::Http(url) | Self::S3(Bucket { url, .. }) => url,
+        }
+    }
+
+    /// The same host, port and path with each protocol that the user may have meant, the likeliest first.
+    pub fn in_other_protocols(&self) -> Vec<Self> {
+        let schemes = match self {
+            Self::Grpc(_) => ["grpcs", "grpc", "https", "http"],
+            Self::Http(_) => ["https", "http", "grpcs", "grpc"],
+            Self::S3(_) => return Vec::new(),
+        };
+        let own = self.url();
+        let server = |scheme| match own.with_scheme(scheme)? {
+            (_, url) if url == *own => None,
+            (Scheme::Grpc, url) => Some(Self::Grpc(url)),
+            (_, url) => Some(Self::Http(url)),
+        };
+        schemes.into_iter().filter_map(server).collect()
+    }
+}
+
 /// Which steps go to a Remote Execution service.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, ValueEnum)]
 pub enum RemoteSteps {

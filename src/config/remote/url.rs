@@ -54,6 +54,16 @@ impl ServerUrl {
         format!("{scheme}://{}", self.authority)
     }
 
+    /// The same port under another scheme.
+    pub(super) fn with_scheme(&self, scheme: &str) -> Option<(Scheme, Self)> {
+        let (authority, path) = (&self.authority, self.escaped_path());
+        let port = match split_port(authority) {
+            Some(_) => String::new(),
+            None => format!(":{}", usual_port(self.tls)),
+        };
+        parse(&format!("{scheme}://{authority}{port}{path}")).ok()
+    }
+
     /// The path as it goes into a request: empty, or with a slash in front.
     pub fn escaped_path(&self) -> String {
         match self.path.is_empty() {
@@ -112,10 +122,18 @@ pub fn parse(text: &str) -> Result<(Scheme, ServerUrl)> {
     Ok((scheme, url))
 }
 
+fn usual_port(tls: bool) -> u16 {
+    if tls { 443 } else { 80 }
+}
+
+fn split_port(authority: &str) -> Option<(&str, &str)> {
+    (authority.rsplit_once(':')).filter(|_| !authority.ends_with(']'))
+}
+
 /// `HOST[:PORT]` as the `Host` header has it.
 fn normal_authority(text: &str, tls: bool) -> Option<String> {
-    let usual_port = if tls { 443 } else { 80 };
-    let (host, port) = match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
+    let usual_port = usual_port(tls);
+    let (host, port) = match split_port(text) {
         Some((host, port)) => (host, port.parse::<u16>().ok().filter(|&port| port != 0)?),
         None => (text, usual_port),
     };

@@ -9,6 +9,7 @@ mod status;
 mod stream;
 
 pub use action_cache::{get_result, update_result};
+pub use cas::no_sha256;
 pub use client::Grpc;
 pub use digest::{blob_id, digest};
 pub use stream::Source;

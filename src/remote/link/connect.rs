@@ -11,14 +11,14 @@ use std::task::{Context, Poll};
 use hyper::body::Incoming;
 use hyper::header::{HeaderMap, HeaderName, HeaderValue, USER_AGENT};
 use hyper::{Request, Response};
-use hyper_rustls::{ConfigBuilderExt, HttpsConnector, HttpsConnectorBuilder};
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::{HttpConnector, dns::Name};
 use hyper_util::rt::TokioExecutor;
-use rustls::{ClientConfig, RootCertStore};
 use tonic::body::Body;
 use tonic::codegen::{BoxFuture, Service};
 
+use super::tls;
 use crate::config::Header;
 use crate::remote::fault::Fault;
 use crate::remote::server::Server;
@@ -50,7 +50,7 @@ impl Transport {
         tcp.set_nodelay(true);
         tcp.enforce_http(false);
         let connector = HttpsConnectorBuilder::new()
-            .with_tls_config(tls_config(tls)?)
+            .with_tls_config(tls::config(tls)?)
             .https_or_http();
         let connector = match version {
             HttpVersion::One => connector.enable_http1().wrap_connector(tcp),
@@ -90,9 +90,7 @@ impl Transport {
             is_no_frame || error.downcast_ref().is_some_and(hyper::Error::is_parse)
         };
         match chain.iter().find_map(|error| error.downcast_ref()) {
-            Some(rustls::Error::InvalidCertificate(_)) => Fault::Untrusted(text),
-            Some(rustls::Error::InvalidMessage(_)) => Fault::WrongKind("it has no TLS".to_owned()),
-            Some(_) => Fault::WrongKind(text),
+            Some(error) => tls::fault_of(error, &text),
             None if chain.iter().any(is_garbled) => Fault::WrongKind(text),
             None => Fault::Unreachable(text),
         }
@@ -105,21 +103,6 @@ fn cause_of<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'st
         Some(error) => Some(error.get_ref()?),
         None => error.source(),
     }
-}
-
-/// The system's roots take milliseconds to read, so a server without TLS gets none.
-fn tls_config(tls: bool) -> Result<ClientConfig, Fault> {
-    #[allow(deprecated, reason = "the other provider takes minutes to build")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| Fault::Local(error.to_string()))?;
-    let builder = match tls {
-        true => (builder.with_native_roots())
-            .map_err(|_| Fault::Untrusted("this machine has no root certificates".to_owned()))?,
-        false => builder.with_root_certificates(RootCertStore::empty()),
-    };
-    Ok(builder.with_no_client_auth())
 }
 
 /// The user's headers, marked so that no library shows them or keeps them in a table.

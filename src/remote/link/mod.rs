@@ -3,6 +3,7 @@
 mod call;
 mod connect;
 mod runtime;
+mod tls;
 
 pub use call::{Call, Meter, each};
 pub use connect::{HttpVersion, Transport, header_map};

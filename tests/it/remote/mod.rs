@@ -1,3 +1,9 @@
 //! Shared caches and remote steps, against real servers on loopback. Mocks serve only for faults.
 
+mod doctor;
+mod faults;
+mod mock;
+mod protocols;
+mod servers;
+mod small_build;
 pub mod servers;

@@ -1,5 +1,6 @@
 //! Real servers on loopback. Each has a directory and a port of its own, and ends when it is dropped.
 
+mod buildgrid;
 mod casd;
 mod minio;
 mod nginx;
@@ -7,6 +8,7 @@ mod port;
 mod process;
 mod redis;
 
+pub use buildgrid::BuildGrid;
 pub use casd::Casd;
 pub use minio::Minio;
 pub use nginx::Nginx;
