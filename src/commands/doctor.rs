@@ -92,7 +92,7 @@ fn server_row(server: &Verdict) -> [String; 2] {
     let state = match server.works[..] {
         [] => "not usable",
         [Access::Read] => "reads",
-        [Access::Execute] => "takes actions",
+        [Access::Execute] => "has a worker",
         _ => "reads and writes",
     };
     let time = (server.round_trip).map(|time| format!(", answers in {time:.0?}"));

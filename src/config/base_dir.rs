@@ -2,9 +2,10 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::system::files::without_dots;
 use crate::text::starts_with_any;
 
 /// The entries that mark the top of a repository.
@@ -79,18 +80,6 @@ fn is_built_by_pip(dir: &Path) -> bool {
     let begins = |name: Option<&OsStr>, starts| name.is_some_and(|it| starts_with_any(it, starts));
     begins(dir.file_name(), &[PIP_PROJECT])
         || begins(dir.parent().and_then(Path::file_name), &PIP_PARENTS)
-}
-
-/// The path with each `..` worked out by its spelling. Links stay, as they do in a build's commands.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = plain.pop(),
-            other => plain.push(other),
-        }
-    }
-    plain
 }
 
 #[cfg(test)]

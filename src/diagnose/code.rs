@@ -75,7 +75,7 @@ codes! {
     ServerProtocol "server-protocol" "A server speaks another protocol than its URL says.",
     ServerCertificate "server-certificate" "A server's TLS certificate is not trusted, has run out, or is for another name.",
     ServerRefuses "server-refuses" "A server wants other credentials, for reading or for writing.",
-    ServerUnfit "server-unfit" "A server answers, but lacks something that cudrive needs, such as uploads, SHA-256 or execution.",
+    ServerUnfit "server-unfit" "A server answers, but lacks something that cudrive needs, such as uploads, SHA-256 or a worker.",
 
     // Failed compiles.
     OutOfMemory "out-of-memory" "A tool was killed or ran out of memory.",

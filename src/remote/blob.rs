@@ -6,8 +6,10 @@ use std::io::{self, Read};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// The most bytes that are held in memory for one request, whatever a server says of their size.
-pub const MAX_BYTES: u64 = 1 << 30;
+/// Whether these blobs are together at most 1 GiB. No more is ever downloaded at once, whatever a server says.
+pub fn fit_in_memory(ids: &[BlobId]) -> bool {
+    ids.iter().fold(0, |sum, id| id.size.saturating_add(sum)) <= 1 << 30
+}
 
 /// The name of a content on a server. It is shown as its hash.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 
 use super::Backend;
-use super::blob::{BlobId, Entry, MAX_BYTES};
+use super::blob::{BlobId, Entry, fit_in_memory};
 use super::fault::Fault;
 use super::traffic::Traffic;
 use crate::store::Digest;
@@ -55,7 +55,7 @@ impl SharedCache {
 
     /// The contents of these blobs in their order, each checked against its id.
     pub fn fetch(&self, ids: &[BlobId], traffic: &mut Traffic) -> Result<Vec<Vec<u8>>, Fault> {
-        if ids.iter().fold(0, |sum, id| id.size.saturating_add(sum)) > MAX_BYTES {
+        if !fit_in_memory(ids) {
             return Err(Fault::Local("the result is larger than 1 GiB".to_owned()));
         }
         let fetched = self.backend.read_blobs(ids, traffic);

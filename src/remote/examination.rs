@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::backend::Backend;
 use super::blob::{BlobId, Entry};
+use super::exec::find_worker;
 use super::fault::{Access, Fault};
 use super::grpc::{Grpc, no_sha256};
 use super::link::{Call, Link};
@@ -139,7 +140,7 @@ fn cache(backend: &Backend, read_only: bool) -> Verdict {
     verdict
 }
 
-/// Asks a Remote Execution server what it can do, and whether it has a blob.
+/// Asks a Remote Execution server what it can do, and sees whether a worker takes an action.
 fn farm(url: &ServerUrl, settings: &Settings) -> Verdict {
     let grpc = Grpc::new(
         Arc::new(Server::at(url, settings)),
@@ -150,12 +151,13 @@ fn farm(url: &ServerUrl, settings: &Settings) -> Verdict {
         let server = grpc.capabilities(call).await?;
         let start = Instant::now();
         grpc.missing(call, &[BlobId::of(b"cudrive doctor")]).await?;
+        let delay = start.elapsed();
         match (server.sha256, server.executes) {
             (false, _) => Err(no_sha256()),
             (_, false) => Err(Fault::Unfit(Error::new("runs no actions").fix(
                 "name a server and an instance with execution enabled, or else `unset CUDRIVE_REMOTE_EXEC`",
             ))),
-            _ => Ok(start.elapsed()),
+            _ => find_worker(&grpc, call, &settings.remote.platform).await.map(|()| delay),
         }
     });
     verdict

@@ -64,6 +64,7 @@ pub enum Fault {
     #[error("{0}")]
     Unfit(Error),
     #[error("cannot be used by a cudrive that was built without the feature `remote`")]
+    #[cfg_attr(feature = "remote", allow(dead_code))]
     NotBuilt,
 }
 

@@ -12,6 +12,10 @@ mod operation;
 mod patience;
 #[cfg(feature = "remote")]
 mod pulse;
+#[cfg(feature = "remote")]
+mod trial;
 
 pub use farm::Farm;
 pub use job::{Content, Finished, Input, Job};
+#[cfg(feature = "remote")]
+pub use trial::find_worker;

@@ -15,7 +15,7 @@ use super::client::Grpc;
 use super::digest::{blob_id, digest};
 use super::stream::{self, Source};
 use crate::error::Error;
-use crate::remote::blob::{BlobId, MAX_BYTES};
+use crate::remote::blob::{BlobId, fit_in_memory};
 use crate::remote::fault::Fault;
 use crate::remote::link::{Call, each};
 
@@ -117,7 +117,7 @@ impl Grpc {
 
     /// The contents of `ids` in their order, each checked against its id.
     pub async fn download(&self, call: &Call<'_>, ids: &[BlobId]) -> Result<Vec<Vec<u8>>, Fault> {
-        if ids.iter().fold(0, |sum, id| id.size.saturating_add(sum)) > MAX_BYTES {
+        if !fit_in_memory(ids) {
             return Err(Fault::Damaged);
         }
         let streamed = async |id| Ok((id, stream::read(self, call, id).await?));

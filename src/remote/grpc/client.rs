@@ -14,7 +14,7 @@ use tokio::sync::OnceCell;
 use tonic::{Code, Response, Status};
 
 use super::channel::{Channel, introduction};
-use super::status::fault_of;
+use super::status::{fault_of, no_instance};
 use crate::config::Header;
 use crate::remote::fault::{Access, Fault};
 use crate::remote::link::{Call, HttpVersion, Link, Transport, header_map};
@@ -153,7 +153,10 @@ impl Grpc {
             })
             .await
         };
-        let first = async || call.request(ask).await.map(Capabilities::from);
+        let first = async || match call.request(ask).await {
+            Err(Fault::Lost) => Err(no_instance()),
+            answer => answer.map(Capabilities::from),
+        };
         self.capabilities.get_or_try_init(first).await.copied()
     }
 }

@@ -10,6 +10,8 @@ use crate::error::Error;
 use crate::remote::fault::Fault;
 use crate::remote::secrets::Secrets;
 
+const NAME_AN_INSTANCE: &str = "end the URL with the name of an instance that the server has";
+
 /// `google.rpc.RetryInfo`, which the generated code lacks.
 #[derive(Message)]
 struct RetryInfo {
@@ -28,6 +30,8 @@ pub fn fault_of(status: &rpc::Status, secrets: &Secrets) -> Fault {
     match code {
         // The text of these is the most likely to repeat a credential, in any encoding.
         Code::Unauthenticated | Code::PermissionDenied => Fault::Refused(format!("{code:?}")),
+        // NativeLink calls an instance that it lacks an internal error.
+        Code::Internal if status.message.contains("'instance_name'") => no_instance(),
         Code::NotFound => Fault::Lost,
         Code::DataLoss => Fault::Damaged,
         // tonic gives these two for an answer that it cannot read.
@@ -44,9 +48,14 @@ pub fn fault_of(status: &rpc::Status, secrets: &Secrets) -> Fault {
         _ => Fault::Unfit(Error {
             cause: format!("rejected a request ({cause})"),
             fix: (status.message.to_lowercase().contains("instance"))
-                .then(|| "end the URL with the name of an instance that the server has".to_owned()),
+                .then(|| NAME_AN_INSTANCE.to_owned()),
         }),
     }
+}
+
+/// The fault of a server that does not know the instance in its URL.
+pub fn no_instance() -> Fault {
+    Fault::Unfit(Error::new("has no such instance").fix(NAME_AN_INSTANCE))
 }
 
 fn retry_delay(status: &rpc::Status) -> Option<Duration> {

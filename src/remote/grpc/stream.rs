@@ -158,3 +158,23 @@ pub async fn read(grpc: &Grpc, call: &Call<'_>, id: BlobId) -> Result<Vec<u8>, F
     })
     .await
 }
+
+#[test]
+fn an_upload_is_finished_only_if_its_content_is_the_blob_s() {
+    let content = vec![1; CHUNK as usize + 1];
+    let finishes = |sent: &[u8]| {
+        let chunks = Chunks {
+            resource_name: String::new(),
+            id: BlobId::of(&content),
+            reader: Source::Bytes(sent).open().unwrap(),
+            hasher: Sha256::new(),
+            offset: 0,
+            meter: Meter::default(),
+            fault: Arc::default(),
+        };
+        Vec::from_iter(chunks.map(|chunk| chunk.finish_write))
+    };
+    assert_eq!(finishes(&content), [false, true]);
+    assert_eq!(finishes(&content[1..]), [false]);
+    assert_eq!(finishes(&vec![2; content.len()]), [false]);
+}

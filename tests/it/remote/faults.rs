@@ -98,7 +98,8 @@ fn an_answer_that_never_ends_is_given_up_whether_it_drips_or_pours() {
 
 #[test]
 fn a_lookup_of_a_name_that_never_ends_is_given_up() {
-    let mut build = SmallBuild::with_cache("grpc://localhost:1");
+    let port = Port::reserve();
+    let mut build = SmallBuild::with_cache(&format!("grpc://localhost:{}", port.address().port()));
     let sandbox = &mut build.sandbox;
     sandbox.write(
         "stall.c",
@@ -123,11 +124,13 @@ fn a_busy_server_is_asked_again_unless_it_wants_too_long_a_wait() {
     });
     let mut build = SmallBuild::with_cache(&flaky.url("grpc"));
     build.assert_shares();
-    for (reply, attempts) in [
-        (Reply::http(503, ""), 4),
-        (Reply::http(503, "").header("retry-after", "3600"), 1),
+    for (busy, attempts) in [
+        (always(Reply::http(503, "")), 4),
+        (
+            always(Reply::http(503, "").header("retry-after", "3600")),
+            1,
+        ),
     ] {
-        let busy = always(reply);
         build.sandbox.set(CACHE, busy.url("http"));
         build.compile().warns("failed (HTTP 503");
         assert_eq!(busy.take_requests().len(), attempts);

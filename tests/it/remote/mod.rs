@@ -4,6 +4,5 @@ mod doctor;
 mod faults;
 mod mock;
 mod protocols;
-mod servers;
-mod small_build;
 pub mod servers;
+mod small_build;

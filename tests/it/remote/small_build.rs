@@ -4,6 +4,11 @@ use std::cell::Cell;
 
 use crate::support::{Cmd, Sandbox, Toolkit};
 
+/// Keeps a loaded machine from making a healthy server look slow.
+pub fn be_patient(sandbox: &mut Sandbox) {
+    sandbox.set("CUDRIVE_REMOTE_TIMEOUT", "5m");
+}
+
 /// One user's sandbox, in which each compile has an empty local cache and so must ask the server.
 pub struct SmallBuild {
     pub sandbox: Sandbox,
@@ -20,7 +25,8 @@ pub struct Compiled {
 
 impl SmallBuild {
     pub fn new() -> Self {
-        let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+        let mut sandbox = Sandbox::on(Toolkit::Wheels13_0);
+        be_patient(&mut sandbox);
         sandbox.write(
             "k.ptx",
             ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n",
