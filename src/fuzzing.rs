@@ -9,6 +9,7 @@ use crate::args::{CommandLine, Request};
 use crate::binary::{BinaryReader, Detail};
 use crate::config::Environment;
 use crate::cuda::{DriverVersion, Release, Requirement, Target, parse_list};
+use crate::diagnose::binary::baseline::{Build, Changes, GrowthLimit};
 use crate::diagnose::binary::{Deployment, check_loading};
 use crate::diagnose::profile::advise;
 use crate::frontend::FrontEnd;
@@ -74,22 +75,44 @@ pub fn versions(input: &[u8]) {
     }
 }
 
-/// Fuzzes `inspect`. The input is any file, and goes through reading, auditing and printing.
+/// Fuzzes `inspect`. The input is any file, and goes through reading, auditing, comparing and
+/// printing.
 pub fn binaries(input: &[u8]) {
     let env = Environment::of_process().unwrap();
-    let Ok(files) = BinaryReader::new(&env, Detail::Summary, &|_| ()).read_bytes(input) else {
+    let read = |bytes| BinaryReader::new(&env, Detail::Stubs, &|_| ()).read_bytes(bytes);
+    let Ok(found) = read(input) else {
         return;
     };
+    let other = read(b".version 8.0 .target sm_80 .entry k() {}").unwrap();
+    let [build, other] = [&found, &other].map(|it| Build {
+        paths: &[],
+        binaries: &it.binaries,
+    });
+    let same = Changes::between(build, build).findings(Some(GrowthLimit(0.0)));
+    assert_eq!(same, [], "a build differs from itself");
     let deployment = Deployment {
         gpus: [75, 90, 103].map(Target::plain).into(),
         driver: Some(DriverVersion::new(&[570])),
         ..Deployment::default()
     };
-    let loading = check_loading(&files, &deployment);
-    for (images, kernels) in [(false, false), (true, true)] {
-        binaries::render(&files, &loading, FullLists { images, kernels });
+    let loading = check_loading(&found.binaries, &deployment);
+    let changes = [
+        Changes::between(build, other),
+        Changes::between(other, build),
+    ];
+    for changes in [None, Some(&changes[0]), Some(&changes[1])] {
+        changes.map(|it| it.findings(Some(GrowthLimit(0.0))));
+        for (images, kernels) in [(false, false), (true, true)] {
+            let lists = FullLists {
+                images,
+                kernels,
+                sort: None,
+            };
+            binaries::render(&found, &loading, changes, lists);
+        }
+        let fields = InspectFields::new(&found.binaries, &loading, changes, None);
+        serde_json::to_string(&fields).unwrap();
     }
-    serde_json::to_string(&InspectFields::new(&files, &loading)).unwrap();
 }
 
 /// Fuzzes `profile`. The input is any file, and goes through reading, adding up, advising and printing.
@@ -143,3 +166,25 @@ fn every_entry_point_takes_a_plain_input() {
 
 #[cfg(test)]
 mod seeded;
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(proptest::prelude::ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        cases: 24,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn no_damage_or_name_breaks_a_report_of_inspect(
+        name in "(__nv_static_[0-9]{1,2}_)?(_ZN?L?)?([0-9é]{0,3}(_GLOBAL__N_|_INTERNAL)_e27109ab_[0-9]_k_cu_){0,2}\\PC{0,12}",
+        damage in proptest::collection::vec((0..4096_usize, 0..=255_u8), 0..3),
+    ) {
+        for mut file in crate::binary::every_format(80, std::slice::from_ref(&name)) {
+            let length = file.len();
+            damage.iter().for_each(|&(at, byte)| file[at % length] = byte);
+            binaries(&file);
+        }
+    }
+}

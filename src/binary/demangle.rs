@@ -4,6 +4,9 @@ use std::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
+use super::unit_name::{split_name, without_unit};
+use crate::text::shortened;
+
 /// How many times longer than its symbol a demangled name may be. A symbol can refer back to its
 /// own parts, so that its text doubles with every few bytes. Templates that real libraries nest
 /// stay far below this many times their symbol's length.
@@ -25,16 +28,52 @@ pub fn demangle(symbol: &str) -> String {
     }
 }
 
-/// A kernel's symbol without the name of its unit. With `-rdc`, the symbol of an internal kernel
-/// also names its unit: nvcc puts `__nv_static_<length>_<id>_` before it, and clang
-/// `__intern__<hash>` after it.
-pub(super) fn without_unit(symbol: &str) -> &str {
-    let after_id = || {
-        let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
-        rest.get(length.parse().ok()?..)?.strip_prefix('_')
-    };
-    let before_hash = || Some(symbol.rsplit_once("__intern__")?.0);
-    after_id().or_else(before_hash).unwrap_or(symbol)
+/// A kernel's name in about `width` characters. What tells kernels apart comes late in a name, so
+/// the namespaces go first, and then the end.
+pub fn short_name(symbol: &str, width: usize) -> String {
+    let name = demangle(symbol);
+    if name.chars().count() <= width {
+        return name;
+    }
+    let name = name.replace("(anonymous namespace)::", "");
+    let unqualified = name.split_inclusive("::").map(|part| {
+        let scope = part.strip_suffix("::").unwrap_or_default();
+        let before = scope.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
+        if before.len() < scope.len() {
+            before
+        } else {
+            part
+        }
+    });
+    shortened(&unqualified.collect::<String>(), width.saturating_sub(3))
+}
+
+/// The name that all instantiations of a kernel template share: `ns::k` for `ns::k<int>(int*)`.
+/// Any other kernel has its own name here, without its parameters.
+pub fn template_name(symbol: &str) -> String {
+    let symbol = without_unit(symbol);
+    let mut rest = symbol.strip_prefix("_Z").unwrap_or_default();
+    let is_nested = rest.starts_with('N');
+    rest = &rest[usize::from(is_nested)..];
+    let mut names = Vec::new();
+    if let Some(after) = rest.strip_prefix("St") {
+        (names, rest) = (vec!["std"], after);
+    }
+    while let Some((name, after)) = split_name(rest.trim_start_matches('L')) {
+        rest = after;
+        if name.starts_with("_GLOBAL__N_") {
+            names.push("(anonymous namespace)");
+        } else if !name.starts_with("_INTERNAL_") {
+            names.push(name);
+        }
+        if !is_nested {
+            break;
+        }
+    }
+    match names.is_empty() {
+        true => symbol.to_owned(),
+        false => names.join("::"),
+    }
 }
 
 /// A text, and the length past which writing to it fails.
@@ -65,6 +104,30 @@ mod tests {
         ] {
             assert_eq!(demangle(symbol), name);
         }
+    }
+
+    #[test]
+    fn instantiations_share_their_templates_name() {
+        for (symbol, template) in [
+            ("_ZN2ns2tkIiEEvPT_", "ns::tk"),
+            ("_Z1k5Float", "k"),
+            ("_ZN12_GLOBAL__N_1L1kIfEEvT_", "(anonymous namespace)::k"),
+            ("__nv_static_23__f170aa15_4_k_cu__Z1kPf__Z2skPi", "sk"),
+            ("plain", "plain"),
+        ] {
+            assert_eq!(template_name(symbol), template);
+        }
+    }
+
+    #[test]
+    fn a_long_name_loses_its_namespaces_before_its_end() {
+        let symbol = "_ZN2at6native5applyIN3c104HalfEEEvT_";
+        assert_eq!(
+            short_name(symbol, 40),
+            "at::native::apply<c10::Half>(c10::Half)"
+        );
+        assert_eq!(short_name(symbol, 30), "apply<Half>(Half)");
+        assert_eq!(short_name(symbol, 11), "apply<Ha...");
     }
 
     #[test]

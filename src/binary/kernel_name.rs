@@ -1,5 +1,7 @@
 //! The two names of a kernel: its own, which the runtime is given, and that of its host stub.
 
+use super::unit_name::split_name;
+
 const STUB_PREFIX: &str = "__device_stub__";
 
 /// A host symbol that stands for a kernel.
@@ -101,13 +103,6 @@ pub(super) fn template_of(symbol: &str) -> Option<&str> {
         (_, rest) = split_name(rest.trim_start_matches(['N', 'L']))?;
     }
     symbol.strip_suffix(rest)
-}
-
-/// Splits the first identifier off a mangled name. An identifier is its length and its text:
-/// `2ckPi` is `ck`, and then `Pi`.
-fn split_name(mangled: &str) -> Option<(&str, &str)> {
-    let (length, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
-    rest.split_at_checked(length.parse().ok()?)
 }
 
 #[cfg(test)]

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::ImageKind;
+use super::contents::{Definitions, FatbinContents, KernelImage, Makeup};
 use crate::cuda::{PtxVersion, Release, Target};
 
 /// The kinds of file that `inspect` reads.
@@ -29,6 +30,10 @@ impl BinaryKind {
     /// Whether the host linker has run, so that no device link can follow.
     pub fn is_linked(self) -> bool {
         matches!(self, Self::Program | Self::SharedLibrary)
+    }
+
+    pub fn has_members(self) -> bool {
+        matches!(self, Self::Archive | Self::Wheel | Self::Directory)
     }
 }
 
@@ -71,8 +76,16 @@ impl Location {
         location
     }
 
+    /// Its path within `root`, which the user named, with each archive or wheel as a directory. It is
+    /// empty for `root` itself.
+    pub fn within(&self, root: &Path) -> Option<PathBuf> {
+        let mut path = self.file.strip_prefix(root).ok()?.to_owned();
+        path.extend(self.members.iter().map(|name| name.trim_start_matches('/')));
+        Some(path)
+    }
+
     /// The archive or wheel that holds it, or else its directory.
-    pub fn container(&self) -> (&std::path::Path, &[String]) {
+    pub fn container(&self) -> (&Path, &[String]) {
         match self.members.split_last() {
             Some((_, outer)) => (&self.file, outer),
             None => (self.file.parent().unwrap_or(&self.file), &[]),
@@ -96,6 +109,8 @@ impl fmt::Display for Location {
 pub struct Binary {
     pub location: Location,
     pub kind: BinaryKind,
+    /// The bytes of the whole file.
+    pub size: u64,
     pub fatbins: Vec<Fatbin>,
     pub host: HostSide,
     /// The sonames of the CUDA libraries that the loader must find for it.
@@ -113,6 +128,7 @@ impl Binary {
         Self {
             location,
             kind,
+            size: 0,
             fatbins: Vec::new(),
             host: HostSide::default(),
             needs: Vec::new(),
@@ -149,19 +165,14 @@ impl Binary {
         self.fatbins.iter().flat_map(|fatbin| &fatbin.images)
     }
 
-    /// Every kernel's symbol, with the targets that it was built for.
-    pub fn kernels(&self) -> BTreeMap<&str, BTreeSet<&ImageTarget>> {
-        let mut kernels: BTreeMap<&str, BTreeSet<_>> = BTreeMap::new();
-        for contents in self
-            .fatbins
-            .iter()
-            .filter_map(|fatbin| fatbin.contents.as_ref())
-        {
-            for (symbol, targets) in &contents.kernels {
-                kernels.entry(symbol).or_default().extend(targets);
-            }
-        }
-        kernels
+    /// The bytes of all its images, as they lie in the file.
+    pub fn device_size(&self) -> u64 {
+        self.images().map(|image| image.size).sum()
+    }
+
+    pub fn kernel_symbols(&self) -> BTreeSet<&str> {
+        let symbols = self.fatbins.iter().flat_map(Fatbin::kernel_symbols);
+        symbols.map(String::as_str).collect()
     }
 }
 
@@ -234,6 +245,8 @@ pub struct Fatbin {
     /// The hash of an object's relocatable fatbin. It is equal in the object's copies, stripped or
     /// merged by `ld -r`.
     pub digest: Option<Box<blake3::Hash>>,
+    /// The name of its source, which nvcc records with `-lineinfo` and `-G`.
+    pub name: Option<Box<str>>,
     pub images: Vec<Image>,
     /// What its images define. `None` if no image was opened, or none can be.
     pub contents: Option<Box<FatbinContents>>,
@@ -258,34 +271,34 @@ impl Fatbin {
         self.images.iter().filter_map(|image| image.target.cuda())
     }
 
+    /// The file that it was compiled from, if it tells. A device link has several.
+    pub fn source(&self) -> Option<&str> {
+        let by_id = || self.contents.as_ref()?.source.as_deref();
+        let source = self.name.as_deref().or_else(by_id);
+        source.filter(|_| !self.is_link_output)
+    }
+
     /// Adds an image, and what it defines if it was opened.
-    pub(super) fn push(&mut self, image: Image, defined: Option<Definitions>) {
+    pub(super) fn push(&mut self, mut image: Image, defined: Option<Definitions>) {
         if let Some(defined) = defined {
             let contents = self.contents.get_or_insert_default();
             contents.variables |= defined.variables;
-            for kernel in defined.kernels {
-                let targets = contents.kernels.entry(kernel).or_default();
-                targets.push(image.target.clone());
+            contents.source = contents.source.take().or(defined.source);
+            image.makeup = defined.makeup;
+            for (symbol, size, resources) in defined.kernels {
+                contents
+                    .kernels
+                    .entry(symbol)
+                    .or_default()
+                    .push(KernelImage {
+                        image: self.images.len(),
+                        size,
+                        resources,
+                    });
             }
         }
         self.images.push(image);
     }
-}
-
-/// The kernels and variables that the images of a fatbin define.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct FatbinContents {
-    /// Each kernel's symbol, with the target of each image that has it.
-    pub kernels: BTreeMap<String, Vec<ImageTarget>>,
-    /// Whether there are `__device__`, `__constant__` or `__managed__` variables.
-    pub variables: bool,
-}
-
-/// What one image defines.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(super) struct Definitions {
-    pub kernels: Vec<String>,
-    pub variables: bool,
 }
 
 /// The device code of one unit in one form for one target, such as a cubin for sm_80.
@@ -300,9 +313,17 @@ pub struct Image {
     pub ptx_version: Option<PtxVersion>,
     /// The release that built a cubin, once it was opened.
     pub toolkit: Option<Release>,
+    /// All zeros unless it was opened.
+    #[serde(skip)]
+    pub makeup: Makeup,
 }
 
 impl Image {
+    /// The estimated bytes of the file that `bytes` of its unpacked content take.
+    pub fn share(&self, bytes: u64) -> u64 {
+        self.makeup.share(bytes, self.size)
+    }
+
     /// An image that is stored as it is.
     pub(super) fn plain(kind: ImageKind, target: ImageTarget, size: u64) -> Self {
         Self {
@@ -313,12 +334,13 @@ impl Image {
             compression: None,
             ptx_version: None,
             toolkit: None,
+            makeup: Makeup::default(),
         }
     }
 }
 
 /// The GPU that an image is for, NVIDIA's or AMD's.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(untagged)]
 pub enum ImageTarget {
     Cuda(Target),
@@ -345,7 +367,7 @@ impl fmt::Display for ImageTarget {
 }
 
 /// The method by which an image is compressed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Codec {
     Lz4,

@@ -15,8 +15,8 @@ use std::io::Write;
 use serde::Serialize;
 
 use crate::diagnose::{Finding, Severity};
-use crate::error::{Error, Result};
-use crate::system::write_output;
+use crate::error::Result;
+use crate::system::{stream_output, write_output};
 use options::ReportFormat;
 pub use options::ReportOptions;
 
@@ -51,8 +51,7 @@ impl<T: Serialize> Report<T> {
     pub fn emit(mut self, options: &ReportOptions, out: &mut dyn Write) -> Result<u8> {
         options.apply_policy(&mut self.findings);
         self.findings.sort_by_key(|finding| finding.severity);
-        let rendered = self.render(options.format())?;
-        write_output(out, rendered.as_bytes())?;
+        self.write(options.format(), out)?;
         Ok(u8::from(self.fails()))
     }
 
@@ -61,19 +60,27 @@ impl<T: Serialize> Report<T> {
         self.findings.iter().any(is_error)
     }
 
-    fn render(&self, format: ReportFormat) -> Result<String> {
+    /// The body and the fields can be tens of megabytes long, so neither is copied.
+    fn write(&self, format: ReportFormat, out: &mut dyn Write) -> Result<()> {
+        let findings = &self.findings;
         match format {
-            ReportFormat::Text => Ok(text::render(&self.body, &self.findings)),
-            ReportFormat::Github => Ok(github::render(&self.findings)),
-            ReportFormat::Junit => junit::render(self.command, &self.findings),
-            ReportFormat::Json => {
+            ReportFormat::Text => stream_output(out, |out| {
+                let gap = if self.body.is_empty() { "" } else { "\n" };
+                write!(out, "{}{gap}{}", self.body, text::render(findings))
+            }),
+            ReportFormat::Github => write_output(out, github::render(findings).as_bytes()),
+            ReportFormat::Junit => {
+                write_output(out, junit::render(self.command, findings)?.as_bytes())
+            }
+            ReportFormat::Json => stream_output(out, |out| {
                 let json = ReportJson {
                     schema: SCHEMA,
                     fields: &self.fields,
-                    findings: &self.findings,
+                    findings,
                 };
-                Ok(serde_json::to_string_pretty(&json).map_err(Error::new)? + "\n")
-            }
+                serde_json::to_writer_pretty(&mut *out, &json)?;
+                writeln!(out)
+            }),
         }
     }
 }

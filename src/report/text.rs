@@ -46,14 +46,11 @@ pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     rows.iter().map(line).collect()
 }
 
-pub(super) fn render(body: &str, findings: &[Finding]) -> String {
+pub(super) fn render(findings: &[Finding]) -> String {
     let mut blocks: Vec<String> = findings
         .chunk_by(|a, b| a.code == b.code && a.fix.is_none() && b.fix.is_none())
         .map(|one_liners| one_liners.iter().map(block).collect())
         .collect();
-    if !body.is_empty() {
-        blocks.insert(0, body.to_owned());
-    }
     blocks.push(summary(findings));
     blocks.join("\n")
 }

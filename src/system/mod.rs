@@ -11,7 +11,7 @@ mod wrapper;
 
 pub use fingerprint::fingerprint;
 pub use lock::lock;
-pub use output::write_output;
+pub use output::{stream_output, write_output};
 pub use private::{make_private_dir, open_private};
 pub use signals::is_ignored;
 pub use stamp::{Moment, Stamp, thread_cpu};

@@ -1,9 +1,13 @@
-//! Listing the images of a large library, and of one ten times as large.
+//! `inspect` beside cuobjdump: the images of a large library and of one ten times as large, and the
+//! kernels of PyTorch.
+
+use std::path::PathBuf;
 
 use crate::against::Comparison;
-use crate::measure::in_turns;
+use crate::measure::{in_turns, measure, median};
 use crate::results::Results;
 use crate::row::Quantity;
+use crate::setup::extra;
 use crate::support::{CUDRIVE, Sandbox, Toolkit, tool};
 
 /// cuobjdump takes about 10 MB of memory for each copy, which bounds the larger library.
@@ -64,6 +68,47 @@ pub fn compare(rounds: usize, comparison: &mut Comparison) {
             comparison.add(&work, Quantity::Bytes, peaks);
         }
     }
+}
+
+/// Every kernel's resources in `libtorch_cuda.so`. cuobjdump takes 6 GB for it, and gets one round.
+pub fn kernels(rounds: usize, results: &mut Results) {
+    let sandbox = Sandbox::new();
+    fs_err::os::unix::fs::symlink(torch_library(), sandbox.path("lib.so")).unwrap();
+    // This also brings the file into memory for both.
+    measure(sandbox.cudrive("inspect lib.so"));
+    let theirs = measure(sandbox.cuobjdump("-res-usage lib.so"));
+    for options in ["", " --kernels", " --json", " --baseline lib.so"] {
+        let line = format!("inspect{options}");
+        let round = |_| measure(sandbox.cudrive(&line).arg("lib.so")).seconds;
+        let seconds = median(&Vec::from_iter((0..rounds).map(round)));
+        let work = format!("{}, libtorch_cuda.so", line.trim_end_matches(" lib.so"));
+        results.ratio(
+            format!("{work}, over cuobjdump -res-usage"),
+            seconds,
+            theirs.seconds,
+        );
+        let peaks = [
+            peak_mib(&sandbox, CUDRIVE.as_ref(), &line),
+            theirs.peak_bytes as f64 / 1024.0 / 1024.0,
+        ];
+        results.figure(
+            format!("peak memory of {work} / cuobjdump"),
+            format!("{:.1} MiB / {:.1} MiB", peaks[0], peaks[1]),
+        );
+    }
+}
+
+pub fn compare_kernels(rounds: usize, comparison: &mut Comparison) {
+    let library = torch_library();
+    let sides = comparison.sides(|program| (Sandbox::new(), program.to_owned()));
+    let work = "inspect --kernels, libtorch_cuda.so";
+    comparison.repeat(work, rounds, &sides, |(sandbox, program)| {
+        sandbox.command(program, "inspect --kernels").arg(&library)
+    });
+}
+
+fn torch_library() -> PathBuf {
+    extra("torch").join("torch/lib/libtorch_cuda.so")
 }
 
 /// Links `lib.so` from copies of NVIDIA's device runtime, which has compressed code for every

@@ -52,4 +52,8 @@ pub const CASES: &[(&str, Case)] = &[
         "inspect",
         Figures((3, inspect::listing), (100, inspect::compare)),
     ),
+    (
+        "kernels",
+        Figures((3, inspect::kernels), (3, inspect::compare_kernels)),
+    ),
 ];

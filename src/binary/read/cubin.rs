@@ -7,7 +7,8 @@ use object::elf::{EM_CUDA, STT_FUNC, STT_SECTION};
 use super::elf::{Elf, ElfSymbol};
 use super::errors::damaged;
 use super::region::Region;
-use crate::binary::model::Definitions;
+use super::resources::{CubinUsage, records};
+use crate::binary::contents::Definitions;
 use crate::binary::{Fatbin, Image, ImageKind, ImageTarget};
 use crate::cuda::{Release, Target, Variant};
 use crate::error::Result;
@@ -19,8 +20,6 @@ const ENTRY: u8 = 0x10;
 const SPECIFIC_IN_OLD_ABI: u32 = 0x800;
 const SPECIFIC_IN_NEW_ABI: u32 = 0x8;
 const COMPAT_SPECIFIC: [u8; 4] = [2, 9, 1, 0];
-/// The format of a `.nv.compat` record whose value is the length of the data after it.
-const COMPAT_SIZED: u8 = 4;
 
 /// A parsed cubin: the ELF file that holds the machine code for one target.
 pub struct Cubin<'a> {
@@ -74,17 +73,31 @@ impl<'a> Cubin<'a> {
             symbol.st_type() != STT_SECTION
                 && (section.starts_with(b".nv.global") || section.starts_with(b".nv.constant"))
         };
-        let mut defined = Definitions::default();
+        let CubinUsage {
+            mut functions,
+            makeup,
+        } = CubinUsage::read(&self.elf)?;
+        let mut defined = Definitions {
+            makeup,
+            ..Definitions::default()
+        };
         self.elf.each_symbol(
             |symbol| is_kernel(symbol) || is_variable(symbol),
-            |symbol, name| {
+            |index, symbol, name| {
                 if is_kernel(symbol) {
-                    defined.kernels.push(name.to_str_lossy().into_owned());
+                    let (size, resources) = functions.remove(&index).unwrap_or_default();
+                    defined.makeup.functions -= size;
+                    defined.add_kernel(name, size, Some(resources));
                 } else {
-                    defined.variables = true;
+                    defined.add_variable(name);
                 }
             },
         )?;
+        defined.makeup.substance = makeup.functions + makeup.variables;
+        // A device link mixes units, so one symbol's source is not that of the rest.
+        defined
+            .source
+            .take_if(|_| self.tool_notes.contains_str("nvlink"));
         Ok(defined)
     }
 
@@ -99,7 +112,8 @@ impl<'a> Cubin<'a> {
         } else {
             (flags, flags & SPECIFIC_IN_OLD_ABI != 0)
         };
-        let variant = if specific || says_specific(&section(&self.elf, ".nv.compat")?) {
+        let compat = section(&self.elf, ".nv.compat")?;
+        let variant = if specific || records(&compat).any(|(head, _)| head == COMPAT_SPECIFIC) {
             Variant::Specific
         } else if self.words_after("-arch").any(|arch| arch.ends_with('f')) {
             // Nothing but the command line tells sm_100f from sm_100.
@@ -125,20 +139,6 @@ fn section(elf: &Elf, name: &str) -> Result<Vec<u8>> {
         Some(data) => Ok(data.bytes()?.into_owned()),
         None => Ok(Vec::new()),
     }
-}
-
-/// Whether the records of `.nv.compat` mark the target as one that ends in `a`. A record of
-/// `.nv.compat` is a format, an attribute and a 16-bit value.
-fn says_specific(mut records: &[u8]) -> bool {
-    while let Some((&record, rest)) = records.split_first_chunk() {
-        let data = match record {
-            COMPAT_SPECIFIC => return true,
-            [COMPAT_SIZED, _, low, high] => u16::from_le_bytes([low, high]).into(),
-            _ => 0,
-        };
-        records = rest.get(data..).unwrap_or_default();
-    }
-    false
 }
 
 /// The target that a cubin's or a fatbin entry's header gives by number.

@@ -3,6 +3,8 @@
 //! `object`'s own readers keep all that they read, and cap names at 4 KiB when they read on
 //! demand, which kernel templates exceed. Only its record types are used here.
 
+use std::borrow::Cow;
+
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, ProgramHeader64, Rela64, SectionHeader64, Sym64};
 
@@ -30,7 +32,7 @@ pub struct Elf<'a> {
     pub header: ElfHeader,
     region: Region<'a>,
     sections: Vec<SectionHeader64<LE>>,
-    section_names: Vec<u8>,
+    section_names: Cow<'a, [u8]>,
 }
 
 /// A section, and where it is loaded. In an object, every section starts at 0.
@@ -54,13 +56,13 @@ impl<'a> Elf<'a> {
             header,
             region,
             sections: section_table(region, &header)?,
-            section_names: Vec::new(),
+            section_names: Cow::default(),
         };
         let names = match header.e_shstrndx.get(LE) {
             elf::SHN_XINDEX => elf.section(0)?.sh_link.get(LE) as usize,
             index => index.0.into(),
         };
-        elf.section_names = elf.data(elf.section(names)?)?.bytes()?.into_owned();
+        elf.section_names = elf.data(elf.section(names)?)?.bytes()?;
         Ok(elf)
     }
 
@@ -68,13 +70,19 @@ impl<'a> Elf<'a> {
         self.header.e_type.get(LE) == elf::ET_REL
     }
 
+    pub fn len(&self) -> u64 {
+        self.region.len()
+    }
+
+    /// Each section's name and header, in the table's order.
+    pub fn headers(&self) -> impl Iterator<Item = (&[u8], &SectionHeader64<LE>)> {
+        (self.sections.iter()).map(|section| (self.name(section), section))
+    }
+
     /// Each section's name and data, for those whose name is `wanted`.
     pub fn sections(&self, wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<(&[u8], Region<'a>)>> {
-        let named = self
-            .sections
-            .iter()
-            .map(|section| (self.name(section), section));
-        let found: Vec<_> = named
+        let found: Vec<_> = self
+            .headers()
             .filter(|(name, _)| wanted(name))
             .map(|(name, section)| Ok((name, self.data(section)?)))
             .collect::<Result<_>>()?;
@@ -166,11 +174,12 @@ impl<'a> Elf<'a> {
         section.map_or(&[], |section| self.name(section))
     }
 
-    /// Visits the defined symbols that are `wanted`: all, or in a stripped file the exported ones.
+    /// Visits the defined symbols that are `wanted`, each with its index and its name: all, or in a
+    /// stripped file the exported ones.
     pub fn each_symbol(
         &self,
         wanted: impl Fn(&ElfSymbol) -> bool,
-        mut visit: impl FnMut(&ElfSymbol, &[u8]),
+        mut visit: impl FnMut(u32, &ElfSymbol, &[u8]),
     ) -> Result<()> {
         let found = match self.table_with_names(elf::SHT_SYMTAB)? {
             None => self.table_with_names(elf::SHT_DYNSYM)?,
@@ -181,14 +190,16 @@ impl<'a> Elf<'a> {
         };
         let names = names.bytes()?;
         let mut unread = names.len() * NAME_SHARING;
+        let mut index = 0_u32;
         table.each_record(|symbol: &ElfSymbol| {
             if symbol.st_shndx.get(LE) != elf::SHN_UNDEF && wanted(symbol) {
                 let name = until_nul(from(&names, symbol.st_name.get(LE)));
                 unread = unread
                     .checked_sub(name.len())
                     .ok_or_else(|| damaged("its symbol names overlap"))?;
-                visit(symbol, name);
+                visit(index, symbol, name);
             }
+            index = index.wrapping_add(1);
             Ok(())
         })
     }

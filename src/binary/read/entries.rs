@@ -52,9 +52,8 @@ fn names_a_missing_kernel(elf: &Elf, binary: &Binary) -> Result<bool> {
             others += usize::from(kind.get(LE) as u32 != CUDA_ENTRY || size.get(LE) != 0);
             Ok(())
         })?;
-    let (kernels, names) = (binary.kernels(), names.data.bytes()?);
-    let is_missing =
-        |name: &&[u8]| !name.is_empty() && !kernels.contains_key(&*name.to_str_lossy());
+    let (kernels, names) = (binary.kernel_symbols(), names.data.bytes()?);
+    let is_missing = |name: &&[u8]| !name.is_empty() && !kernels.contains(&*name.to_str_lossy());
     let missing: HashSet<_> = names.split_str("\0").filter(is_missing).collect();
     Ok(missing.len() > others)
 }

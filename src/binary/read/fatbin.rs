@@ -4,25 +4,23 @@ use object::LittleEndian as LE;
 use object::endian::U32;
 
 use super::cubin::{Cubin, target_of};
+use super::elf::until_nul;
 use super::errors::damaged;
 use super::region::Region;
 use super::state::ReadState;
 use super::{limits, ptx};
+use crate::binary::contents::Definitions;
 use crate::binary::format::{
     ALIGNMENT, CONCATENATED, EntryHeader, FATBIN_MAGIC, FATBIN_VERSION, FatbinHeader, flag,
     variant_flag,
 };
-use crate::binary::model::{Definitions, Unreadable};
+use crate::binary::model::Unreadable;
 use crate::binary::{Codec, Fatbin, Image, ImageKind, ImageTarget};
 use crate::cuda::{PtxVersion, Variant};
 use crate::error::Result;
 
-/// Reads a row of fatbins, as a linker leaves them in a section.
-pub fn read_all(row: Region, state: &mut ReadState) -> Result<Vec<Fatbin>> {
-    let mut fatbins = Vec::new();
-    row.each_in_row(|rest| add(fatbins.push_mut(Fatbin::default()), rest, state))?;
-    Ok(fatbins)
-}
+/// The length at which a source's name is cut. No path is longer.
+const MAX_NAME: u32 = 4096;
 
 /// Adds the images of the fatbin that `region` starts with, and returns its size.
 pub fn add(fatbin: &mut Fatbin, region: Region, state: &mut ReadState) -> Result<u64> {
@@ -60,6 +58,7 @@ fn add_entry(fatbin: &mut Fatbin, region: Region, state: &mut ReadState) -> Resu
     if code == CONCATENATED {
         add_concatenated(fatbin, &header, region.head(start), payload, state)?;
     } else if let Some(kind) = ImageKind::from_code(code) {
+        note_name(fatbin, &header, region.head(start))?;
         let mut image = describe(kind, &header, payload.len())?;
         let is_known = header.compressed_size.get(LE) == 0 || image.compression.is_some();
         state
@@ -103,6 +102,7 @@ fn add_concatenated(
     let mut headers = Vec::new();
     for _ in 0..count.get(LE) {
         let header: EntryHeader = rest.record(WHAT, 0)?;
+        note_name(fatbin, &header, rest)?;
         rest = rest.skip(length_with_texts(&header, rest)?);
         headers.push(header);
     }
@@ -136,6 +136,18 @@ fn add_concatenated(
         image.size = size * payload.len() / whole.max(1);
         image.compression = Some(method);
         fatbin.push(image, defined);
+    }
+    Ok(())
+}
+
+/// Takes the source's name from an entry's header, if it is the first to have one.
+fn note_name(fatbin: &mut Fatbin, header: &EntryHeader, entry: Region) -> Result<()> {
+    let length = header.name_length.get(LE).min(MAX_NAME);
+    if fatbin.name.is_none() && length > 0 {
+        let name = entry.skip(header.name_offset.get(LE).into());
+        let name = name.head(length.into()).bytes()?;
+        let name = String::from_utf8_lossy(until_nul(&name).trim_ascii());
+        fatbin.name = (!name.is_empty()).then(|| name.into());
     }
     Ok(())
 }

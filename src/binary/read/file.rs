@@ -2,7 +2,7 @@
 
 use super::region::Region;
 use super::state::ReadState;
-use super::{cubin, fatbin, hip, host, ptx};
+use super::{cubin, hip, host, ptx, row};
 use crate::binary::{Binary, BinaryKind, Fatbin, Location};
 use crate::error::Result;
 
@@ -14,10 +14,15 @@ pub fn read_binary(
     state: &mut ReadState,
 ) -> Result<Binary> {
     let mut binary = Binary::empty(location.clone(), kind);
+    binary.size = region.len();
     match kind {
         BinaryKind::Cubin => cubin::add(binary.fatbins.push_mut(Fatbin::default()), region)?,
         BinaryKind::Ptx => ptx::add(binary.fatbins.push_mut(Fatbin::default()), region)?,
-        BinaryKind::Fatbin => binary.fatbins = fatbin::read_all(region, state)?,
+        BinaryKind::Fatbin => binary.fatbins.extend(
+            row::read(region, state)?
+                .into_iter()
+                .map(|(fatbin, _)| fatbin),
+        ),
         BinaryKind::HipBundle => binary.fatbins = hip::read_all(region, state)?,
         _ => host::read(&mut binary, region, state)?,
     }

@@ -1,8 +1,10 @@
 //! clang's offload bundles, in which HIP keeps its AMD code objects.
 
+use std::collections::HashMap;
+
 use bstr::ByteSlice;
 use object::LittleEndian as LE;
-use object::elf::STT_OBJECT;
+use object::elf::{STT_FUNC, STT_OBJECT};
 use object::endian::{U16, U32};
 
 use super::elf::{self, Elf};
@@ -10,7 +12,7 @@ use super::errors::{damaged, unknown_version};
 use super::limits;
 use super::region::Region;
 use super::state::ReadState;
-use crate::binary::model::Definitions;
+use crate::binary::contents::Definitions;
 use crate::binary::{Codec, Fatbin, Image, ImageKind, ImageTarget};
 use crate::error::Result;
 
@@ -113,12 +115,22 @@ pub fn add_entry(fatbin: &mut Fatbin, id: &[u8], payload: Region, open: bool) ->
 
 fn definitions(code_object: Region) -> Result<Definitions> {
     let mut defined = Definitions::default();
+    let (mut kernels, mut functions) = (Vec::new(), HashMap::new());
     Elf::parse(code_object)?.each_symbol(
-        |symbol| symbol.st_type() == STT_OBJECT,
-        |_, name| match name.strip_suffix(DESCRIPTOR) {
-            Some(kernel) => defined.kernels.push(kernel.to_str_lossy().into_owned()),
-            None => defined.variables = true,
+        |symbol| [STT_OBJECT, STT_FUNC].contains(&symbol.st_type()),
+        |_, symbol, name| {
+            let size = symbol.st_size.get(LE).min(code_object.len());
+            defined.makeup.substance += size;
+            match name.strip_suffix(DESCRIPTOR) {
+                _ if symbol.st_type() == STT_FUNC => drop(functions.insert(name.to_owned(), size)),
+                Some(kernel) => kernels.push(kernel.to_owned()),
+                None => defined.add_variable(name),
+            }
         },
     )?;
+    for kernel in kernels {
+        defined.add_kernel(&kernel, functions.remove(&kernel).unwrap_or(0), None);
+    }
+    defined.makeup.functions = functions.values().sum();
     Ok(defined)
 }

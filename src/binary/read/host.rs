@@ -7,9 +7,10 @@ use super::linkage::Linkage;
 use super::region::Region;
 use super::sniff::BITCODE_MAGIC;
 use super::state::ReadState;
-use super::{entries, fatbin, hip, offloading, stubs, wrappers};
+use super::{entries, hip, offloading, row, stubs, wrappers};
 use crate::binary::format::section;
 use crate::binary::model::Unreadable;
+use crate::binary::unit_name::source_of_id;
 use crate::binary::{Binary, BinaryKind, Fatbin, ModuleEntry, ModuleRole};
 use crate::cuda::is_cuda_library;
 use crate::error::Result;
@@ -54,9 +55,25 @@ pub fn read(binary: &mut Binary, region: Region, state: &mut ReadState) -> Resul
         }
     }
     binary.host.orphan_kernels = entries::has_orphan_kernels(&elf, binary)?;
-    let kernels: Vec<&str> = binary.kernels().into_keys().collect();
-    binary.host.stubs = stubs::find(&elf, &kernels)?;
+    name_relocatable_sources(binary);
+    if state.find_stubs {
+        binary.host.stubs = stubs::find(&elf, &Vec::from_iter(binary.kernel_symbols()))?;
+    }
     Ok(())
+}
+
+/// Takes each `-rdc` unit's source from its module id. A linker keeps ids and fatbins in one order.
+fn name_relocatable_sources(binary: &mut Binary) {
+    let ids = binary.ids(ModuleRole::Relocatable);
+    let sources: Vec<_> = ids.map(source_of_id).collect();
+    if sources.len() == binary.relocatable_fatbins().count() {
+        let fatbins = binary.fatbins.iter_mut().filter(|it| it.relocatable);
+        for (fatbin, source) in fatbins.zip(sources) {
+            if let Some(contents) = &mut fatbin.contents {
+                contents.source = contents.source.take().or(source);
+            }
+        }
+    }
 }
 
 /// Records that a compiler's IR holds a fatbin, if its `names` say so. An object from `-flto` shows
@@ -74,33 +91,31 @@ fn loadable(elf: &Elf, has_link: bool, state: &mut ReadState) -> Result<Vec<Fatb
         .transpose()?
         .unwrap_or_default();
     let mut found = Vec::new();
-    for row in elf.sections_named(section::FATBIN)? {
-        row.each_in_row(|rest| {
-            let fatbin = found.push_mut(Fatbin::default());
-            let size = fatbin::add(fatbin, rest, state)?;
-            fatbin.relocatable = false;
-            fatbin.is_link_output = outputs.contains(&(row.len() - rest.len()));
-            Ok(size)
-        })?;
+    for section in elf.sections_named(section::FATBIN)? {
+        for (fatbin, region) in row::read(section, state)? {
+            found.push(Fatbin {
+                relocatable: false,
+                is_link_output: outputs.contains(&region.offset_in(section)),
+                ..fatbin
+            });
+        }
     }
     Ok(found)
 }
 
 fn relocatable(elf: &Elf, state: &mut ReadState) -> Result<Vec<Fatbin>> {
     let mut found = Vec::new();
-    for row in elf.sections_named(section::RELOCATABLE_FATBIN)? {
-        row.each_in_row(|rest| {
-            let fatbin = found.push_mut(Fatbin::default());
-            let size = fatbin::add(fatbin, rest, state)?;
+    for section in elf.sections_named(section::RELOCATABLE_FATBIN)? {
+        for (mut fatbin, region) in row::read(section, state)? {
             fatbin.relocatable = true;
             if elf.is_relocatable() {
                 let digest = blake3::Hasher::new()
-                    .update_reader(rest.head(size).cursor())?
+                    .update_reader(region.cursor())?
                     .finalize();
                 fatbin.digest = Some(digest.into());
             }
-            Ok(size)
-        })?;
+            found.push(fatbin);
+        }
     }
     Ok(found)
 }

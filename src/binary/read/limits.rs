@@ -1,6 +1,9 @@
 //! The limits on what a file may make the readers do. Each is checked against a header, before any
 //! work is done.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::errors::damaged;
 use crate::config::Size;
 use crate::error::{Error, Result};
@@ -39,11 +42,11 @@ fn refusal(cause: String) -> Error {
 }
 
 /// How many bytes one file may unpack to, and how many it has so far. It keeps the work in
-/// proportion to the file's size, however its parts are packed or overlap.
-#[derive(Debug, Default)]
+/// proportion to the file's size, however its parts are packed or overlap. Its clones count together.
+#[derive(Debug, Clone, Default)]
 pub struct UnpackBudget {
     limit: u64,
-    spent: u64,
+    spent: Arc<AtomicU64>,
 }
 
 impl UnpackBudget {
@@ -52,13 +55,13 @@ impl UnpackBudget {
             limit: size
                 .saturating_mul(MAX_EXPANSION)
                 .saturating_add(MAX_IMAGE_BYTES),
-            spent: 0,
+            spent: Arc::default(),
         }
     }
 
     pub fn spend(&mut self, bytes: u64) -> Result<()> {
-        self.spent = self.spent.saturating_add(bytes);
-        check_size("unpacked content", self.spent, self.limit)
+        let before = self.spent.fetch_add(bytes, Ordering::Relaxed);
+        check_size("unpacked content", before.saturating_add(bytes), self.limit)
     }
 }
 

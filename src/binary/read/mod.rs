@@ -8,6 +8,7 @@ mod entries;
 mod errors;
 mod fatbin;
 mod file;
+mod found;
 mod hip;
 mod host;
 mod limits;
@@ -15,6 +16,9 @@ mod linkage;
 mod offloading;
 mod ptx;
 mod region;
+mod resources;
+mod row;
+mod selection;
 mod sniff;
 mod state;
 mod stubs;
@@ -23,8 +27,13 @@ mod walk;
 mod wheel;
 mod wrappers;
 
+pub use self::found::{Detail, FoundBinaries, FoundFile};
 pub use self::linkage::Linkage;
-pub use self::walk::{BinaryReader, Detail, FoundBinaries};
+pub use self::selection::Selection;
+pub use self::walk::BinaryReader;
+
+#[cfg(test)]
+pub use self::samples::every_format;
 
 #[cfg(test)]
 mod samples;

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::elf::until_nul;
 use super::errors::{damaged, truncated};
 use super::region::Region;
-use crate::binary::model::Definitions;
+use crate::binary::contents::Definitions;
 use crate::binary::{Fatbin, Image, ImageKind, ImageTarget};
 use crate::cuda::{PtxVersion, Target};
 use crate::error::Result;
@@ -49,12 +49,38 @@ pub fn parse(text: &[u8]) -> Result<PtxModule> {
 enum Declaration<'a> {
     Kernel(&'a [u8]),
     Variable,
-    /// A device function, or whatever another module defines.
+    Function,
+    /// A section, which holds debug information.
+    Section,
+    /// Whatever another module defines.
     Other,
+}
+
+impl Declaration<'_> {
+    /// Adds what is declared. `body` is the text in its braces, and is empty if it has none.
+    fn add_to(self, defined: &mut Definitions, body: &[u8]) {
+        let size = body.len() as u64;
+        match self {
+            Self::Kernel(name) if size > 0 => defined.add_kernel(name, size, None),
+            Self::Variable => {
+                defined.variables = true;
+                defined.makeup.variables += size;
+                defined.makeup.substance += count(b',', body);
+            }
+            Self::Function => defined.makeup.functions += size,
+            Self::Section => defined.makeup.debug += size,
+            Self::Kernel(_) | Self::Other => {}
+        }
+    }
+}
+
+fn count(mark: u8, text: &[u8]) -> u64 {
+    memchr::memchr_iter(mark, text).count() as u64
 }
 
 fn definitions(mut tokens: PtxTokens) -> Result<Definitions> {
     let mut defined = Definitions::default();
+    defined.makeup.substance = count(b';', tokens.rest);
     let mut declaration = None;
     let mut is_open = false;
     while let Some(token) = tokens.next() {
@@ -71,20 +97,20 @@ fn definitions(mut tokens: PtxTokens) -> Result<Definitions> {
                 declaration = Some(Declaration::Kernel(tokens.next().unwrap_or_default()))
             }
             (b".global" | b".const", None) => declaration = Some(Declaration::Variable),
-            (b".func" | b".extern", None) => declaration = Some(Declaration::Other),
+            (b".func", None) => declaration = Some(Declaration::Function),
+            (b".section", None) => declaration = Some(Declaration::Section),
+            (b".extern", None) => declaration = Some(Declaration::Other),
             (b"{" | b";", _) => {
-                let has_body = token == b"{";
-                if has_body {
+                let start = tokens.rest;
+                if token == b"{" {
                     tokens.skip_block()?;
                 }
-                match declaration.take() {
-                    Some(Declaration::Kernel(name)) if has_body => {
-                        defined.kernels.push(name.to_str_lossy().into_owned());
-                    }
-                    Some(Declaration::Variable) => defined.variables = true,
-                    _ => {}
+                let body = &start[..start.len() - tokens.rest.len()];
+                if let Some(declaration) = declaration.take() {
+                    declaration.add_to(&mut defined, body);
                 }
             }
+            (name, Some(Declaration::Variable)) => defined.add_variable(name),
             _ => {}
         }
     }

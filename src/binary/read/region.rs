@@ -49,6 +49,11 @@ impl<'a> Region<'a> {
         self.len
     }
 
+    /// How far into `whole`, of which it is a part, it starts.
+    pub fn offset_in(self, whole: Self) -> u64 {
+        self.start - whole.start
+    }
+
     pub fn is_empty(self) -> bool {
         self.len == 0
     }

@@ -3,7 +3,7 @@
 
 use std::io::{Cursor, Write};
 
-use crate::binary::Codec;
+use crate::binary::Codec::{self, Lz4, Zlib, Zstd};
 
 /// Little-endian fields, each a value and its width in bytes.
 fn fields(fields: &[(usize, usize)]) -> Vec<u8> {
@@ -49,7 +49,10 @@ fn elf(
         .into_iter()
         .chain(own);
     let (mut body, mut headers) = (Vec::new(), Vec::new());
-    for (name, kind, data) in all {
+    for (index, (name, kind, data)) in all.enumerate() {
+        // As in a cubin, the first section after the tables is the first symbol's code, and the next
+        // belongs to that section.
+        let info = [0, 0, 0, 1, 3].get(index).copied().unwrap_or(0);
         let location = [(64 + body.len(), 8), (data.len(), 8)];
         headers.extend(fields(&[
             (name, 4),
@@ -57,7 +60,8 @@ fn elf(
             (0, 16),
             location[0],
             location[1],
-            (1, 8),
+            (1, 4),
+            (info, 4),
             (0, 16),
         ]));
         body.extend(data);
@@ -85,8 +89,16 @@ pub fn object(section: &str, data: &[u8]) -> Vec<u8> {
     elf(62, 0, &[(section, data)], &[], [0; 2])
 }
 
+/// Its first kernel has 16 bytes of code, 40 registers, 24 bytes of stack and 8 of shared memory.
 pub fn cubin(target: usize, kernels: &[String]) -> Vec<u8> {
-    elf(190, target, &[], kernels, [0x12, 0x10])
+    let attribute = |code, value| fields(&[(4, 1), (code, 1), (8, 2), (1, 4), (value, 4)]);
+    let info = [attribute(0x2f, 40), attribute(0x12, 24)].concat();
+    let sections = [
+        (".text.k", &[0; 16][..]),
+        (".nv.shared.k", &[0; 8]),
+        (".nv.info", &info),
+    ];
+    elf(190, target, &sections, kernels, [0x12, 0x10])
 }
 
 pub fn ptx(target: usize, kernels: &[String]) -> Vec<u8> {
@@ -201,4 +213,32 @@ pub fn wheel(member: &[u8]) -> Vec<u8> {
         .unwrap();
     wheel.write_all(member).unwrap();
     wheel.finish().unwrap().into_inner()
+}
+
+/// One file for each reader and each codec, all with these kernels for one target.
+pub fn every_format(target: usize, kernels: &[String]) -> Vec<Vec<u8>> {
+    let (cubin, ptx, bundle) = (
+        cubin(target, kernels),
+        ptx(target, kernels),
+        hip_bundle(target, kernels),
+    );
+    let host = object(".nv_fatbin", &fatbin(2, target, Some(Zstd), &cubin));
+    vec![
+        fatbin(1, target, None, &ptx),
+        fatbin(1, target, Some(Lz4), &ptx),
+        fatbin(2, target, None, &cubin),
+        concatenated(target, &cubin),
+        compressed_hip_bundle(1, Zlib, &bundle),
+        compressed_hip_bundle(1, Zstd, &bundle),
+        compressed_hip_bundle(2, Zlib, &bundle),
+        object(".hip_fatbin", &compressed_hip_bundle(3, Zstd, &bundle)),
+        object(".llvm.offloading", &offload_binary(1, target, &cubin)),
+        object(".llvm.offloading", &offload_binary(2, target, &ptx)),
+        archive(&host),
+        wheel(&archive(&host)),
+        host,
+        bundle,
+        cubin,
+        ptx,
+    ]
 }

@@ -55,6 +55,11 @@ impl Provenance<'_> {
         is_versioned || self.may_be(&[".o", ".a", ".so", ".cubin", ".fatbin", ".whl"])
     }
 
+    /// Whether a file of this name may have members.
+    pub fn may_be_container(self) -> bool {
+        self.may_be(&[".a", ".whl"])
+    }
+
     fn may_be(self, extensions: &[&str]) -> bool {
         let Self::Discovered(name) = self else {
             return true;

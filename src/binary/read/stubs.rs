@@ -7,8 +7,8 @@ use object::elf::STT_FUNC;
 
 use super::elf::Elf;
 use crate::binary::KernelSymbol;
-use crate::binary::demangle::without_unit;
 use crate::binary::kernel_name::template_of;
+use crate::binary::unit_name::without_unit;
 use crate::error::Result;
 
 /// The stub's symbol for each of `kernels` that still has one.
@@ -23,7 +23,7 @@ pub fn find(elf: &Elf, kernels: &[&str]) -> Result<BTreeMap<String, String>> {
     if !kernels.is_empty() {
         elf.each_symbol(
             |symbol| symbol.st_type() == STT_FUNC,
-            |_, name| pairing.add(&name.to_str_lossy()),
+            |_, _, name| pairing.add(&name.to_str_lossy()),
         )?;
     }
     pairing.pair_leftovers();

@@ -6,47 +6,21 @@ use proptest::sample::Index;
 use super::limits::{self, UnpackBudget};
 use super::samples::*;
 use super::{BinaryReader, Detail};
-use crate::binary::Binary;
-use crate::binary::Codec::{Lz4, Zlib, Zstd};
+use crate::binary::Codec::{Lz4, Zstd};
+use crate::binary::{Binary, Kernel, Stack};
 use crate::config::Environment;
 use crate::error::Result;
 
 fn read(bytes: &[u8], detail: Detail) -> Result<Vec<Binary>> {
     let env = Environment::of_process()?;
-    BinaryReader::new(&env, detail, &|_| ()).read_bytes(bytes)
+    BinaryReader::new(&env, detail, &|_| ())
+        .read_bytes(bytes)
+        .map(|found| found.binaries)
 }
 
 #[track_caller]
 fn refusal(bytes: &[u8]) -> String {
     read(bytes, Detail::Kernels).unwrap_err().cause
-}
-
-/// One file for each reader and each codec, all with these kernels for one target.
-fn every_format(target: usize, kernels: &[String]) -> Vec<Vec<u8>> {
-    let (cubin, ptx, bundle) = (
-        cubin(target, kernels),
-        ptx(target, kernels),
-        hip_bundle(target, kernels),
-    );
-    let host = object(".nv_fatbin", &fatbin(2, target, Some(Zstd), &cubin));
-    vec![
-        fatbin(1, target, None, &ptx),
-        fatbin(1, target, Some(Lz4), &ptx),
-        fatbin(2, target, None, &cubin),
-        concatenated(target, &cubin),
-        compressed_hip_bundle(1, Zlib, &bundle),
-        compressed_hip_bundle(1, Zstd, &bundle),
-        compressed_hip_bundle(2, Zlib, &bundle),
-        object(".hip_fatbin", &compressed_hip_bundle(3, Zstd, &bundle)),
-        object(".llvm.offloading", &offload_binary(1, target, &cubin)),
-        object(".llvm.offloading", &offload_binary(2, target, &ptx)),
-        archive(&host),
-        wheel(&archive(&host)),
-        host,
-        bundle,
-        cubin,
-        ptx,
-    ]
 }
 
 fn kernel_names() -> impl Strategy<Value = Vec<String>> {
@@ -66,9 +40,9 @@ proptest! {
             let binaries = read(&file, Detail::Kernels).unwrap();
             let targets: Vec<String> = binaries[0].images().map(|image| image.target.to_string()).collect();
             assert!(targets == [format!("sm_{target}")] || targets == [format!("gfx{target}")]);
-            let found: BTreeSet<&str> = binaries[0].kernels().into_keys().collect();
+            let found: BTreeSet<&str> = binaries[0].kernel_symbols();
             prop_assert_eq!(found, kernels.iter().map(String::as_str).collect::<BTreeSet<_>>());
-            prop_assert_eq!(read(&file, Detail::Summary).unwrap(), binaries);
+            prop_assert_eq!(read(&file, Detail::Images).unwrap(), binaries);
         }
     }
 
@@ -89,6 +63,36 @@ proptest! {
 }
 
 #[test]
+fn a_cubins_first_kernel_has_what_was_written() {
+    let binaries = read(&cubin(80, &["k".into()]), Detail::Kernels).unwrap();
+    let kernel = &Kernel::all_in(&binaries[0])[0];
+    let peak = kernel.peak().unwrap();
+    assert_eq!(
+        (kernel.size(), peak.registers, peak.stack, peak.shared),
+        (16, 40, Stack::Bytes(24), 8)
+    );
+}
+
+#[test]
+fn a_large_row_is_read_in_order_and_its_first_fault_is_named() {
+    let names = ["a", "b", "c", "d"].map(String::from);
+    let image = |at: usize| [cubin(80 + at, &names[at..=at]), vec![0; 9 << 20]].concat();
+    let mut row = Vec::from_iter((0..4).map(|at| fatbin(2, 80 + at, Some(Zstd), &image(at))));
+    let binaries = read(&row.concat(), Detail::Kernels).unwrap();
+    assert!(
+        binaries[0]
+            .fatbins
+            .iter()
+            .flat_map(|it| it.kernel_symbols())
+            .eq(&names)
+    );
+    for fatbin in &mut row[1..] {
+        fatbin[UNPACKED_SIZE.start] ^= 1;
+    }
+    assert!(refusal(&row.concat()).starts_with("sm_81 cubin"));
+}
+
+#[test]
 fn no_part_of_a_file_passes_for_its_kernels() {
     for file in every_format(80, &["k".into()]) {
         for length in 0..file.len() {
@@ -98,7 +102,11 @@ fn no_part_of_a_file_passes_for_its_kernels() {
                     file.starts_with(b"!<arch>") || file.starts_with(b"/*"),
                     "{length}: {file:?}"
                 );
-                assert!(binaries.iter().all(|binary| binary.kernels().is_empty()));
+                assert!(
+                    binaries
+                        .iter()
+                        .all(|binary| binary.kernel_symbols().is_empty())
+                );
             }
         }
     }
@@ -175,7 +183,7 @@ fn archives_nest_up_to_the_limit() {
 fn a_name_longer_than_a_page_is_read_whole() {
     let name = "k".repeat(10_000);
     let binaries = read(&cubin(80, std::slice::from_ref(&name)), Detail::Kernels).unwrap();
-    assert!(binaries[0].kernels().contains_key(name.as_str()));
+    assert!(binaries[0].kernel_symbols().contains(name.as_str()));
 }
 
 #[test]

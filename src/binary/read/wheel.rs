@@ -41,8 +41,10 @@ impl<'a> Wheel<'a> {
             .collect()
     }
 
-    pub fn is_empty(&mut self, index: usize) -> Result<bool> {
-        Ok(self.0.by_index_raw(index).map_err(unreadable)?.size() == 0)
+    /// A member's size, and the bytes that it takes in the wheel.
+    pub fn sizes(&mut self, index: usize) -> Result<(u64, u64)> {
+        let member = self.0.by_index_raw(index).map_err(unreadable)?;
+        Ok((member.size(), member.compressed_size()))
     }
 
     /// Unpacks a member into `directory`, unless its first bytes show it to be foreign.

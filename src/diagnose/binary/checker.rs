@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::verdict::{Deployment, LoadError, LoadResult, LoadVerdict};
-use crate::binary::{Binary, Fatbin, Image, ImageKind, ImageTarget, Location, ModuleRole};
+use crate::binary::{Binary, Fatbin, Image, ImageKind, Location, ModuleRole};
 use crate::cuda::Target;
 
 /// Decides which fatbins of each file need a verdict, given all the files of one call.
@@ -152,10 +152,11 @@ impl FileFatbins<'_> {
         for link in links {
             let taken = taken_targets(self.deployment, link, gpu);
             let kernels = link.contents.iter().flat_map(|contents| &contents.kernels);
-            let is_taken = |of: &ImageTarget| of.cuda().is_some_and(|of| taken.contains(&of));
+            let is_taken =
+                |image: &Image| image.target.cuda().is_some_and(|of| taken.contains(&of));
             linked_kernels.extend(
                 kernels
-                    .filter(|(_, of)| of.iter().any(is_taken))
+                    .filter(|(_, of)| of.iter().any(|code| is_taken(&link.images[code.image])))
                     .map(|(symbol, _)| symbol),
             );
             targets.extend(taken);

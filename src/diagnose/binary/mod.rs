@@ -1,5 +1,6 @@
 //! Rules for built files: where their device code loads, and whether it links.
 
+pub mod baseline;
 mod checker;
 mod explain;
 mod modules;
@@ -69,7 +70,8 @@ pub fn check_loading(binaries: &[Binary], deployment: &Deployment) -> LoadReport
             (loading.findings).extend(explain::runtime_too_new(binary, deployment));
         }
     }
-    let unreadable = |binary| unreadable(binary, !gpus.is_empty());
+    let is_judged = !gpus.is_empty() || deployment.limits_growth;
+    let unreadable = |binary| unreadable(binary, is_judged);
     loading
         .findings
         .extend(binaries.iter().filter_map(unreadable));
@@ -102,7 +104,7 @@ pub fn empty_files(locations: &[Location]) -> Option<Finding> {
 
 /// The finding for a file with device code that no reader knows. A verdict on part of a file is no
 /// verdict, so it is an error where one was asked for.
-fn unreadable(binary: &Binary, is_judged: bool) -> Option<Finding> {
+pub fn unreadable(binary: &Binary, is_judged: bool) -> Option<Finding> {
     binary.unreadable.first()?;
     let message = format!(
         "{} holds device code that cudrive cannot read, and that this report leaves out: {}",

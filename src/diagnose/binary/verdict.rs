@@ -17,6 +17,8 @@ pub struct Deployment {
     pub gpu_names: GpuNames,
     pub driver: Option<DriverVersion>,
     pub no_jit: bool,
+    /// Their size is judged too, against that of an earlier build.
+    pub limits_growth: bool,
 }
 
 impl Deployment {

@@ -205,7 +205,7 @@ fn in_users_file(checker: &Checker, failure: &FailedCompile, file: &LinkedFile) 
 /// runtime that it needs.
 fn built_with(checker: &Checker, file: &Path) -> Option<KnownRelease> {
     let by_cubins = || {
-        let reader = BinaryReader::new(checker.machine.env, Detail::Summary, &|_| {});
+        let reader = BinaryReader::new(checker.machine.env, Detail::Images, &|_| {});
         let binaries = reader.read(&[file]).ok()?.binaries;
         let images = binaries.iter().flat_map(|binary| binary.images());
         let mut releases = images.filter_map(|image| image.toolkit);

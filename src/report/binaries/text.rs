@@ -1,24 +1,20 @@
 //! `inspect` for a person: a summary that fits a screen, and full lists on request.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use crate::binary::{Binary, Image, ImageKind, ImageTarget, demangle};
-use crate::config::Size;
+use super::columns::{LIST_HINT, ROWS, indented, paragraphs, rest, size, with_heading};
+use super::images::{image_lines, target_rows};
+use super::kernels::{self, KernelOrder};
+use super::{changes, files, sums};
+use crate::binary::{Binary, FoundBinaries, Kernel};
 use crate::cuda::GpuNames;
+use crate::diagnose::binary::baseline::Changes;
 use crate::diagnose::binary::{LoadReport, VerdictCounts};
 use crate::report::text::{BOLD, printable, table};
-use crate::text::{counted, joined, shortened};
+use crate::text::{counted, joined};
 
 /// The most files that are shown one by one. More are summed up together.
 const FILES_APART: usize = 3;
-/// The rows of a list in the summary.
-const ROWS: usize = 10;
-/// The width of a name in the summary.
-const NAME_WIDTH: usize = 40;
-/// The most targets that the summary spells out for a kernel that has all of the file's.
-const TARGETS_SPELT: usize = 3;
-const LIST_HINT: &str = "--kernels lists them";
 
 /// The lists to show in full, for every file.
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
@@ -27,81 +23,139 @@ pub struct FullLists {
     /// List every image
     #[arg(long)]
     pub images: bool,
-    /// List every kernel and module id
+    /// List every kernel with its size, registers, stack and shared memory, and every module id
     #[arg(long)]
     pub kernels: bool,
+    /// The order of the kernels; by size unless given
+    #[arg(
+        long,
+        value_enum,
+        value_name = "KEY",
+        requires = "kernels",
+        ignore_case = true
+    )]
+    pub sort: Option<KernelOrder>,
 }
 
-/// The cells of a table, row by row.
-type Rows = Vec<Vec<String>>;
-
-pub fn render(binaries: &[Binary], loading: &LoadReport, lists: FullLists) -> String {
-    let mut blocks: Vec<String> = if lists.images || lists.kernels || binaries.len() <= FILES_APART
-    {
-        binaries
-            .iter()
-            .map(|binary| one_file(binary, lists))
-            .collect()
-    } else {
-        vec![many_files(binaries)]
-    };
-    if !loading.tallies.is_empty() {
-        blocks.push(table(&with_heading(
-            &["GPU", "VERDICT", "FATBINS"],
-            (loading.tallies.iter()).map(|tally| verdict_row(tally, &loading.gpu_names)),
-        )));
+/// With `changes`, they take the place of the summary, and `--kernels` lists all of them.
+pub fn render(
+    found: &FoundBinaries,
+    loading: &LoadReport,
+    changes: Option<&Changes>,
+    mut lists: FullLists,
+) -> String {
+    let changes = changes.map(|it| changes::render(it, std::mem::take(&mut lists.kernels)));
+    let binaries = &found.binaries;
+    let is_listing = lists.images || lists.kernels;
+    // A list of kernels can be tens of megabytes long, so all is added to one text.
+    let mut text = String::new();
+    if is_listing || (changes.is_none() && binaries.len() <= FILES_APART) {
+        let has_members = found.files.iter().any(|it| !it.location.members.is_empty());
+        if !is_listing
+            && found.files.len() > 1
+            && (has_members || found.files.len() > binaries.len())
+        {
+            text = all_files(found);
+        }
+        for binary in binaries {
+            start_paragraph(&mut text);
+            add_file(&mut text, binary, lists);
+        }
+    } else if changes.is_none() {
+        text = paragraphs([all_files(found), many_files(binaries)]);
     }
-    blocks.join("\n")
+    let verdicts = loading.tallies.iter();
+    let verdicts = verdicts.map(|tally| verdict_row(tally, &loading.gpu_names));
+    let verdicts = table(&with_heading(&["GPU", "VERDICT", "FATBINS"], verdicts));
+    add_paragraphs(&mut text, [changes.unwrap_or_default(), verdicts]);
+    text
 }
 
-fn one_file(binary: &Binary, lists: FullLists) -> String {
-    let name = printable(&binary.location.to_string());
-    let title = format!(
-        "{BOLD}{name}{BOLD:#}: {}, {}\n",
+fn start_paragraph(text: &mut String) {
+    if !text.is_empty() {
+        text.push('\n');
+    }
+}
+
+fn add_paragraphs<const N: usize>(text: &mut String, parts: [String; N]) {
+    for part in parts.iter().filter(|part| !part.is_empty()) {
+        start_paragraph(text);
+        text.push_str(part);
+    }
+}
+
+fn all_files(found: &FoundBinaries) -> String {
+    let (count, total) = (counted(found.files.len(), "file"), files::total(found));
+    format!("{BOLD}{count}{BOLD:#}: {total}\n{}", files::table(found))
+}
+
+fn add_file(text: &mut String, binary: &Binary, lists: FullLists) {
+    let (name, alone) = (binary.location.to_string(), std::slice::from_ref(binary));
+    *text += &format!(
+        "{BOLD}{}{BOLD:#}: {}, {}",
+        printable(&name),
         binary.kind,
-        totals(std::slice::from_ref(binary))
+        totals(alone)
     );
-    let images = if lists.images {
-        image_lines(binary)
-    } else {
-        indented(&target_rows(binary.images()))
+    if !binary.fatbins.is_empty() && binary.size > binary.device_size() {
+        *text += &format!(" of its {}", size(binary.size));
+    }
+    text.push('\n');
+    *text += &match lists.images {
+        true => image_lines(binary),
+        false => indented(&target_rows(binary.images())),
     };
-    let parts = [
-        images,
-        kernels(binary, lists.kernels),
-        modules(binary, lists.kernels),
-        needs(binary),
-    ];
-    title + &joined(parts.iter().filter(|part| !part.is_empty()), "\n")
+    if binary.images_unopened {
+        add_paragraphs(
+            text,
+            [format!("  The kernels were not read; {LIST_HINT}.\n")],
+        );
+    } else if lists.kernels {
+        let mut all = Kernel::all_in(binary);
+        let templates = sums::template_table(alone, &all, usize::MAX);
+        add_paragraphs(text, [templates, sums::source_table(alone, usize::MAX)]);
+        lists.sort.unwrap_or_default().sort(&mut all);
+        if !all.is_empty() {
+            start_paragraph(text);
+        }
+        all.iter()
+            .for_each(|it| kernels::describe(text, binary, it));
+    } else {
+        add_paragraphs(text, [where_it_goes(alone)]);
+    }
+    let last = paragraphs([modules(binary, lists.kernels), needs(binary)]);
+    if !last.is_empty() && !binary.fatbins.is_empty() {
+        start_paragraph(text);
+    }
+    *text += &last;
+}
+
+/// The templates, sources and kernels that take the most room.
+fn where_it_goes(binaries: &[Binary]) -> String {
+    let all = Vec::from_iter(binaries.iter().flat_map(Kernel::all_in));
+    paragraphs([
+        sums::template_table(binaries, &all, ROWS),
+        sums::source_table(binaries, ROWS),
+        kernels::largest(binaries, all),
+    ])
 }
 
 fn many_files(binaries: &[Binary]) -> String {
-    let mut largest: Vec<&Binary> = binaries.iter().collect();
-    largest.sort_by_cached_key(|binary| Reverse(size(binary.images()).0));
-    let row = |binary: &&Binary| {
-        vec![
-            binary.location.to_string(),
-            size(binary.images()).to_string(),
-            joined(targets(binary), " "),
-        ]
-    };
-    let files = with_heading(
-        &["FILE", "SIZE", "TARGETS"],
-        largest.iter().take(ROWS).map(row),
-    );
-    format!(
-        "{BOLD}{} files{BOLD:#}: {}\n{}\n{}{}{}",
-        binaries.len(),
-        totals(binaries),
-        indented(&target_rows(binaries.iter().flat_map(Binary::images))),
-        indented(&files),
-        rest(
-            binaries.len(),
-            ROWS,
-            "--images and --kernels show every file"
+    let with_code = binaries.iter().filter(|it| !it.fatbins.is_empty()).count();
+    let title = match with_code {
+        0 => totals(binaries),
+        count => format!(
+            "{BOLD}device code{BOLD:#} of {}: {}",
+            counted(count, "file"),
+            totals(binaries)
         ),
+    };
+    let tables = paragraphs([
+        indented(&target_rows(binaries.iter().flat_map(Binary::images))),
+        where_it_goes(binaries),
         needs_of_many(binaries),
-    )
+    ]);
+    format!("{title}\n{tables}")
 }
 
 fn needs(binary: &Binary) -> String {
@@ -126,13 +180,10 @@ fn needs_of_many(binaries: &[Binary]) -> String {
         };
         vec![soname.to_string(), by]
     };
-    match indented(&with_heading(
+    indented(&with_heading(
         &["LIBRARY", "NEEDED BY"],
         users.iter().map(row),
-    )) {
-        table if table.is_empty() => table,
-        table => format!("\n{table}"),
-    }
+    ))
 }
 
 fn totals(binaries: &[Binary]) -> String {
@@ -147,109 +198,9 @@ fn totals(binaries: &[Binary]) -> String {
             "{} in {}, {}",
             counted(count, "image"),
             counted(fatbins, "fatbin"),
-            size(images)
+            size(images.map(|image| image.size).sum())
         ),
     }
-}
-
-/// One row for each target, and a column for each kind of image that occurs.
-fn target_rows<'a>(images: impl Iterator<Item = &'a Image>) -> Rows {
-    let mut sums: BTreeMap<&ImageTarget, BTreeMap<ImageKind, (usize, u64)>> = BTreeMap::new();
-    for image in images {
-        let (count, bytes) = sums
-            .entry(&image.target)
-            .or_default()
-            .entry(image.kind)
-            .or_default();
-        *count += 1;
-        *bytes += image.size;
-    }
-    let kinds: BTreeSet<ImageKind> = sums.values().flat_map(BTreeMap::keys).copied().collect();
-    let heading = kinds.iter().map(|kind| kind.to_string().to_uppercase());
-    let heading: Vec<String> = ["TARGET".to_owned()].into_iter().chain(heading).collect();
-    let rows = sums.iter().map(|(target, by_kind)| {
-        let cell = |kind| match by_kind.get(kind) {
-            None => "-".to_owned(),
-            Some(&(1, bytes)) => Size(bytes).to_string(),
-            Some(&(count, bytes)) => format!("{} in {count}", Size(bytes)),
-        };
-        [target.to_string()]
-            .into_iter()
-            .chain(kinds.iter().map(cell))
-            .collect()
-    });
-    with_heading(&heading, rows)
-}
-
-/// A line for each image of the file. A library can have many thousands, so the lines are written
-/// as they come, in fixed columns.
-fn image_lines(binary: &Binary) -> String {
-    let line = |[fatbin, kind, target, size, notes]: [&str; 5]| {
-        let line = format!("  {fatbin:6}  {kind:6}  {target:7}  {size:>10}  {notes}");
-        printable(line.trim_end()) + "\n"
-    };
-    let mut lines = String::new();
-    for (index, fatbin) in binary.fatbins.iter().enumerate() {
-        if index == 0 {
-            lines += &line(["FATBIN", "KIND", "TARGET", "SIZE", ""]);
-        }
-        for image in &fatbin.images {
-            let unpacked = Size(image.unpacked_size);
-            let notes = [
-                image
-                    .ptx_version
-                    .map(|version| format!("version {version}")),
-                image
-                    .compression
-                    .map(|codec| format!("{unpacked} before {codec}")),
-                fatbin.relocatable.then(|| "relocatable".to_owned()),
-            ];
-            lines += &line([
-                &index.to_string(),
-                &image.kind.to_string(),
-                &image.target.to_string(),
-                &Size(image.size).to_string(),
-                &joined(notes.into_iter().flatten(), ", "),
-            ]);
-        }
-    }
-    lines
-}
-
-fn kernels(binary: &Binary, in_full: bool) -> String {
-    if binary.images_unopened {
-        return format!("  The kernels were not read; {LIST_HINT}.\n");
-    }
-    let kernels = binary.kernels();
-    let stub = |symbol: &str| binary.host.stubs.get(symbol).map_or("-", String::as_str);
-    if in_full {
-        // Names can be pages long, so they are not set in columns.
-        let entry = |(symbol, targets): (&str, BTreeSet<_>)| {
-            let [name, targets, stub] =
-                [&demangle(symbol), &joined(targets, " "), stub(symbol)].map(printable);
-            format!("  {name}\n    targets: {targets}\n    stub: {stub}\n")
-        };
-        return kernels.into_iter().map(entry).collect();
-    }
-    let all = targets(binary);
-    let rows = kernels.iter().take(ROWS).map(|(symbol, targets)| {
-        let is_many = *targets == all && all.len() > TARGETS_SPELT;
-        vec![
-            shortened(&demangle(symbol), NAME_WIDTH),
-            if is_many {
-                "all".to_owned()
-            } else {
-                joined(targets, " ")
-            },
-            shortened(stub(symbol), NAME_WIDTH),
-        ]
-    });
-    indented(&with_heading(&["KERNEL", "TARGETS", "STUB"], rows))
-        + &rest(kernels.len(), ROWS, LIST_HINT)
-}
-
-fn targets(binary: &Binary) -> BTreeSet<&ImageTarget> {
-    binary.images().map(|image| &image.target).collect()
 }
 
 fn modules(binary: &Binary, in_full: bool) -> String {
@@ -276,32 +227,4 @@ fn verdict_row(tally: &VerdictCounts, names: &GpuNames) -> Vec<String> {
             .map_or("nothing to load".to_owned(), |verdict| verdict.to_string()),
         joined(counts, ", "),
     ]
-}
-
-/// The rows under their heading, or nothing if there are no rows.
-fn with_heading(heading: &[impl ToString], rows: impl Iterator<Item = Vec<String>>) -> Rows {
-    let mut rows: Rows = rows.collect();
-    if !rows.is_empty() {
-        rows.insert(0, heading.iter().map(ToString::to_string).collect());
-    }
-    rows
-}
-
-fn indented(rows: &Rows) -> String {
-    table(rows)
-        .lines()
-        .map(|line| format!("  {line}\n"))
-        .collect()
-}
-
-/// The line under a list that was cut after `shown` rows.
-fn rest(all: usize, shown: usize, hint: &str) -> String {
-    match all.saturating_sub(shown) {
-        0 => String::new(),
-        more => format!("  and {more} more; {hint}\n"),
-    }
-}
-
-fn size<'a>(images: impl Iterator<Item = &'a Image>) -> Size {
-    Size(images.map(|image| image.size).sum())
 }

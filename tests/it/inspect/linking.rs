@@ -80,6 +80,7 @@ fn units_with_one_id_collide() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn lto_ir_awaits_its_link() {
     let sb = Sandbox::on(Toolkit::Wheels13_0);
     sb.nvcc("-gencode arch=compute_80,code=lto_80 -dc k.cu")
@@ -116,6 +117,7 @@ fn lto_ir_beside_finished_code_serves_no_gpu() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn cudrives_module_id_repeats_so_an_old_device_link_still_serves() {
     for front_end in ["nvidia", "clang"] {
         let mut sb = Sandbox::on(Toolkit::WheelsNewest);

@@ -1,9 +1,12 @@
 //! `cudrive inspect`, on what the real compilers and linkers build.
 
 mod bad_input;
+mod baseline;
 mod formats;
 mod linking;
+mod members;
 mod needs;
+mod resources;
 mod targets;
 mod verdicts;
 

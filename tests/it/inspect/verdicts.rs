@@ -100,6 +100,7 @@ fn ptx_serves_later_gpus_if_the_driver_knows_its_version() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn one_file_with_the_wrong_flags_is_found_among_good_ones() {
     let sb = Sandbox::on(Toolkit::Wheels13_0);
     sb.write("stray.cu", "__global__ void stray() {}");
@@ -138,6 +139,7 @@ fn one_file_with_the_wrong_flags_is_found_among_good_ones() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn the_driver_repeats_a_device_link_only_if_every_input_has_ptx() {
     let sb = Sandbox::on(Toolkit::Wheels13_0);
     sb.write("f.cu", "__device__ int f() { return 1; }");
@@ -174,6 +176,7 @@ fn the_driver_repeats_a_device_link_only_if_every_input_has_ptx() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_device_link_is_told_from_a_unit_with_the_same_kernels_however_the_file_is_linked() {
     for toolkit in Toolkit::matrix(&[Toolkit::Wheels13_0], Toolkit::WITH_NVCC) {
         let sb = Sandbox::on(toolkit);
