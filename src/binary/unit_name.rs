@@ -145,7 +145,7 @@ mod tests {
                 Some("r.cu"),
             ),
             (
-                "_ZN3ns241_GLOBAL__N__7fea3eb9_4_r_cu_2d3f27fa_737601kEv",
+                "_ZN3ns242_GLOBAL__N__7fea3eb9_4_r_cu_2d3f27fa_737601kEv",
                 Some("r.cu"),
             ),
             ("_ZN3ns212_GLOBAL__N_11kEv", None),

@@ -55,6 +55,7 @@ pub fn read(binary: &mut Binary, region: Region, state: &mut ReadState) -> Resul
         }
     }
     binary.host.orphan_kernels = entries::has_orphan_kernels(&elf, binary)?;
+    binary.fatbins.retain(|fatbin| !fatbin.images.is_empty());
     name_relocatable_sources(binary);
     if state.find_stubs {
         binary.host.stubs = stubs::find(&elf, &Vec::from_iter(binary.kernel_symbols()))?;

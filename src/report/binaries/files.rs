@@ -13,12 +13,12 @@ const TARGETS_SPELT: usize = 4;
 /// The bytes that all the files take, in words.
 pub fn total(found: &FoundBinaries) -> String {
     let unpacked = size(found.files.iter().map(|file| file.size).sum());
-    match found.files.iter().any(|file| file.packed_size.is_some()) {
-        true => format!(
-            "{} packed, {unpacked} unpacked",
-            size(found.files.iter().map(room).sum())
-        ),
-        false => unpacked,
+    let stored = size(found.files.iter().map(room).sum());
+    let packed = found.files.iter().filter(|it| it.packed_size.is_some());
+    match packed.count() {
+        0 => stored,
+        count if count == found.files.len() => format!("{stored} packed, {unpacked} unpacked"),
+        _ => format!("{stored}, or {unpacked} with the wheels unpacked"),
     }
 }
 

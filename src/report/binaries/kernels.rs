@@ -76,7 +76,14 @@ pub fn largest(binaries: &[Binary], mut kernels: Vec<Kernel>) -> String {
 pub fn describe(text: &mut String, binary: &Binary, kernel: &Kernel) {
     let mut line = |line: String| writeln!(text, "{}", printable(&line)).unwrap_or_default();
     let stub = binary.host.stubs.get(kernel.symbol);
-    line(format!("  {}", demangle(kernel.symbol)));
+    let name = demangle(kernel.symbol);
+    // At the start of a line, GitHub's runner would take such a name for a command.
+    let guard = if name.trim_start().starts_with("::") {
+        "\\"
+    } else {
+        ""
+    };
+    line(format!("  {guard}{name}"));
     line(format!("    targets: {}", joined(kernel.targets(), " ")));
     line(format!("    stub: {}", stub.map_or("-", String::as_str)));
     let sources = kernel.sources();

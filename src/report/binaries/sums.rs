@@ -94,8 +94,10 @@ pub fn source_table(binaries: &[Binary], rows: usize) -> String {
             .clone()
             .flatten()
             .filter(|it| it.resources.is_some());
+        let is_link = fatbin.is_link_output && !fatbin.is_known_empty();
+        let unnamed = if is_link { "[device links]" } else { UNNAMED };
         sums.add(
-            fatbin.source().unwrap_or(UNNAMED).to_owned(),
+            fatbin.source().unwrap_or(unnamed).to_owned(),
             kernels.count(),
             cubins.map(|code| code.size).sum(),
             fatbin.images.iter().map(|image| image.size).sum(),
@@ -103,7 +105,9 @@ pub fn source_table(binaries: &[Binary], rows: usize) -> String {
     }
     let mut sums = sums.largest_first();
     sums.retain(|sum| sum.name != UNNAMED || sum.kernels > 0);
+    let mut fatbins = binaries.iter().flat_map(|binary| &binary.fatbins);
     match sums.len() {
+        _ if !fatbins.any(|fatbin| fatbin.source().is_some()) => String::new(),
         0 | 1 => String::new(),
         _ => sum_table(
             "SOURCE",

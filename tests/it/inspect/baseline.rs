@@ -13,7 +13,7 @@ fn unit(sb: &Sandbox, targets: &[u32], kernels: &[Kernel]) -> Vec<u8> {
     let entry = |&(name, stores, stack): &Kernel| {
         let stores = (0..stores).map(|at| format!("st.volatile.global.u64 [p+{}], p;\n", 8 * at));
         let stack = (stack > 0).then(|| {
-            format!(".local .align 8 .b8 a[{stack}]; mov.u64 q, a; add.u64 q, q, p; st.volatile.local.u64 [q], p; ld.local.u64 p, [a];")
+            format!(".local .align 8 .b8 a[{stack}]; mov.u64 q, a; add.u64 q, q, p; st.local.u64 [q], p; ld.local.u64 p, [a];")
         });
         let body = stack.unwrap_or_default() + &String::from_iter(stores);
         format!(

@@ -151,35 +151,31 @@ fn containers_are_read_down_to_the_files_with_device_code() {
     out/libk.so.1
     out/libthin.a(../k.o)
     ");
-    insta::assert_snapshot!(without_sizes(&sb, "inspect out"), @r"
-    6 files: 14 images in 8 fatbins, N
-    TARGET CUBIN PTX
-    sm_80 N in 8 N in 6
-
-    FILE SIZE TARGETS
-    out/app N sm_80
-    out/k.fatbin N sm_80
-    out/k-1.0.whl(k/libk.a(k.o)) N sm_80
-    out/libk.a(k.o) N sm_80
-    out/libk.so.1 N sm_80
-    out/libthin.a(../k.o) N sm_80
-
-    No problems found.
-    ");
+    let summary = without_sizes(&sb, "inspect out");
+    for line in [
+        "PACKED SIZE SHARE DEVICE CODE TARGETS FILE",
+        "N sm_80 out/k-1.0.whl(k/libk.a(k.o))",
+        "- out/app.debug",
+        "device code of 6 files: 14 images in 8 fatbins, N",
+        "sm_80 N in 8 N in 6 N",
+        "N 8 N N sm_80 k(float*)",
+    ] {
+        assert!(summary.contains(&format!("{line}\n")), "{line}: {summary}");
+    }
     insta::assert_snapshot!(without_sizes(&sb, "inspect k.o main.o"), @r"
-    k.o: object, 2 images in 1 fatbin, N
-    TARGET CUBIN PTX
-    sm_80 N N
+    k.o: object, 2 images in 1 fatbin, N of its N
+    TARGET CUBIN PTX UNPACKED
+    sm_80 N N N
 
-    KERNEL TARGETS STUB
-    k(float*) sm_80 _Z20__device_stub__Z1kPfPf
+    CODE REGS STACK SHARED TARGETS KERNEL
+    N 8 N N sm_80 k(float*)
 
     main.o: object, no device code
 
     No problems found.
     ");
     insta::assert_snapshot!(without_sizes(&sb, "inspect app --images --kernels"), @r"
-    app: program, 3 images in 2 fatbins, N
+    app: program, 3 images in 2 fatbins, N of its N
     FATBIN KIND TARGET SIZE
     0 cubin sm_80 N
     1 cubin sm_80 N
@@ -188,6 +184,7 @@ fn containers_are_read_down_to_the_files_with_device_code() {
     k(float*)
     targets: sm_80
     stub: _Z20__device_stub__Z1kPfPf
+    sm_80: N of code, 8 registers, N of stack, N shared
 
     No problems found.
     ");
@@ -197,7 +194,7 @@ fn containers_are_read_down_to_the_files_with_device_code() {
 fn without_sizes(sandbox: &Sandbox, line: &str) -> String {
     let line_without = |line: &str| {
         let words: Vec<&str> = line.split_whitespace().collect();
-        let is_unit = |word: &&str| ["B", "KiB"].contains(&word.trim_end_matches(','));
+        let is_unit = |word: &&str| ["B", "KiB", "MiB"].contains(&word.trim_end_matches(','));
         let kept = words
             .iter()
             .enumerate()

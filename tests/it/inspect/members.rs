@@ -55,5 +55,20 @@ fn a_wheels_summary_starts_with_its_largest_members_of_any_kind() {
         ("k/weights", &noise),
     ];
     write_wheel(&sb, "k.whl", &members);
-    insta::assert_snapshot!(sb.cudrive("inspect k.whl").ok().stdout, @"");
+    insta::assert_snapshot!(sb.cudrive("inspect k.whl").ok().stdout, @r"
+    3 files: 101.1 KiB packed, 1.1 MiB unpacked
+         PACKED       SIZE  SHARE  DEVICE CODE  TARGETS  FILE
+      100.0 KiB  100.0 KiB  99.0%            -           k/weights
+        1.0 KiB    1.0 MiB   1.0%            -           k/zeros
+           49 B       47 B   0.0%         47 B  sm_80    k/k.ptx
+
+    k.whl(k/k.ptx): PTX, 1 image in 1 fatbin, 47 B
+      TARGET  PTX
+      sm_80   47 B
+
+      TARGETS  KERNEL
+      sm_80    k
+
+    No problems found.
+    ");
 }

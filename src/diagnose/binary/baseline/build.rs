@@ -47,10 +47,15 @@ impl<'a> Build<'a> {
                 names.fold(0, u64::wrapping_add)
             }));
             for kernel in Kernel::all_in(binary) {
+                // A linked kernel's source may show only in the input that it came from.
+                let mut inputs = kernel.copies.iter().filter(|copy| copy.is_link_input);
+                let input = inputs.next().filter(|_| inputs.next().is_none());
+                let linked_from =
+                    |copy: KernelCopy| input.filter(|_| copy.fatbin.is_link_output)?.source();
                 all.extend(kernel.final_copies().map(|&copy| UnitKernel {
                     location,
                     copy,
-                    source: copy.source(),
+                    source: copy.source().or_else(|| linked_from(copy)),
                     places,
                     neighbours: neighbours[copy.fatbin_index],
                 }));
