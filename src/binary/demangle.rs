@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-use super::unit_name::{split_name, without_unit};
+use super::unit_name::{is_build_namespace, split_name, without_unit};
 use crate::text::shortened;
 
 /// How many times longer than its symbol a demangled name may be. A symbol can refer back to its
@@ -63,7 +63,7 @@ pub fn template_name(symbol: &str) -> String {
         rest = after;
         if name.starts_with("_GLOBAL__N_") {
             names.push("(anonymous namespace)");
-        } else if !name.starts_with("_INTERNAL_") {
+        } else if !name.starts_with("_INTERNAL_") && !is_build_namespace(name) {
             names.push(name);
         }
         if !is_nested {
@@ -113,6 +113,7 @@ mod tests {
             ("_Z1k5Float", "k"),
             ("_ZN12_GLOBAL__N_1L1kIfEEvT_", "(anonymous namespace)::k"),
             ("__nv_static_23__f170aa15_4_k_cu__Z1kPf__Z2skPi", "sk"),
+            ("_ZN3cub17CUB_300102_SM_8001kIiEEvv", "cub::k"),
             ("plain", "plain"),
         ] {
             assert_eq!(template_name(symbol), template);

@@ -13,6 +13,9 @@ const NAMESPACES: [(&str, &str); 2] = [
     ("_GLOBAL__N_", "12_GLOBAL__N_1"),
     ("_INTERNAL", "9_INTERNAL"),
 ];
+/// How the inline namespaces of CUB and Thrust begin. The library's version and the list of targets
+/// follow, as in `CUB_300102_SM_800_900`, so one more target would rename all their kernels.
+const BUILD_NAMESPACES: [&str; 3] = ["CUB_", "THRUST_", "_V_"];
 /// The most bytes that follow the file's name in an id: a hash or a short symbol, and a process id.
 const MAX_ID_END: usize = 40;
 
@@ -27,22 +30,56 @@ pub(super) fn without_unit(symbol: &str) -> &str {
         .unwrap_or(symbol)
 }
 
-/// A kernel's symbol as it is in every build of its source, with either front end.
+/// A kernel's symbol as it is in every build of its source, with either front end and for any
+/// targets.
 pub fn without_ids(symbol: &str) -> Cow<'_, str> {
     let mut symbol = without_static_mark(without_unit(symbol));
     for (start, plain) in NAMESPACES {
-        let (mut text, mut copied) = (String::new(), 0);
-        for (name, _) in namespaces(&symbol, start) {
-            if let Some(before) = symbol.get(copied..name.start) {
-                text.extend([before, plain]);
-                copied = name.end;
-            }
-        }
-        if copied > 0 {
-            symbol = (text + &symbol[copied..]).into();
-        }
+        let names = Vec::from_iter(namespaces(&symbol, start).map(|(name, _)| name));
+        replace(&mut symbol, names, plain);
+    }
+    for start in BUILD_NAMESPACES {
+        let names = Vec::from_iter(build_namespaces(&symbol, start));
+        replace(&mut symbol, names, "3_V_");
     }
     symbol
+}
+
+/// Puts `plain` in the place of each of `names`, which are in order.
+fn replace(symbol: &mut Cow<str>, names: Vec<Range<usize>>, plain: &str) {
+    let (mut text, mut copied) = (String::new(), 0);
+    for name in names {
+        if let Some(before) = symbol.get(copied..name.start) {
+            text.extend([before, plain]);
+            copied = name.end;
+        }
+    }
+    if copied > 0 {
+        *symbol = (text + &symbol[copied..]).into();
+    }
+}
+
+/// Whether `name` is the namespace of one build of CUB or Thrust.
+pub(super) fn is_build_namespace(name: &str) -> bool {
+    let rest = BUILD_NAMESPACES.iter().find_map(|it| name.strip_prefix(it));
+    let is_part = |part: &str| {
+        part.bytes().all(|it| it.is_ascii_digit()) || ["SM", "NS", "NVHPC"].contains(&part)
+    };
+    rest.and_then(|rest| rest.split_once('_'))
+        .is_some_and(|(version, targets)| {
+            version.len() == 6 && is_part(version) && targets.split('_').all(is_part)
+        })
+}
+
+/// Where `symbol` has such a namespace that begins with `start`, with its length.
+fn build_namespaces(symbol: &str, start: &str) -> impl Iterator<Item = Range<usize>> {
+    memmem::find_iter(symbol.as_bytes(), start).filter_map(|at| {
+        [3, 2].into_iter().find_map(|digits| {
+            let first = at.checked_sub(digits)?;
+            let end = at + symbol.get(first..at)?.parse::<usize>().ok()?;
+            is_build_namespace(symbol.get(at..end)?).then_some(first..end)
+        })
+    })
 }
 
 /// The name of the source file, if a module id in `symbol` has it.
@@ -173,11 +210,24 @@ mod tests {
     }
 
     #[test]
+    fn cubs_version_and_targets_are_no_part_of_a_name() {
+        for name in [
+            "CUB_200001_800_NS",
+            "CUB_300102_SM_750_1200",
+            "_V_300200_SM_900",
+        ] {
+            let symbol = format!("_ZN3cub{}{name}6detail1kEv", name.len());
+            assert_eq!(without_ids(&symbol), "_ZN3cub3_V_6detail1kEv");
+        }
+    }
+
+    #[test]
     fn a_name_that_only_resembles_an_id_stays() {
         for symbol in [
             "_Z17_INTERNAL_scale_aPf",
             "_Z1kI11_INTERNAL_2Evv",
             "k_INTERNAL",
+            "_Z14CUB_123456_sumv",
             "Lk",
         ] {
             assert_eq!(without_ids(symbol), symbol);

@@ -53,7 +53,11 @@ impl Changes<'_> {
                 change.kind.name()
             )
         };
-        let message = message + &first_few(causes, cause);
+        let new_forms = self.by_form.iter().filter(|(_, size)| size.old_size == 0);
+        let new_forms = first_few(new_forms, |((target, kind), size)| {
+            format!("the {kind} for {target} is new, +{}", Size(size.new_size))
+        });
+        let message = message + &new_forms + &first_few(causes, cause);
         let fix = format!(
             "if the growth is meant, use --max-growth {}",
             percent.ceil()
