@@ -20,11 +20,10 @@ fn annotation(finding: &Finding) -> String {
 }
 
 /// Escapes the text of a workflow command. A raw line break would end the command, and let the rest
-/// of the text start another.
+/// of the text start another. Other control characters would act on the terminal that shows the log.
 fn escape_data(text: &str) -> String {
-    text.replace('%', "%25")
-        .replace('\r', "%0D")
-        .replace('\n', "%0A")
+    let escaped = text.replace('%', "%25");
+    text::printable(&escaped.replace('\r', "%0D").replace('\n', "%0A"))
 }
 
 fn escape_property(text: &str) -> String {

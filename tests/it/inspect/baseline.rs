@@ -77,7 +77,7 @@ fn changed_kernels_new_stack_and_lost_targets_are_found_in_every_kind_of_build()
         let report = report(&sb, line);
         assert_eq!(
             changes(&report),
-            ["comes", "goes", "grows", "shrinks"],
+            ["comes", "goes", "grows spills", "shrinks"],
             "{line}"
         );
         let baseline = &report["baseline"];
@@ -91,7 +91,14 @@ fn changed_kernels_new_stack_and_lost_targets_are_found_in_every_kind_of_build()
 
     let line = "k-1.10-py3-none-any.whl --baseline k-1.9-py3-none-any.whl";
     let run = |more: &str| sb.cudrive(&format!("inspect {line} {more}"));
-    insta::assert_snapshot!(run("--max-growth 5").exits(1).stdout, @"");
+    run("--max-growth 5").exits(1).says(&[
+        "  k/libk.so.1.10\n",
+        "  comes\n",
+        "; the limit is 5%\n          grows: grown, +",
+        "the cubin for sm_80 is gone from 3 kernels",
+        "spills: 64 B on sm_90, was 0 B",
+        "1 added, 1 gone, 2 grown, 1 shrunk",
+    ]);
     for (format, mark) in [
         ("json", r#""code": "code-growth""#),
         ("junit", r#"type="code-growth""#),
