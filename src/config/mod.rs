@@ -18,6 +18,8 @@ pub use file::CheckTable;
 pub use lock::{CrossPlatform, Lock, LockedPackage, PackageSource};
 pub use options::Options;
 pub use pin::Pin;
-pub use remote::{AwsKeys, Bucket, CacheServer, Header, RemoteSettings, RemoteSteps, ServerUrl};
+#[cfg(feature = "remote")]
+pub use remote::AwsKeys;
+pub use remote::{Bucket, CacheServer, Header, RemoteSettings, RemoteSteps, ServerUrl};
 pub use settings::{Origin, Setting, Settings, TORCH};
 pub use values::{Handoff, Size, library_names};

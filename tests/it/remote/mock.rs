@@ -22,6 +22,8 @@ use super::servers::Port;
 /// A request, read to its end.
 pub type Asked = Request<Bytes>;
 
+type Frames = BoxStream<'static, Result<Frame<Bytes>, Infallible>>;
+
 /// What follows the bytes of a reply.
 #[derive(Clone, Default)]
 pub enum Ending {
@@ -83,9 +85,7 @@ impl Reply {
         self.body = [&[0], &length[..], &message.encode_to_vec()].concat();
     }
 
-    fn into_response(
-        self,
-    ) -> Response<StreamBody<BoxStream<'static, Result<Frame<Bytes>, Infallible>>>> {
+    fn into_response(self) -> Response<StreamBody<Frames>> {
         let rest = match self.ending {
             Ending::End => stream::empty().boxed(),
             Ending::Trailers(trailers) => stream::iter([Frame::trailers(trailers)]).boxed(),
