@@ -7,7 +7,7 @@ mod file;
 mod lock;
 mod options;
 mod pin;
-#[cfg_attr(not(feature = "remote"), allow(dead_code))]
+#[cfg_attr(not(feature = "remote"), allow(dead_code, unused_imports))]
 mod remote;
 mod settings;
 mod values;
