@@ -13,7 +13,7 @@ use crate::report::toolchain::{ToolchainDescription, row};
 use crate::report::{Report, ReportOptions, driver, text};
 use crate::toolchain::{FoundLibrary, InstalledDriver, Machine};
 
-/// Diagnose this machine: findings, each with a cure
+/// Say what is wrong with CUDA on this machine, and how to fix it
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]

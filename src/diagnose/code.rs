@@ -157,7 +157,7 @@ mod tests {
 
 <!-- Generated from src/diagnose/code.rs; `CUDRIVE_BLESS=1 cargo test` rewrites it. -->
 
-A *finding* is one problem that cudrive reports: an error, a warning or a note, often with a fix. Commands such as `doctor`, `check` and `inspect`
+A *finding* is one problem that cudrive reports: an error, a warning or a note, often with a fix. Commands such as `doctor`, `check`, `inspect` and `profile`
 list their findings, and a failed compile prints them under the tool's own message. Each has one of the codes below, in brackets.
 
 A code never changes its name. `--allow CODE` turns a code's findings into notes, and `--deny warnings` turns the remaining warnings into errors.

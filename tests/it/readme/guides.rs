@@ -35,7 +35,7 @@ fn speed_up_a_cmake_project() {
     sandbox.write("cudrive.toml", guide.block("toml"));
     sandbox.copy(".", "../second");
 
-    follow(&sandbox, &guide).says(&["full hits"]);
+    follow(&sandbox, &guide).says(&["full hits", "Slowest files"]);
     for program in ["build/app", "build-clang/app"] {
         assert_eq!(sandbox.paste(program).ok().stdout, "fill 2, apply 2\n");
     }

@@ -1,8 +1,10 @@
 //! The commands of the README and of the guides, read from those pages and run as they are written.
 
 mod guides;
+mod links;
 mod page;
 
+use crate::remote::servers::{CacheServer, Nginx};
 use crate::support::{KERNEL, Sandbox, Toolkit, matrix, repository, tool};
 use page::Page;
 
@@ -15,6 +17,8 @@ enum Way {
     BuiltBy(&'static str),
     /// It is slow, or runs the tests themselves, so this script or guide has it.
     LeftTo(&'static str),
+    /// It names this made-up server. A real one on loopback takes its place, and `doctor` tries that.
+    WithServer(&'static str),
 }
 
 use Way::*;
@@ -31,11 +35,15 @@ const WAYS: &[(&str, Way)] = &[
     ("scripts/test", LeftTo(".ci/run")),
     ("cudrive -arch", Typed("")),
     ("cudrive env -- cmake ", Typed("cudrive/views/")),
-    ("cmake --build ", Typed("Built target app")),
+    ("cudrive profile -- cmake ", Typed("Critical path")),
     ("cudrive install torch", LeftTo("docs/pytorch.md")),
     ("cudrive doctor", Typed("host compiler")),
     ("cudrive check ", Typed("No problems found")),
     ("cudrive inspect ", Typed("sm_90 (H100)")),
+    (
+        "export CUDRIVE_REMOTE_CACHE=",
+        WithServer("https://cache.example.com/cudrive"),
+    ),
     ("man -l ", Typed("CUDRIVE(1)")),
     ("cudrive completions ", Typed("complete -F")),
 ];
@@ -99,6 +107,12 @@ fn every_command_of_the_readme_works() {
                 sandbox.cudrive(words).ok();
             }
             LeftTo(file) => assert_has(file, command),
+            WithServer(made_up) => {
+                assert!(command.ends_with(&format!("={made_up}")), "{command}");
+                let server = Nginx::start();
+                let script = command.replace(made_up, &server.url()) + "\ncudrive doctor";
+                sandbox.paste(&script).ok().says(&["reads and writes"]);
+            }
         }
     }
     assert_eq!(ways.next().map(|it| it.0), None, "the README lacks it");

@@ -1,5 +1,7 @@
 //! Reads the code out of a page of the manual.
 
+use std::path::Path;
+
 use crate::support::repository;
 
 /// A Markdown page, split into its fenced blocks of code and the rest.
@@ -10,7 +12,7 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn read(path: &str) -> Self {
+    pub fn read(path: impl AsRef<Path>) -> Self {
         let text = fs_err::read_to_string(repository(path)).unwrap();
         let (mut blocks, mut prose) = (Vec::new(), String::new());
         for (at, piece) in text.split("\n```").enumerate() {
