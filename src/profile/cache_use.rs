@@ -89,32 +89,41 @@ fn traffic<'a>(steps: impl Iterator<Item = &'a Step>) -> Traffic {
 }
 
 fn causes(steps: &[Step]) -> Vec<Cause> {
-    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut causes = BTreeMap::new();
     for step in steps {
         if let Some(verdict) = &step.verdict
             && let Some((reason, culprit)) = verdict.reason()
         {
-            let group = groups.entry((reason, verdict.is_miss())).or_default();
-            group.push((culprit, step.work()));
+            let (cause, culprits) = (causes.entry((reason, verdict.is_miss())))
+                .or_insert_with(|| (Cause::new(reason, verdict.is_miss()), BTreeMap::new()));
+            cause.steps += 1;
+            cause.seconds += step.work();
+            if let Some(culprit) = culprit {
+                *culprits.entry(culprit).or_insert(0.0) += step.work();
+            }
         }
     }
-    let cause = |((reason, is_miss), group): ((&str, bool), Vec<(Option<&str>, f64)>)| {
-        let mut culprits: BTreeMap<&str, f64> = BTreeMap::new();
-        for (culprit, work) in group.iter().filter_map(|(it, work)| Some(((*it)?, work))) {
-            *culprits.entry(culprit).or_default() += work;
-        }
-        let culprit = culprits.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    let mut causes = Vec::from_iter(causes.into_values().map(|(cause, culprits)| {
+        let costliest = culprits
+            .into_iter()
+            .max_by(|a, b| f64::total_cmp(&a.1, &b.1));
+        let culprit = costliest.map(|(name, _)| name.to_owned());
+        Cause { culprit, ..cause }
+    }));
+    causes.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    causes
+}
+
+impl Cause {
+    fn new(reason: &str, is_miss: bool) -> Self {
         let known = if is_miss { MISSES } else { REFUSALS };
-        Cause {
+        Self {
             reason: reason.to_owned(),
             meaning: known.iter().find(|it| it.0 == reason).map(|it| it.1),
             is_miss,
-            steps: group.len(),
-            seconds: group.iter().map(|(_, work)| work).sum(),
-            culprit: culprit.map(|(name, _)| name.to_owned()),
+            steps: 0,
+            seconds: 0.0,
+            culprit: None,
         }
-    };
-    let mut causes = Vec::from_iter(groups.into_iter().map(cause));
-    causes.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-    causes
+    }
 }

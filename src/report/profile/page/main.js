@@ -4,7 +4,7 @@
 const COLOURS = {
   "preprocessor": "#e6c94f", "cudafe++": "#f0975a", "cicc": "#6aa9f0", "clang, device": "#6aa9f0", "clang, host": "#f0975a",
   "ptxas": "#c39af0", "host compiler": "#5ecbc0", "precompiling": "#f08fb4", "fatbinary": "#c9a585", "linking": "#b5bd6a",
-  "cudrive": "#a5aeba", "other tools": "#a5aeba", "local hit": "#74cf7a", "shared hit": "#b4e6a0",
+  "cudrive": "#a5aeba", "other tools": "#a5aeba", "local hit": "#74cf7a", "shared hit": "#b4e6a0", "failed": "#f2605a",
 };
 
 const data = JSON.parse(byId("data").textContent), report = data.report;
@@ -13,8 +13,9 @@ const steps = data.steps.map(([file, words, place, times, peak, moved, lane, fai
   const [kind, tool, target, verdict] = words.map((at) => data.words[at]);
   const [start, wall, work] = times.map((micros) => micros / 1e6);
   const hit = verdict !== "hit" ? null : place === "shared-cache" ? "shared hit" : "local hit";
-  const outcome = [failed && "failed", hit ?? verdict, place === "farm" && "on the farm"].filter(Boolean).join(", ");
-  return { file: files[file], kind, target, start, wall, work, peak, moved, lane, failed, outcome, group: hit ?? tool, isCritical: false };
+  const group = failed ? "failed" : hit ?? tool, isRemote = place === "farm";
+  const outcome = [failed && "failed", hit ?? verdict, isRemote && "on the farm"].filter(Boolean).join(", ");
+  return { file: files[file], kind, target, start, wall, work, peak, moved, lane, failed, outcome, group, isRemote, isCritical: false };
 });
 const critical = data.critical.map((at) => steps[at]);
 for (const step of critical) step.isCritical = true;
@@ -37,9 +38,8 @@ function showLegend() {
   const groups = new Set(steps.map((step) => step.group));
   const entries = Object.entries(COLOURS).filter(([name]) => groups.has(name)).map(([name, background]) => [name, { background }]);
   entries.push(["critical path", { border: "2px solid var(--ink)" }]);
-  if (steps.some((step) => step.failed)) entries.push(["failed", { border: "2px solid var(--error)" }]);
+  if (report.farm.step_count) entries.push(["rows of the farm", { background: "var(--farm)", border: "1px solid var(--faint)" }]);
   byId("legend").append(...entries.map(([name, style]) => element("span", "", swatch(style), name)));
-  if (report.farm.step_count) byId("legend").append(element("span", "", "The farm's steps are in the lower rows."));
 }
 
 // The columns of a row that adds up steps.

@@ -52,11 +52,14 @@ function timeline({ steps, wall, load, cores, colourOf, describe, pick }) {
 
   function drawLane(lane, index, colour) {
     const y = top + index * laneHeight, tall = laneHeight > 4 ? laneHeight - 1 : laneHeight;
+    if (lane[0].isRemote) {
+      pen.fillStyle = colour("farm");
+      pen.fillRect(0, y, width, laneHeight);
+    }
     let drawnUpTo = -1;
     for (const step of lane) {
       if (step.start > from + length) break;
       const left = Math.max(xOf(step.start), -2), right = Math.min(xOf(step.start + step.wall), width + 2);
-      const outline = step.failed ? "error" : step.isCritical && right - left > 5 ? "ink" : null;
       // Of the many steps that may share a pixel, one is drawn.
       if (right < 0 || (right < drawnUpTo + 1 && !step.failed)) continue;
       drawnUpTo = right;
@@ -64,8 +67,8 @@ function timeline({ steps, wall, load, cores, colourOf, describe, pick }) {
       pen.globalAlpha = passes(step) ? 1 : 0.15;
       pen.fillStyle = colourOf(step);
       pen.fillRect(left, y, wide, tall);
-      if (outline) {
-        pen.strokeStyle = colour(outline);
+      if (step.isCritical && wide > 4) {
+        pen.strokeStyle = colour("ink");
         pen.strokeRect(left + 1, y + 1, Math.max(wide - 2, 0), Math.max(tall - 2, 0));
       }
       const letters = Math.floor((wide - 8) / 6.7);
