@@ -18,14 +18,15 @@ fn project() -> Project {
     project
 }
 
-/// The `cudrive` and `cmake` commands that follow `keyword` on a page. Installing has its own tests.
+/// The `cudrive`, `cmake` and `install` commands that follow `keyword` on a page. Installing a toolkit has its own tests.
 fn commands(page: &str, keyword: &str) -> Vec<String> {
     let page = fs_err::read_to_string(repository(page)).unwrap();
     let all = page
         .lines()
         .filter_map(|line| line.trim().strip_prefix(keyword));
     all.filter(|line| {
-        (line.starts_with("cudrive ") || line.starts_with("cmake ")) && *line != "cudrive install"
+        let program = line.split(' ').next();
+        matches!(program, Some("cudrive" | "cmake" | "install")) && *line != "cudrive install"
     })
     .map(String::from)
     .collect()
@@ -36,7 +37,14 @@ fn the_github_job() {
     let mut project = project();
     project.sandbox.write("github-env", "");
     project.sandbox.set("GITHUB_ENV", "github-env");
-    for command in commands("docs/ci.md", "- run: ") {
+    let mut steps = commands("docs/ci.md", "- run: ");
+    // As the page says, `profile` takes the place of the build that it runs.
+    let position = |start: &str| steps.iter().position(|step| step.starts_with(start));
+    let [build, profile] = ["cmake --build", "cudrive profile"].map(|it| position(it).unwrap());
+    let profile = steps.remove(profile);
+    assert!(profile.ends_with(&steps[build]));
+    steps[build] = profile;
+    for command in &steps {
         project.sandbox.command("bash", "-ec").arg(command).ok();
         for line in project.sandbox.text("github-env").lines() {
             let (name, value) = line.split_once('=').unwrap();
@@ -44,6 +52,14 @@ fn the_github_job() {
         }
     }
     project.assert_runs("build/app", 2);
+    assert!(project.sandbox.text("profile.html").contains("apply.cu"));
+
+    // A pull request that adds much code fails the last step.
+    let longer = "{ for (int i = 0; i < 32; i++) applied[i] = sinf(applied[i]); applied[";
+    project.edit("src/apply.cu", "{ applied[", longer);
+    let step = |line: &String| project.sandbox.command("bash", "-ec").arg(line);
+    step(&steps[build]).ok();
+    step(steps.last().unwrap()).exits(1).says(&["::error"]);
 }
 
 #[test]

@@ -86,13 +86,14 @@ fn every_option_value_and_variable_keeps_its_name() {
     for line in recorded_in("later", "names.txt").lines() {
         let (page, names) = line.split_once(' ').unwrap();
         let text = fs_err::read_to_string(repository("man").join(page)).unwrap();
-        let text = text.replace("\\-", "-").replace('\n', " \n");
+        let text = text.replace("\\-", "-");
+        let unwrapped = text.replace('\n', " ");
         // A mention in another option's description does not count.
         let terms = text.lines().filter(|line| line.starts_with(".B \""));
-        let values = text.split("One of:").skip(1);
+        let values = unwrapped.split("One of:").skip(1);
         let words: BTreeSet<_> = terms
             .chain(values.filter_map(|rest| rest.split('.').next()))
-            .flat_map(|part| part.split([' ', '\n', '"', ',', '[', '=']))
+            .flat_map(|part| part.split([' ', '"', ',', '[', '=']))
             .collect();
         for name in names.split(' ') {
             assert!(words.contains(name), "{name} is gone from {page}");

@@ -1,5 +1,6 @@
 //! Shared caches and remote steps, against real servers on loopback. Mocks serve only for faults.
 
+mod ci;
 mod doctor;
 mod faults;
 mod mock;
