@@ -3,7 +3,7 @@
 //! Some workers make the input root their `/`, and others run in a directory of their own. So every
 //! path is relative, and the tool is started through the loader that comes with it.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -20,6 +20,8 @@ pub const MARK: &str = "6f1c9e2d";
 pub const WORKER_DIR: &str = "work-6f1c9e2d";
 /// The directory there that stands for the scratch directory.
 pub const WORKER_SCRATCH: &str = "scratch-6f1c9e2d";
+/// The directory there for a PTX file of the user's.
+const WORKER_GIVEN: &str = "given-6f1c9e2d";
 
 /// The variables that reach no worker and need not. The tools load no locale, and the other two name
 /// files that are uploaded.
@@ -33,10 +35,11 @@ pub struct PortableCall<'a> {
     pub step: &'a Step,
     pub tool: ResolvedTool<'a>,
     pub flags: FlagList,
-    /// The tool's arguments, with the scratch files in [`WORKER_SCRATCH`].
+    /// The tool's arguments, with the paths that its files have on a worker.
     pub arguments: Vec<String>,
-    /// libdevice, which is the only input outside the scratch directory.
     pub libdevice: Option<&'a Path>,
+    /// The user's own PTX file, if that is what the step assembles.
+    pub given_ptx: Option<&'a Path>,
 }
 
 impl<'a> PortableCall<'a> {
@@ -53,26 +56,49 @@ impl<'a> PortableCall<'a> {
             check_flag(flag, &command.args[flag.span()], step)?;
         }
         check_variables(step, family, env)?;
-        let is_libdevice = |file: &&File| file.file_type == FileType::Bitcode && !file.is_scratch();
-        let libdevice = step.inputs.iter().find(is_libdevice);
-        let mut others =
-            (step.inputs.iter().chain(&step.outputs)).filter(|it| Some(*it) != libdevice);
-        if let Some(file) = others.find(|file| worker_path(file).is_none()) {
-            let name = file.path.spelling().display();
-            return Err(format!("the tool must see {name} under that name"));
-        }
-        let shown = command
-            .args
-            .iter()
-            .map(|it| it.show(WORKER_SCRATCH.as_ref()));
-        let arguments = shown.map(OsString::into_string).collect::<Result<_, _>>();
-        Ok(Self {
+        let mut call = Self {
             step,
             tool,
             flags,
-            arguments: arguments.map_err(|_| "an argument is not UTF-8")?,
-            libdevice: libdevice.and_then(File::outside_scratch),
-        })
+            arguments: Vec::new(),
+            libdevice: outside_input(step, FileType::Bitcode, env),
+            given_ptx: outside_input(step, FileType::Ptx, env),
+        };
+        let is_placed = |file: &&File| {
+            call.worker_path(file).is_some()
+                || call
+                    .libdevice
+                    .is_some_and(|it| file.outside_scratch() == Some(it))
+        };
+        if let Some(file) = (step.inputs.iter().chain(&step.outputs)).find(|it| !is_placed(it)) {
+            let name = file.path.spelling().display();
+            return Err(format!("the tool must see {name} under that name"));
+        }
+        let arguments = command.args.iter().map(|arg| call.argument(arg));
+        call.arguments = (arguments.collect::<Option<_>>()).ok_or("an argument is not UTF-8")?;
+        Ok(call)
+    }
+
+    /// Where one of the step's files lies on a worker, from [`WORKER_DIR`]. The protocol has only UTF-8 names.
+    pub fn worker_path(&self, file: &File) -> Option<String> {
+        let (dir, name) = match file.outside_scratch() {
+            None => (WORKER_SCRATCH, file.scratch_name()?),
+            Some(path) if Some(path) == self.given_ptx => (WORKER_GIVEN, path.file_name()?),
+            Some(_) => return None,
+        };
+        let name = name.to_str().filter(|name| !name.contains('/'))?;
+        Some(format!("{dir}/{name}"))
+    }
+
+    fn argument(&self, arg: &Arg) -> Option<String> {
+        let on_worker = |piece: &Piece| match piece {
+            Piece::File(file) if let Some(path) = self.worker_path(file) => {
+                Piece::Text(path.into())
+            }
+            _ => piece.clone(),
+        };
+        let arg = Arg(arg.0.iter().map(on_worker).collect());
+        arg.show(WORKER_SCRATCH.as_ref()).into_string().ok()
     }
 
     /// Whether line or debug information is asked for.
@@ -81,10 +107,10 @@ impl<'a> PortableCall<'a> {
     }
 }
 
-/// Where a scratch file lies on a worker, from [`WORKER_DIR`]. The protocol has only UTF-8 names.
-pub fn worker_path(file: &File) -> Option<String> {
-    let name = file.scratch_name()?.to_str()?;
-    (!name.contains('/')).then(|| format!("{WORKER_SCRATCH}/{name}"))
+/// The step's first input of this type that is a plain file outside the scratch directory.
+fn outside_input<'a>(step: &'a Step, file_type: FileType, env: &Environment) -> Option<&'a Path> {
+    let typed = step.inputs.iter().filter(|it| it.file_type == file_type);
+    (typed.filter_map(File::outside_scratch)).find(|path| env.cwd.join(path).is_file())
 }
 
 /// Whether the tools write a path as it is, with no escapes.

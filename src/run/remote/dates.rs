@@ -11,7 +11,7 @@ use super::call::{Obstacle, PortableCall};
 use super::toolbox::RunProbe;
 use crate::flags::FlagEffect;
 use crate::inputs::{PtxSource, SourceDate};
-use crate::plan::{Action, Arg, Command, File, Step, StepKind};
+use crate::plan::{Action, Arg, Command, File, Step, StepId, StepKind};
 use crate::store::Memo;
 
 /// A kernel with line information, which follows the head of the real PTX in a probe.
@@ -28,6 +28,7 @@ enum DateUse {
 
 /// The work of making one step's PTX independent of this machine's files.
 pub struct Dating<'a> {
+    pub id: StepId,
     pub call: &'a PortableCall<'a>,
     pub cwd: &'a Path,
     pub scratch: &'a Path,
@@ -36,8 +37,8 @@ pub struct Dating<'a> {
 }
 
 impl Dating<'_> {
-    /// The PTX for a worker, where `ptx` is the content of `file`.
-    pub fn for_worker(&self, file: &File, ptx: Vec<u8>) -> Result<Vec<u8>, Obstacle> {
+    /// The PTX that a worker gets in place of `ptx`.
+    pub fn for_worker(&self, ptx: Vec<u8>) -> Result<Vec<u8>, Obstacle> {
         let mut sources = ptx.lines().filter_map(PtxSource::of);
         if sources.all(|source| source.date == SourceDate::Fixed) {
             return Ok(ptx);
@@ -48,7 +49,7 @@ impl Dating<'_> {
         }
         let (program, head) = (self.cwd.join(&self.call.tool.path), head(&ptx));
         let question = ("use of dates", &head);
-        let probe = || self.date_use(file, &head);
+        let probe = || self.date_use(&head);
         match self.memo.remember(&program, &question, probe) {
             Some(DateUse::Ignores) => Ok(ptx),
             Some(DateUse::LooksUp) => with_dates(&ptx, self.cwd).ok_or_else(obstacle),
@@ -57,10 +58,9 @@ impl Dating<'_> {
     }
 
     /// Assembles a small kernel beside its source, and then without it, as a worker would.
-    fn date_use(&self, file: &File, head: &[u8]) -> Option<DateUse> {
-        let [source, input, output] = ["cu", "ptx", "cubin"].map(|ending| {
-            File::internal(format!("{}.dates.{ending}", file.path.spelling().display()).as_ref())
-        });
+    fn date_use(&self, head: &[u8]) -> Option<DateUse> {
+        let [source, input, output] = ["cu", "ptx", "cubin"]
+            .map(|ending| File::internal(format!("dates-{}.{ending}", self.id).as_ref()));
         let target = self
             .call
             .flags

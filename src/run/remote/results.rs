@@ -33,7 +33,16 @@ impl Homecoming<'_> {
 
     /// The local messages. As there, they name scratch files without their directory.
     pub fn messages(&self, stdout: &[u8], stderr: &[u8]) -> Result<Messages, Obstacle> {
-        let local = |text: &[u8]| unmarked(text.replace(format!("{WORKER_SCRATCH}/"), ""));
+        let local = |text: &[u8]| {
+            let mut text = text.replace(format!("{WORKER_SCRATCH}/"), "");
+            for file in &self.call.step.inputs {
+                if let Some((here, there)) = file.outside_scratch().zip(self.call.worker_path(file))
+                {
+                    text = text.replace(there, here.as_os_str().as_bytes());
+                }
+            }
+            unmarked(text)
+        };
         Ok(Messages {
             stdout: local(stdout)?,
             stderr: local(stderr)?,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::call::{Obstacle, PortableCall, WORKER_DIR, WORKER_SCRATCH, is_plain, worker_path};
+use super::call::{Obstacle, PortableCall, WORKER_DIR, WORKER_SCRATCH, is_plain};
 use super::dates::Dating;
 use super::results::Homecoming;
 use super::toolbox::{LIBDEVICE_DIR, Toolbox};
@@ -121,13 +121,12 @@ impl<'a> FarmRunner<'a> {
         let take_turn = || self.hashing.take(task.priority, is_cancelled);
         let toolbox = Toolbox::of(&call, &local.env.cwd, &self.memo, &probe, take_turn)?;
         let give_up = || is_cancelled() || self.farm.check().is_err();
-        let seat = self.seats.take(task.priority, give_up);
+        let _seat = self.seats.take(task.priority, give_up);
         let stopwatch = Stopwatch::start();
         let job = self.job(task, &call, &toolbox)?;
         let mut traffic = Traffic::default();
         let finished = self.farm.run(&job, &mut traffic);
         task.emit(Event::Moved(traffic));
-        drop((job, seat));
         let finished = finished?;
         let (queued, worker_time) = (finished.queued, finished.worker_time);
         let outcome = self.bring_home(&call, finished)?;
@@ -143,6 +142,7 @@ impl<'a> FarmRunner<'a> {
     fn job(&self, task: &Task, call: &PortableCall, toolbox: &Toolbox) -> Result<Job, Obstacle> {
         let (local, step) = (self.local, call.step);
         let dating = Dating {
+            id: task.id,
             call,
             cwd: &local.env.cwd,
             scratch: local.dir,
@@ -150,11 +150,12 @@ impl<'a> FarmRunner<'a> {
             probe: &|step| local.run(&task.child(step)),
         };
         let mut inputs = Vec::from_iter(toolbox.inputs());
-        for (file, path) in (step.inputs.iter()).filter_map(|it| Some((it, worker_path(it)?))) {
-            let mut bytes = std::fs::read(file.path(local.dir))
+        for (file, path) in (step.inputs.iter()).filter_map(|it| Some((it, call.worker_path(it)?)))
+        {
+            let mut bytes = std::fs::read(local.env.cwd.join(file.path(local.dir)))
                 .map_err(|error| format!("an input cannot be read: {error}"))?;
             if step.policy.ptx == PtxRole::Assembles && call.names_sources() {
-                bytes = dating.for_worker(file, bytes)?;
+                bytes = dating.for_worker(bytes)?;
             }
             inputs.push(Input {
                 path,
@@ -173,7 +174,11 @@ impl<'a> FarmRunner<'a> {
             arguments: [&toolbox.command[..], &call.arguments].concat(),
             variables: variables.into_iter().flatten().collect(),
             inputs,
-            outputs: step.outputs.iter().filter_map(worker_path).collect(),
+            outputs: step
+                .outputs
+                .iter()
+                .filter_map(|it| call.worker_path(it))
+                .collect(),
         })
     }
 

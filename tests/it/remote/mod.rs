@@ -7,3 +7,4 @@ mod mock;
 mod protocols;
 pub mod servers;
 mod small_build;
+mod steps;
