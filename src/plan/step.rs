@@ -162,6 +162,14 @@ impl Step {
         }
     }
 
+    /// A run of a tool that only shows something about it.
+    pub fn probe(command: Command, env: Vars) -> Self {
+        Self {
+            env,
+            ..Self::new(StepKind::Probe, Action::Spawn(command))
+        }
+    }
+
     /// Makes it a step of another kind, with that kind's policy.
     pub fn set_kind(&mut self, kind: StepKind) {
         (self.kind, self.policy) = (kind, kind.policy());

@@ -10,7 +10,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
-use crate::system::{Stamp, lock};
+use crate::system::{Stamp, is_ignored, lock};
 
 /// All that a fatal signal has to undo.
 pub struct Registry {
@@ -111,16 +111,6 @@ fn watch() {
         .is_ok()
     {
         wanted.for_each(|signal| _ = catcher.add_signal(signal));
-    }
-}
-
-/// Whether the signal is ignored, as under `nohup`.
-fn is_ignored(signal: libc::c_int) -> bool {
-    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only fills it in.
-    unsafe {
-        let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
-            && current.sa_sigaction == libc::SIG_IGN
     }
 }
 

@@ -126,10 +126,14 @@ struct Model(Vec<Task>);
 impl Model {
     /// A remote step takes the CPU time that it took in `local`, since the real workers shared the client's cores.
     fn of(steps: &[Span], local: &[Span]) -> Self {
-        let id = |step: &Span, number: &serde_json::Value| format!("{} {number}", step.args["compile"]);
+        let id =
+            |step: &Span, number: &serde_json::Value| format!("{} {number}", step.args["compile"]);
         let places = steps.iter().enumerate();
-        let places: HashMap<_, _> = places.map(|(at, it)| (id(it, &it.args["step"]), at)).collect();
-        let tool_times: HashMap<_, _> = (local.iter().map(|it| (&it.name, micros(it, "cpu_us")))).collect();
+        let places: HashMap<_, _> = places
+            .map(|(at, it)| (id(it, &it.args["step"]), at))
+            .collect();
+        let tool_times: HashMap<_, _> =
+            (local.iter().map(|it| (&it.name, micros(it, "cpu_us")))).collect();
         let mut tasks = Vec::new();
         for (at, step) in steps.iter().enumerate() {
             tasks.push(Task {
@@ -139,17 +143,28 @@ impl Model {
             });
             tasks.push(Task {
                 pool: Pool::Farm,
-                micros: if is_remote(step) { tool_times[&step.name] + TRIP } else { 0 },
+                micros: if is_remote(step) {
+                    tool_times[&step.name] + TRIP
+                } else {
+                    0
+                },
                 before: Vec::new(),
             });
         }
         for (at, step) in steps.iter().enumerate() {
             let place = |number| places.get(&id(step, number));
-            for earlier in step.args["after"].as_array().unwrap().iter().filter_map(place) {
+            for earlier in step.args["after"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter_map(place)
+            {
                 tasks[2 * earlier + 1].before.push(2 * at);
             }
             // A helper comes before the step that it serves.
-            tasks[2 * at + 1].before.extend(place(&step.args["parent"]).map(|served| 2 * served));
+            tasks[2 * at + 1]
+                .before
+                .extend(place(&step.args["parent"]).map(|served| 2 * served));
         }
         Self(tasks)
     }

@@ -2,6 +2,7 @@
 
 mod busy;
 mod edits;
+mod farm;
 mod inspect;
 mod profile;
 mod project;
@@ -36,6 +37,7 @@ pub const CASES: &[(&str, Case)] = &[
     ("small", Raced(edits::small_kernel)),
     ("targets", Raced(edits::three_targets)),
     ("busy", Raced(busy::builds)),
+    ("farm", Figures((1, farm::remote_steps), (1, farm::compare))),
     (
         "store",
         Figures((100, store::large_store), (150, store::compare)),

@@ -11,7 +11,7 @@ use super::call::{Obstacle, PortableCall};
 use super::toolbox::RunProbe;
 use crate::flags::FlagEffect;
 use crate::inputs::{PtxSource, SourceDate};
-use crate::plan::{Action, Arg, Command, File, Step, StepId, StepKind};
+use crate::plan::{Arg, Command, File, Step, StepId};
 use crate::store::Memo;
 
 /// A kernel with line information, which follows the head of the real PTX in a probe.
@@ -72,13 +72,8 @@ impl Dating<'_> {
             Arg::file(output.clone()),
         ];
         let args = target.into_iter().map(Arg::text).chain(rest).collect();
-        let step = Step {
-            env: self.call.step.env.clone(),
-            ..Step::new(
-                StepKind::Probe,
-                Action::Spawn(Command::new(&self.call.tool.path, args)),
-            )
-        };
+        let command = Command::new(&self.call.tool.path, args);
+        let step = Step::probe(command, self.call.step.env.clone());
         let assemble = |ptx: &[u8]| {
             std::fs::write(input.path(self.scratch), ptx).ok()?;
             (self.probe)(step.clone()).is_success().then_some(())?;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{Obstacle, PortableCall};
 use crate::inputs::loaded_library;
-use crate::plan::{Action, Command, Step, StepKind, Vars};
+use crate::plan::{Command, Step, Vars};
 use crate::remote::{BlobId, Content, Input};
 use crate::run::outcome::Outcome;
 use crate::store::Memo;
@@ -119,13 +119,8 @@ impl Toolbox {
 /// The program's shared libraries and its loader, as the loader lists them.
 fn libraries(program: &Path, step: &Step, probe: RunProbe) -> Result<Vec<PathBuf>, Obstacle> {
     let listing = ("LD_TRACE_LOADED_OBJECTS".into(), "1".into());
-    let outcome = probe(Step {
-        env: Vars::new(step.env.iter().cloned().chain([listing]).collect()),
-        ..Step::new(
-            StepKind::Probe,
-            Action::Spawn(Command::new(program, Vec::new())),
-        )
-    });
+    let env = Vars::new(step.env.iter().cloned().chain([listing]).collect());
+    let outcome = probe(Step::probe(Command::new(program, Vec::new()), env));
     let listing = &outcome.messages.stdout;
     let libraries = Vec::from_iter(listing.lines().filter_map(loaded_library));
     let is_whole = outcome.is_success()

@@ -50,14 +50,10 @@ fn an_object_with_line_information_and_a_warning_is_the_local_one() {
 #[test]
 fn messages_of_ptxas_name_the_users_file_and_an_error_keeps_its_status() {
     let (sandbox, farm) = (client(Wheels13_0), Casd::start());
-    let deprecated = PTX.replace("ret;", ".pragma \"unheard of\";\nret;");
-    sandbox.write("src/warns.ptx", deprecated);
-    let sent = assert_equal(
-        &sandbox,
-        &farm,
-        "-arch=sm_80 -cubin src/warns.ptx",
-        &["ptxas"],
-    );
+    let doubles = PTX.replace("ret;", ".reg .f64 a;\nadd.f64 a, a, a;\nret;");
+    sandbox.write("src/warns.ptx", doubles);
+    let line = "-arch=sm_80 -cubin -Xptxas=-warn-double-usage src/warns.ptx";
+    let sent = assert_equal(&sandbox, &farm, line, &["ptxas"]);
     sent.output.says(&["src/warns.ptx, line"]);
 
     sandbox.write("bad.ptx", PTX.replace("ret;", "leap;"));

@@ -286,17 +286,18 @@ fn an_interrupt_or_an_earlier_failure_ends_the_wait() {
     kill_process(Pid::from_child(&compile), Signal::INT).unwrap();
     assert_eq!(compile.wait().unwrap().signal(), Some(libc::SIGINT));
 
-    // The first source is a pipe, which gets its error only when the second one's step waits.
-    sandbox.command("mkfifo", "late.h").silent();
-    sandbox.write("bad.cpp", "#include \"late.h\"\n");
-    let pipe = sandbox.path("late.h");
+    // The first source fails only when the second one's step waits.
+    sandbox.command("mkfifo", "go").silent();
+    sandbox.write("bad.cpp", "#error stop\n");
+    let wait = "case $* in *bad.cpp*) cat go ;; esac; exec g++ \"$@\"";
+    let (compiler, pipe) = (sandbox.script("bin/g++", wait), sandbox.path("go"));
     std::thread::scope(|scope| {
         scope.spawn(|| {
             farm.await_requests(2);
-            fs_err::write(pipe, "#error stop\n").unwrap();
+            fs_err::write(pipe, "").unwrap();
         });
-        let line = "-arch=sm_80 -dc -Xcompiler=-fno-diagnostics-show-caret bad.cpp k.ptx";
-        let output = sandbox.cudrive(line).exits(1);
+        let compile = sandbox.cudrive("-arch=sm_80 -dc bad.cpp k.ptx -ccbin");
+        let output = compile.arg(compiler).exits(1);
         assert!(
             !output.says(&["stop"]).stderr.contains("warning"),
             "{output:?}"
