@@ -1,6 +1,7 @@
 //! The dates of the sources in line information. Some releases of ptxas look each source up, which a
 //! worker cannot do. They give the same cubin for PTX that states the dates, so a worker gets such PTX.
 
+use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -39,17 +40,23 @@ pub struct Dating<'a> {
 impl Dating<'_> {
     /// The PTX that a worker gets in place of `ptx`.
     pub fn for_worker(&self, ptx: Vec<u8>) -> Result<Vec<u8>, Obstacle> {
-        let mut sources = ptx.lines().filter_map(PtxSource::of);
-        if sources.all(|source| source.date == SourceDate::Fixed) {
+        let directives = ptx.find_iter(".file").count();
+        let sources = || ptx.lines().filter_map(PtxSource::of);
+        let fixed = || sources().filter(|source| source.date == SourceDate::Fixed);
+        if directives == 0 || fixed().count() == directives {
             return Ok(ptx);
         }
         let obstacle = || "the tool may look at the sources".to_owned();
-        if self.call.flags.has(FlagEffect::Debug) {
+        // PTX that was written by hand may have a directive in the middle of a line.
+        if self.call.flags.has(FlagEffect::Debug) || sources().count() != directives {
             return Err(obstacle());
         }
         let (program, head) = (self.cwd.join(&self.call.tool.path), head(&ptx));
-        let question = ("use of dates", &head);
-        let probe = || self.date_use(&head);
+        let flags = (self.call.flags).words_where(|it| {
+            it.has(FlagEffect::GpuTarget) || it.has(FlagEffect::RecordsDirectory)
+        });
+        let question = ("use of dates", &head, &flags);
+        let probe = || self.date_use(&head, &flags);
         match self.memo.remember(&program, &question, probe) {
             Some(DateUse::Ignores) => Ok(ptx),
             Some(DateUse::LooksUp) => with_dates(&ptx, self.cwd).ok_or_else(obstacle),
@@ -58,20 +65,15 @@ impl Dating<'_> {
     }
 
     /// Assembles a small kernel beside its source, and then without it, as a worker would.
-    fn date_use(&self, head: &[u8]) -> Option<DateUse> {
+    fn date_use(&self, head: &[u8], flags: &[OsString]) -> Option<DateUse> {
         let [source, input, output] = ["cu", "ptx", "cubin"]
             .map(|ending| File::internal(format!("dates-{}.{ending}", self.id).as_ref()));
-        let target = self
-            .call
-            .flags
-            .words_where(|it| it.has(FlagEffect::GpuTarget));
         let rest = [
-            Arg::text("-lineinfo"),
             Arg::file(input.clone()),
             Arg::text("-o"),
             Arg::file(output.clone()),
         ];
-        let args = target.into_iter().map(Arg::text).chain(rest).collect();
+        let args = flags.iter().map(Arg::text).chain(rest).collect();
         let command = Command::new(&self.call.tool.path, args);
         let step = Step::probe(command, self.call.step.env.clone());
         let assemble = |ptx: &[u8]| {

@@ -154,7 +154,7 @@ impl<'a> FarmRunner<'a> {
         {
             let mut bytes = std::fs::read(local.env.cwd.join(file.path(local.dir)))
                 .map_err(|error| format!("an input cannot be read: {error}"))?;
-            if step.policy.ptx == PtxRole::Assembles && call.names_sources() {
+            if step.policy.ptx == PtxRole::Assembles {
                 bytes = dating.for_worker(bytes)?;
             }
             inputs.push(Input {

@@ -64,6 +64,19 @@ fn messages_of_ptxas_name_the_users_file_and_an_error_keeps_its_status() {
 }
 
 #[test]
+fn ptx_that_names_a_source_gets_its_date_whatever_the_flags() {
+    let (sandbox, farm) = (client(Wheels13_0), Casd::start());
+    let located = PTX.replace("ret;", ".loc 1 1 0\nret;");
+    sandbox.write("k.ptx", format!("{located}.file 1 \"k.cu\"\n"));
+    assert_equal(&sandbox, &farm, ASSEMBLE, &["ptxas"]);
+    sandbox.write(
+        "k.ptx",
+        format!("{} .file 1 \"k.cu\"\n", located.trim_end()),
+    );
+    assert_equal(&sandbox, &farm, ASSEMBLE, &[]);
+}
+
+#[test]
 fn another_machine_gets_the_result_that_the_server_has_kept() {
     let farm = Casd::start();
     let [first, mut second] = [(); 2].map(|()| client(Wheels13_0));
