@@ -145,9 +145,10 @@ fn check_flag(flag: &Flag, args: &[Arg], step: &Step) -> Result<(), Obstacle> {
         "depends on this machine's cores"
     } else if flag.has(GeneratesModuleId) && !is_understood {
         "makes an id from this machine's time"
-    } else if flag.has(RecordsDirectory)
-        && step.policy.ptx == PtxRole::Writes
-        && (flag.has(Debug) || !is_understood)
+    } else if flag.has(WritesIr)
+        || flag.has(RecordsDirectory)
+            && step.policy.ptx == PtxRole::Writes
+            && (flag.has(Debug) || !is_understood)
     {
         "records the working directory"
     } else {

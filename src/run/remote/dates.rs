@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{Obstacle, PortableCall};
 use super::toolbox::RunProbe;
-use crate::flags::FlagEffect;
+use crate::flags::{Flag, FlagEffect, ValueKind};
 use crate::inputs::{PtxSource, SourceDate};
 use crate::plan::{Arg, Command, File, Step, StepId};
 use crate::store::Memo;
@@ -52,9 +52,9 @@ impl Dating<'_> {
             return Err(obstacle());
         }
         let (program, head) = (self.cwd.join(&self.call.tool.path), head(&ptx));
-        let flags = (self.call.flags).words_where(|it| {
-            it.has(FlagEffect::GpuTarget) || it.has(FlagEffect::RecordsDirectory)
-        });
+        // Flags change the answer: relocatable code holds a hash of the PTX's text, dates and all.
+        let is_file = |flag: &Flag| flag.is_operand() || flag.value_kind() == ValueKind::Output;
+        let flags = self.call.flags.words_where(|flag| !is_file(flag));
         let question = ("use of dates", &head, &flags);
         let probe = || self.date_use(&head, &flags);
         match self.memo.remember(&program, &question, probe) {

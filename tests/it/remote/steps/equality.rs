@@ -158,7 +158,7 @@ fn every_toolkit_gives_the_local_object() {
     for toolkit in Toolkit::matrix(Toolkit::WITH_NVCC, Toolkit::WITH_NVCC) {
         let sandbox = client(toolkit);
         sandbox.write("k.cu", SOURCE);
-        assert_equal(&sandbox, &farm, "-arch=sm_80 -lineinfo -dc k.cu", ALL);
+        assert_equal(&sandbox, &farm, "-arch=sm_80 -lineinfo -c k.cu", ALL);
     }
 }
 
@@ -172,7 +172,9 @@ fn every_kind_of_compile_gives_the_local_result() {
     sandbox.write("bad.cu", "__global__ void k() { absent(); }\n");
     for (line, remote) in [
         ("-arch=sm_120 -c private.cu", ALL),
-        ("-arch=sm_80 -dlto -dc k.cu", &["cicc", "cudafe"]),
+        ("-arch=sm_80 -dc k.cu", ALL),
+        ("-arch=sm_80 -lineinfo -dc k.cu", &["cicc", "cudafe"]),
+        ("-arch=sm_80 -dlto -dc k.cu", &["cudafe"]),
         ("-arch=sm_80 -G -c k.cu", &["cudafe"]),
         ("-arch=sm_80 --base-dir=. -lineinfo -c k.cu", ALL),
         ("-arch=sm_80 --base-dir=. -G -cubin k.cu", &["ptxas"]),
