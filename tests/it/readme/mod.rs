@@ -39,7 +39,12 @@ const WAYS: &[(&str, Way)] = &[
     ("cudrive install torch", LeftTo("docs/pytorch.md")),
     ("cudrive doctor", Typed("host compiler")),
     ("cudrive check ", Typed("No problems found")),
-    ("cudrive inspect ", Typed("sm_90 (H100)")),
+    ("cudrive inspect build/app --gpu ", Typed("sm_90 (H100)")),
+    ("cudrive inspect build/app --kernels", Typed(" registers, ")),
+    (
+        "cudrive inspect build/app --baseline ",
+        Typed("against old/app"),
+    ),
     (
         "export CUDRIVE_REMOTE_CACHE=",
         WithServer("https://cache.example.com/cudrive"),
@@ -74,6 +79,7 @@ fn newcomers_machine() -> Sandbox {
     }
     sandbox.write("kernel.cu", format!("{KERNEL}int main() {{}}\n"));
     sandbox.write("CMakeLists.txt", CMAKE_LISTS);
+    fs_err::os::unix::fs::symlink("build", sandbox.path("old")).unwrap();
     // Small systems have no `man`, or one that only prints a notice. mandoc takes the same `-l`.
     let mandoc = format!("exec '{}' \"$@\"", tool("mandoc").display());
     sandbox.script("../bin/man", &mandoc);
