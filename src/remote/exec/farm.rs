@@ -14,7 +14,6 @@ use crate::remote::traffic::Traffic;
 /// The service that `CUDRIVE_REMOTE_EXEC` names. Any number of threads may use it at once.
 pub struct Farm {
     grpc: Arc<Grpc>,
-    #[cfg_attr(not(feature = "remote"), expect(dead_code))]
     platform: BTreeSet<(String, String)>,
     state_dir: PathBuf,
 }

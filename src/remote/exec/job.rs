@@ -6,7 +6,6 @@ use std::time::Duration;
 use crate::remote::blob::BlobId;
 
 /// One command with all its files. Paths count from `directory`.
-#[cfg_attr(not(feature = "remote"), expect(dead_code))]
 pub struct Job {
     /// Where the command runs, as one name in the input root.
     pub directory: &'static str,
@@ -17,7 +16,6 @@ pub struct Job {
 }
 
 /// A file that the worker gets.
-#[cfg_attr(not(feature = "remote"), expect(dead_code))]
 pub struct Input {
     pub path: String,
     pub id: BlobId,
@@ -25,7 +23,6 @@ pub struct Input {
 }
 
 /// Where an input's bytes are.
-#[cfg_attr(not(feature = "remote"), expect(dead_code))]
 pub enum Content {
     Data(Vec<u8>),
     /// In a file that many jobs share, and that may be run. One compile uploads it for all.
