@@ -51,10 +51,10 @@ pub fn render(
     let mut text = String::new();
     if is_listing || (changes.is_none() && binaries.len() <= FILES_APART) {
         let has_members = found.files.iter().any(|it| !it.location.members.is_empty());
-        if !is_listing
-            && found.files.len() > 1
-            && (has_members || found.files.len() > binaries.len())
-        {
+        let has_others =
+            found.files.len() > 1 && (has_members || found.files.len() > binaries.len());
+        let has_code = binaries.iter().any(|it| !it.fatbins.is_empty());
+        if !is_listing && has_others && has_code {
             text = all_files(found);
         }
         for binary in binaries {

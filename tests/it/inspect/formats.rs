@@ -329,7 +329,10 @@ fn concatenated_images_are_the_same_as_separate_ones() {
         let pairs = kinds.iter().zip(&targets);
         let mut images = Vec::from_iter(pairs.map(|(kind, target)| format!("{kind} {target}")));
         images.sort();
-        images.push(file["kernels"].to_string());
+        let kernel = &file["kernels"][0];
+        let code = kernel["code"].as_array().unwrap().iter();
+        images.extend(BTreeSet::from_iter(code.map(|it| it.to_string())));
+        images.extend(["symbol", "stub", "targets"].map(|it| kernel[it].to_string()));
         images
     };
     let separate = summary("-lineinfo");

@@ -194,7 +194,7 @@ fn objects_and_programs_of_both_front_ends_give_cuobjdumps_figures() {
     for (toolkit, front_end) in [
         (Toolkit::Conda12_0, "nvidia"),
         (Toolkit::WheelsNewest, "nvidia"),
-        (Toolkit::Wheels12_9, "clang"),
+        (Toolkit::Wheels13_0, "clang"),
     ] {
         let mut sb = Sandbox::on(toolkit);
         sb.set("CUDRIVE_CLANG", tool("clang++-22"));
