@@ -119,7 +119,7 @@ codes! {
     UnreadableImage "unreadable-image" "A binary holds device code in a form that `inspect` cannot read, so its report is incomplete.",
     NotDeviceLinked "not-device-linked" "A program or shared library holds `-rdc` code that was never device-linked.",
     ModuleIdCollision "module-id-collision" "Two `-rdc` objects have the same module id, a name that must be unique to each, so they cannot be linked together.",
-    CodeGrowth "code-growth" "The device code has grown by more than `--max-growth` allows since the baseline, the earlier build that `--baseline` names.",
+    TooMuchGrowth "code-growth" "The device code has grown by more than `--max-growth` allows since the baseline, the earlier build that `--baseline` names.",
     NewStackUse "new-stack-use" "A kernel needs more stack than in the baseline, or a new kernel needs some.",
     TargetLost "target-lost" "The baseline has code for a GPU target that the new build, or some of its kernels, lacks.",
     KernelsChanged "kernels-changed" "Kernels were added, are gone or have changed in size since the baseline.",

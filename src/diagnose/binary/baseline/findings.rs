@@ -35,7 +35,7 @@ impl Changes<'_> {
             let size = Size(size.new_size);
             let message =
                 format!("{new} has {size} of device code, and the baseline {old} has none");
-            return Some(Finding::error(Code::CodeGrowth, one_line(&message)));
+            return Some(Finding::error(Code::TooMuchGrowth, one_line(&message)));
         };
         // Rounded up, so that it is never shown as within the limit.
         let percent = (percent * 100.0).ceil() / 100.0;
@@ -62,7 +62,7 @@ impl Changes<'_> {
             "if the growth is meant, use --max-growth {}",
             percent.ceil()
         );
-        Some(Finding::error(Code::CodeGrowth, message).fix(fix))
+        Some(Finding::error(Code::TooMuchGrowth, message).fix(fix))
     }
 
     /// The cause may be an array, a call or registers that ran out, so there is no cure to print.
