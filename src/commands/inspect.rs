@@ -16,7 +16,7 @@ use crate::report::binaries::{self, FullLists, InspectFields};
 use crate::report::text::printable;
 use crate::report::{Report, ReportOptions};
 
-/// Show what device code binaries hold, where it loads, and why they are big
+/// Show a binary's kernels, the GPUs that it loads on, and what makes it big
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Objects, archives, shared libraries, programs, cubins, fatbins, PTX, wheels or directories

@@ -23,7 +23,7 @@ use crate::text::shell::pasteable;
 /// Show where a build's time went: cudrive profile -- COMMAND, or cudrive profile TRACE
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A trace that --trace or CUDRIVE_TRACE has written [default: the one that is set]
+    /// A file in which compiles have recorded their work, through --trace or CUDRIVE_TRACE [default: the file that these name]
     #[arg(value_name = "TRACE", conflicts_with = "command")]
     file: Option<PathBuf>,
     /// Run this build first, with cudrive as its nvcc, and profile it. --trace keeps its trace

@@ -20,7 +20,7 @@ const FILES_APART: usize = 3;
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
 #[command(next_help_heading = "Listing")]
 pub struct FullLists {
-    /// List every image
+    /// List every cubin and every piece of PTX
     #[arg(long)]
     pub images: bool,
     /// List every kernel with its size, registers, stack and shared memory, and every module id
