@@ -183,15 +183,17 @@ impl<'a> CacheableStep<'a> {
         let maps = ["-ffile-prefix-map", "-fmacro-prefix-map"].into_iter();
         let mut mapped = (maps.flat_map(|flag| call.flags.values(flag)))
             .map(|map| map.as_bytes().split_str("=").next().unwrap_or_default());
+        let is_map_of = |map: &[u8], dir: &Path| map.strip_suffix(b"/") == Some(bytes(dir));
         if self.step.policy.writes_source_text {
             // Any other map could leave a part of the toolkit's path in `__FILE__`, where no pin would see it.
-            let base = self.step.base.as_ref().map(|base| bytes(&base.dir));
-            let is_base = |dir: &[u8]| base.is_some() && dir.strip_suffix(b"/") == base;
-            return mapped.all(is_base).then_some(RootNames::Preprocessed);
+            let base = self.step.base.iter().map(|base| &base.dir);
+            let known = base.chain([&roots.toolkit, &roots.view]);
+            return mapped
+                .all(|map| known.clone().any(|dir| is_map_of(map, dir)))
+                .then_some(RootNames::Preprocessed);
         }
-        let is_view = |dir: &[u8]| dir.strip_suffix(b"/") == Some(bytes(&roots.view));
         let is_clang = self.step.policy.tool == Some(Tool::CudaClang);
-        (is_clang && !call.flags.has_debug_info() && mapped.any(is_view))
+        (is_clang && !call.flags.has_debug_info() && mapped.any(|it| is_map_of(it, &roots.view)))
             .then_some(RootNames::Mapped)
     }
 

@@ -49,20 +49,22 @@ impl PinSearch<'_> {
             included.iter().any(|name| name.starts_with(dir)) || self.is_reached_by_a_fixed_way(dir)
         });
         let base = self.base().filter(|base| self.is_written_out(base));
-        let are_roots_tied = self.are_roots_tied();
-        let roots = self.site.places.roots().filter(|_| are_roots_tied);
+        // One search for both is usually all that is needed.
+        let roots = Vec::from_iter(self.site.places.roots());
+        let is_any_tied = self.is_any_tied(&roots);
+        let roots = (roots.into_iter()).filter(|root| is_any_tied && self.is_any_tied(&[root]));
         let places = (reached.chain(roots).map(bytes))
             .chain(base)
             .chain(self.unsure_in_messages());
         Some(places.collect())
     }
 
-    /// Whether the toolkit or the view has reached the result other than in the names of headers.
-    fn are_roots_tied(&self) -> bool {
+    /// Whether any of `roots`, which are the toolkit or the view, has reached the result other than
+    /// in the names of headers.
+    fn is_any_tied(&self, roots: &[&Path]) -> bool {
         let Some(root_names) = self.site.places.root_names else {
             return false;
         };
-        let roots = Vec::from_iter(self.site.places.roots());
         let is_in_root = |path: &Path| roots.iter().any(|dir| is_within(path, dir));
         let may_hold = |file: &&File| match root_names {
             RootNames::Copied => !Outline::exists_for(file.file_type),

@@ -79,7 +79,10 @@ impl<'a> ToolCall<'a> {
         for arg in args {
             key.add("argument", spelling.of_arg(arg, is_mention, is_idle));
         }
-        if self.flags.has_debug_info() && !spelling.has_steady_cwd {
+        // cicc's intermediate code names its directory even with no debug information.
+        let records_cwd =
+            self.flags.has_debug_info() || self.flags.has_effect(FlagEffect::WritesIr);
+        if records_cwd && !spelling.has_steady_cwd {
             // Compilers take the directory from PWD where that leads to the same place.
             key.add_named(
                 "directory",

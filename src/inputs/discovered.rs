@@ -102,7 +102,8 @@ impl FinishedRun<'_> {
             }
         }
         let ptx_files = match step.policy.ptx {
-            PtxRole::Assembles if flags.has_debug_info() => &step.inputs[..],
+            // ptxas heeds the line information in its PTX, whatever its flags.
+            PtxRole::Assembles => &step.inputs[..],
             PtxRole::Writes if flags.has_debug_info() => &step.outputs[..],
             _ => &[],
         };

@@ -13,7 +13,7 @@ use super::base::{Base, STEADY_CWD};
 use super::builtin::Builtin;
 use super::file::{File, FileType};
 use super::kind::StepKind;
-use super::path::RootedPath;
+use super::path::{RootedPath, Roots};
 use super::policy::{Caching, PathUse, PtxRole};
 use super::step::{Action, Step, Vars};
 use super::steps::Plan;
@@ -24,7 +24,7 @@ impl Plan {
     pub fn use_base_dirs(
         &mut self,
         cwd: &Path,
-        view: &Path,
+        roots: &Roots,
         base_of: impl Fn(&Path) -> Option<PathBuf>,
     ) {
         let mut bases: HashMap<PathBuf, Option<Base>> = HashMap::new();
@@ -46,11 +46,11 @@ impl Plan {
         }
         for mut step in std::mem::take(&mut self.steps) {
             step.base = bases[step.source.as_deref().unwrap_or("".as_ref())].clone();
-            self.push_based(step, cwd, view);
+            self.push_based(step, cwd, roots);
         }
     }
 
-    fn push_based(&mut self, mut step: Step, cwd: &Path, view: &Path) {
+    fn push_based(&mut self, mut step: Step, cwd: &Path, roots: &Roots) {
         if let (Some(base), Action::Builtin(Builtin::Fatbin { spec, .. })) =
             (&step.base, &mut step.action)
             && let Some(name) = base.below(&spec.source_name)
@@ -66,7 +66,7 @@ impl Plan {
             .filter(|_| is_relative)
             .unwrap_or("".as_ref());
         if step.policy.caching == Caching::Headers {
-            map_prefixes(&mut step, &base, directory, view);
+            map_prefixes(&mut step, &base, directory, roots);
         }
         if reads_markers(&step) && base.renames_sources {
             self.steps.extend(relative_texts(&mut step));
@@ -115,7 +115,7 @@ fn flags_of(step: &Step) -> Option<FlagList> {
 }
 
 /// Gives gcc or clang the maps. They come first, so that the user's own win.
-fn map_prefixes(step: &mut Step, base: &Base, directory: &Path, view: &Path) {
+fn map_prefixes(step: &mut Step, base: &Base, directory: &Path, roots: &Roots) {
     let Action::Spawn(command) = &mut step.action else {
         return;
     };
@@ -126,19 +126,28 @@ fn map_prefixes(step: &mut Step, base: &Base, directory: &Path, view: &Path) {
         Arg(vec![Piece::Text(flag.into()), dir, to])
     };
     let files = ["-fmacro-prefix-map=", "-fdebug-prefix-map="].map(|it| map(it, &base.dir, ""));
-    // clang reads the toolkit's headers through the view, which lies elsewhere for every user.
-    let can_map_view = view.is_absolute() && !view.as_os_str().as_bytes().contains(&b'=');
-    let view = (step.policy.tool == Some(Tool::CudaClang) && can_map_view)
-        .then(|| map("-fmacro-prefix-map=", view, "cuda/"));
+    // The toolkit's headers use `assert`, and lie elsewhere for every user. clang reads them through the view.
+    let headers = match step.policy.tool {
+        Some(Tool::CudaClang) => Some(&roots.view),
+        _ => Some(&roots.toolkit).filter(|dir| is_apart(dir, &base.dir)),
+    };
+    let headers = (headers.filter(|dir| !dir.as_os_str().as_bytes().contains(&b'=')))
+        .map(|dir| map("-fmacro-prefix-map=", dir, "cuda/"));
     let mut cwd = OsString::from(format!("-fdebug-prefix-map={STEADY_CWD}="));
     cwd.push(if directory == "" {
         ".".as_ref()
     } else {
         directory
     });
-    command
-        .args
-        .splice(..0, files.into_iter().chain(view).chain([Arg::text(cwd)]));
+    command.args.splice(
+        ..0,
+        files.into_iter().chain(headers).chain([Arg::text(cwd)]),
+    );
+}
+
+/// Whether a toolkit's directory is its own: not the system's, and neither within the base directory nor around it.
+fn is_apart(toolkit: &Path, base: &Path) -> bool {
+    !(toolkit.starts_with(base) || base.starts_with(toolkit) || toolkit == "/usr")
 }
 
 /// Makes the step read copies of its texts with relative names, and gives the steps that write them.

@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::frontend::clang::ClangFrontEnd;
 use crate::frontend::nvidia::NvidiaFrontEnd;
 use crate::frontend::{Answer, Compilation, FrontEnd};
+use crate::plan::Roots;
 use crate::provision::View;
 use crate::run::{Jobserver, Scratch, Streams};
 use crate::toolchain::{HostOptions, Machine, Toolchain};
@@ -85,8 +86,11 @@ fn compile_with<F: FrontEnd>(
         .map_or(&[][..], |host| &host.include_dirs);
     plan.name_files_by_target();
     if let Some(base_dir) = &machine.settings.base_dir {
-        let view = &compilation.view.root;
-        plan.use_base_dirs(&machine.env.cwd, view, |source| base_dir.value.of(source));
+        let roots = Roots {
+            toolkit: toolkit.root.clone(),
+            view: compilation.view.root.clone(),
+        };
+        plan.use_base_dirs(&machine.env.cwd, &roots, |source| base_dir.value.of(source));
     }
     plan.root_paths(&toolkit.root, &compilation.view.root, system_dirs);
     if machine.cache_dir.is_some() {

@@ -136,6 +136,27 @@ fn intermediate_code_holds_the_checkouts_path() {
     }
 }
 
+#[test]
+fn intermediate_code_holds_the_working_directory() {
+    let sandbox = project();
+    let line = format!("-dc -dlto '{}' -o out", sandbox.path("k.cu").display());
+    sandbox.write("elsewhere/.keep", "");
+    let first = cached(&sandbox, &line).effect;
+    assert!(checked_in(&sandbox, "elsewhere", &line).effect != first);
+}
+
+#[test]
+fn ptxas_notes_the_date_of_a_source_that_its_ptx_names() {
+    let mut sandbox = project();
+    let ptx = ".version 8.0\n.target sm_80\n.address_size 64\n\
+        .visible .entry k()\n{\n.loc 1 1 0\nret;\n}\n.file 1 \"k.cu\"\n";
+    sandbox.write("k.ptx", ptx);
+    let line = "-arch=sm_80 -cubin k.ptx -o out";
+    notices(&mut sandbox, line, "file-changed", |sandbox| {
+        shell(sandbox, "touch -d 2020-01-01 k.cu");
+    });
+}
+
 /// No controls file is public, so ptxas is a program that copies it to the output.
 #[test]
 fn a_file_that_nvcc_hands_to_its_tools_counts() {

@@ -47,8 +47,8 @@ fn on_two_machines(flags: &str, unit: &str, prepare: impl Fn(&Sandbox, &Path)) -
 #[test]
 fn every_step_hits_with_the_toolkit_elsewhere() {
     let naming = format!("#include <named.h>\n{UNIT}");
-    for (flags, unit) in [("", UNIT), ("--frontend=clang", &naming)] {
-        let [_, second] = on_two_machines(flags, unit, |_, _| {});
+    for flags in ["", "--frontend=clang"] {
+        let [_, second] = on_two_machines(flags, &naming, |_, _| {});
         assert_eq!(second.ran, [""; 0], "{flags}");
         assert!(second.effect.depfile.unwrap().contains("the/second"));
     }
@@ -72,7 +72,10 @@ fn a_result_that_holds_the_toolkits_place_stays_there() {
     for (flags, code) in matrix(&cases[..1], &cases) {
         let mut sandbox = project();
         sandbox.set("CUDRIVE_CLANG", "clang++-22");
-        sandbox.set("CUDRIVE_BASE_DIR", sandbox.path("one"));
+        // Without these flags, a base directory would keep the place out.
+        if !flags.is_empty() {
+            sandbox.set("CUDRIVE_BASE_DIR", sandbox.path("one"));
+        }
         sandbox.write("one/src/k.cu", format!("{code}{UNIT}"));
         let [first, second] = ["first", "second"].map(|place| {
             let toolkit = move_toolkit(&mut sandbox, place);
@@ -115,4 +118,15 @@ fn an_english_locale_counts_only_for_messages() {
     sandbox.write("a.cpp", "int value() { int unused; return 1; }\n");
     let line = &format!("{HOST} -Xcompiler -Wall");
     notices(&mut sandbox, line, "new", setting("LC_ALL", "C.UTF-8"));
+}
+
+#[test]
+fn a_toolkit_that_a_result_holds_does_not_tie_it_to_the_view() {
+    let mut sandbox = project();
+    let toolkit = move_toolkit(&mut sandbox, "kit");
+    sandbox.write(toolkit.join("include/named.h"), NAMING_HEADER);
+    sandbox.write("k.cu", "#include <named.h>\n");
+    cached(&sandbox, "-ptx k.cu -o out");
+    sandbox.set("XDG_DATA_HOME", sandbox.path("other data"));
+    assert_eq!(cached(&sandbox, "-ptx k.cu -o out").ran, [""; 0]);
 }
