@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::files::Files;
 use super::names::Names;
 use super::places::{Places, RootNames, below};
+use crate::system::files::without_dots;
 
 /// Where a result was made.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -126,12 +127,11 @@ impl Relocation {
         (self.base.as_ref()).map(|(old, new)| (old.as_path(), new.as_path()))
     }
 
-    /// Whether a path that stays where it is lies below the new base directory, and so gets another name.
+    /// Whether a path that stays where it is lies below the new base directory, toolkit or view, whose
+    /// prefix map gives it another name.
     pub fn captures(&self, path: &[u8]) -> bool {
-        let is_below =
-            |dir| (path.strip_prefix(bytes(dir))).is_some_and(|rest| rest.starts_with(b"/"));
-        self.base()
-            .is_some_and(|(old, new)| is_below(new) && !is_below(old))
+        let is_below = |dir: &Path| below(path, dir.as_os_str()).is_some();
+        (self.renamed_dirs()).any(|(old, new)| is_below(new) && !is_below(old))
     }
 
     /// Whether the preprocessor may have another name for the header that is now at `path`.
@@ -207,14 +207,7 @@ pub fn is_within(path: &Path, dir: &Path) -> bool {
 
 /// Whether a link is on the way to an absolute path.
 pub fn is_linked(path: &Path, files: &Files) -> bool {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => _ = plain.pop(),
-            _ => plain.push(part),
-        }
-    }
-    files.real_path(path) != Some(plain)
+    files.real_path(path) != Some(without_dots(path))
 }
 
 fn moved(path: &Path, (old, new): &DirPair) -> PathBuf {

@@ -89,6 +89,22 @@ fn a_result_that_holds_the_toolkits_place_stays_there() {
     }
 }
 
+#[test]
+fn a_header_that_lies_only_in_the_second_toolkit_gets_its_name_from_there() {
+    let mut sandbox = project();
+    let [first, second] = ["first", "second"].map(|place| move_toolkit(&mut sandbox, place));
+    sandbox.write(second.join("extra/named.h"), NAMING_HEADER);
+    sandbox.write("one/k.cu", "#include <named.h>\n");
+    sandbox.set("CPATH", second.join("extra"));
+    sandbox.set("CUDRIVE_BASE_DIR", sandbox.path("one"));
+    let [outside, within] = [first, second].map(|toolkit| {
+        sandbox.set("CUDRIVE_TOOLKIT", toolkit);
+        cached_in(&sandbox, "one", "-c k.cu -o out").effect
+    });
+    assert_eq!(within.status, 0, "{}", within.messages);
+    assert!(outside.output != within.output);
+}
+
 /// gcc names a system header by its real path where that is shorter.
 #[test]
 fn a_link_to_one_of_the_toolkits_headers_is_a_miss() {
