@@ -125,6 +125,10 @@ impl Server {
             Fault::TooLarge => (Trouble::Size, None),
             Fault::TimedOut(_) if self.has_answered() => (Trouble::Silence, Some(Some(access))),
             Fault::Failing { .. } => (Trouble::Silence, Some(Some(access))),
+            // A server that will not take an upload may hang up on it before its answer can be read.
+            Fault::Unreachable(_) if access == Access::Write => {
+                (Trouble::Silence, Some(Some(access)))
+            }
             Fault::Unreachable(_) | Fault::TimedOut(_) => (Trouble::Silence, Some(None)),
             Fault::Refused(_) | Fault::Unfit(_) => (Trouble::Refusal, Some(Some(access))),
             Fault::Untrusted(_) | Fault::WrongKind(_) | Fault::NotBuilt => {
@@ -167,6 +171,9 @@ impl Server {
             ),
         };
         Some(match fault {
+            Fault::Unreachable(_) | Fault::Failing { .. } if access == Access::Write => {
+                "read the server's log, or else `export CUDRIVE_REMOTE_READ_ONLY=1`".to_owned()
+            }
             Fault::Unreachable(_) => {
                 format!("start the server or correct {address}, or else `unset {variable}`")
             }

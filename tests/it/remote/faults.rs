@@ -193,17 +193,20 @@ fn no_credential_is_shown_or_stored_even_if_the_server_repeats_it() {
 
 #[test]
 fn a_server_that_refuses_writes_still_serves_reads() {
-    let nginx = Nginx::with(
-        "",
-        r#"set $by "$request_method$http_x_role"; if ($by = PUT) { return 403; }"#,
-    );
-    let mut build = SmallBuild::with_cache(&nginx.url());
-    build.compile().warns("CUDRIVE_REMOTE_READ_ONLY=1");
-    build.compile().silent_miss();
-    build.sandbox.set("CUDRIVE_REMOTE_HEADERS", "x-role=writer");
-    build.compile().silent_miss();
-    build.sandbox.unset("CUDRIVE_REMOTE_HEADERS");
-    build.compile().silent_hit();
+    // With 444, nginx hangs up.
+    for status in [403, 444] {
+        let rule = format!(
+            r#"set $by "$request_method$http_x_role"; if ($by = PUT) {{ return {status}; }}"#
+        );
+        let nginx = Nginx::with("", &rule);
+        let mut build = SmallBuild::with_cache(&nginx.url());
+        build.compile().warns("CUDRIVE_REMOTE_READ_ONLY=1");
+        build.compile().silent_miss();
+        build.sandbox.set("CUDRIVE_REMOTE_HEADERS", "x-role=writer");
+        build.compile().silent_miss();
+        build.sandbox.unset("CUDRIVE_REMOTE_HEADERS");
+        build.compile().silent_hit();
+    }
 }
 
 #[test]
