@@ -141,7 +141,11 @@ async fn upload(
         send(&tools).await
     };
     let uploads = Pulse::at(&pulses.with_extension("uploads"));
-    uploads.alone(call.server.timeout, send_once).await
+    // Where an upload hangs, each compile in the line would otherwise wait for a timeout of its own.
+    tokio::select! {
+        sent = uploads.alone(call.server.timeout, send_once) => sent,
+        fault = call.left_out() => Err(fault),
+    }
 }
 
 /// The blobs that a status names as missing, in the form `blobs/HASH/SIZE`.

@@ -96,13 +96,27 @@ impl Call<'_> {
             if self.meter.moved() >= mark + STRIDE {
                 (left, mark) = (timeout, self.meter.moved());
             }
-            if let Some(access) = self.yields.filter(|_| !self.server.has_answered())
-                && let Err(fault) = self.server.check(access)
+            if !self.server.has_answered()
+                && let Some(fault) = self.pause()
             {
                 return fault;
             }
         }
         Fault::TimedOut(timeout)
+    }
+
+    /// Ends when another compile has put the server aside.
+    pub async fn left_out(&self) -> Fault {
+        loop {
+            sleep(TICK).await;
+            if let Some(fault) = self.pause() {
+                return fault;
+            }
+        }
+    }
+
+    fn pause(&self) -> Option<Fault> {
+        self.server.check(self.yields?).err()
     }
 }
 

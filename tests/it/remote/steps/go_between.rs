@@ -2,6 +2,7 @@
 //! to execute or to wait. Everything else goes through.
 
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::task::{Context, Poll};
 
@@ -26,12 +27,13 @@ use tonic::{Request, Response, Status};
 
 use super::super::servers::{CacheServer, Casd};
 
-/// A request to the service for execution.
+/// A request to the service for execution, or an upload that was held.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Asked {
     Execute,
     ExecuteAnew,
     Wait,
+    Upload,
 }
 
 /// What the mock does about one.
@@ -63,6 +65,7 @@ struct State {
     asked: Mutex<Vec<Asked>>,
     changed: Condvar,
     last_action: Mutex<ExecuteRequest>,
+    jams: AtomicBool,
 }
 
 impl GoBetween {
@@ -76,6 +79,7 @@ impl GoBetween {
             asked: Mutex::default(),
             changed: Condvar::new(),
             last_action: Mutex::default(),
+            jams: AtomicBool::new(false),
         });
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"));
         let listener = listener.unwrap();
@@ -87,6 +91,11 @@ impl GoBetween {
             state,
             runtime: Some(runtime),
         }
+    }
+
+    /// Never answers a large upload, and after the first one refuses to say which blobs it lacks.
+    pub fn jam(&self) {
+        self.state.jams.store(true, Ordering::Relaxed);
     }
 
     pub fn asked(&self) -> Vec<Asked> {
@@ -111,6 +120,14 @@ impl CacheServer for GoBetween {
 }
 
 impl State {
+    /// Notes a request, and gives its number.
+    fn record(&self, asked: Asked) -> usize {
+        let mut all = self.asked.lock().unwrap();
+        all.push(asked);
+        self.changed.notify_all();
+        all.len() - 1
+    }
+
     /// The time limit only turns a hang into a failure.
     fn await_requests(&self, count: usize) {
         let (asked, limit) = (
@@ -133,12 +150,7 @@ impl Mock {
         asked: Asked,
         action: ExecuteRequest,
     ) -> Result<Response<Operations>, Status> {
-        let number = {
-            let mut all = self.0.asked.lock().unwrap();
-            all.push(asked);
-            all.len() - 1
-        };
-        self.0.changed.notify_all();
+        let number = self.0.record(asked);
         let at = |stage: Stage| {
             let metadata = ExecuteOperationMetadata {
                 stage: stage.into(),
@@ -228,7 +240,16 @@ impl Service<http::Request<Body>> for Mock {
     fn call(&mut self, request: http::Request<Body>) -> Self::Future {
         let (mock, mut real) = (self.clone(), self.0.real.clone());
         Box::pin(async move {
-            if request.uri().path().contains(".Execution/") {
+            let (path, jams) = (request.uri().path(), mock.0.jams.load(Ordering::Relaxed));
+            if jams && path.ends_with(".ByteStream/Write") {
+                mock.0.record(Asked::Upload);
+                return std::future::pending().await;
+            }
+            let is_jammed = mock.0.asked.lock().unwrap().contains(&Asked::Upload);
+            if is_jammed && path.ends_with("/FindMissingBlobs") {
+                return Ok(Status::permission_denied("").into_http());
+            }
+            if path.contains(".Execution/") {
                 return Ok(ExecutionServer::new(mock).call(request).await?);
             }
             std::future::poll_fn(|context| real.poll_ready(context)).await?;

@@ -2,7 +2,7 @@
 
 use super::super::servers::{CacheServer, Casd, Port};
 use super::go_between::{Answer, GoBetween};
-use super::{PTX, Sent, client, is_remote, size_of_ptxas};
+use super::{ASSEMBLE, PTX, Sent, client, is_remote, size_of_ptxas};
 use crate::support::Toolkit::Wheels13_0;
 use crate::support::{CUDRIVE, Cmd, Sandbox, most_at_once};
 
@@ -51,6 +51,22 @@ fn with_a_dead_farm_a_build_warns_once_and_keeps_to_the_cores() {
         .filter(|it| it.args["cpu_us"].is_u64());
     let tools = Vec::from_iter(tools);
     assert!(tools.len() >= 12 && most_at_once(&tools) <= 2);
+}
+
+#[test]
+fn no_compile_waits_for_a_tools_upload_once_the_farm_is_left_out() {
+    let (mut sandbox, real) = (client(Wheels13_0), Casd::start());
+    let farm = GoBetween::start(&real, |_| Answer::Real);
+    farm.jam();
+    sandbox.set("CUDRIVE_REMOTE_EXEC", farm.url());
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| sandbox.cudrive(ASSEMBLE).arg("--explain").ok());
+        farm.await_requests(1);
+        let refused = sandbox.cudrive(ASSEMBLE).args(["-o", "other.cubin"]).ok();
+        refused.says(&["warning: ", "refused access"]);
+        let waited = waiting.join().unwrap();
+        waited.says(&["ran locally: the server was not asked"]);
+    });
 }
 
 #[test]
