@@ -60,9 +60,11 @@ impl Trace {
         // After a crash of the machine, a file may end in zeros that were never written.
         rest = rest.trim_end_with(|c| c == '\0' || c.is_ascii_whitespace());
         let first = rest;
+        let from_first_event = first.trim_ascii_start().len();
         let mut trace = Self::default();
         loop {
             rest = rest.trim_ascii_start();
+            let is_first = rest.len() == from_first_event;
             let damaged = |why: &dyn Display| {
                 let opening = text.find_byte(b'[').unwrap_or_default();
                 let before = &text[..opening + 1 + first.len() - rest.len()];
@@ -74,6 +76,7 @@ impl Trace {
                 b"]" => return Ok(trace),
                 [] => None,
                 [b'{', ..] => object_length(rest).map_err(|why| damaged(&why))?,
+                _ if is_first => return Err(foreign()),
                 _ => return Err(damaged(&"an event is expected")),
             };
             let Some(length) = length else {
@@ -94,8 +97,11 @@ impl Trace {
                     )));
                 }
                 Ok(event) => trace.events.push(event),
-                Err(_) if is_no_step(object) => {}
-                Err(error) => return Err(damaged(&reason(&error))),
+                Err(error) => match serde_json::from_slice(object) {
+                    Ok(Phase { ph: Some(ph) }) if ph != "X" => {}
+                    Ok(Phase { ph: None }) if is_first => return Err(foreign()),
+                    _ => return Err(damaged(&reason(&error))),
+                },
             }
             rest = match after.trim_ascii_start() {
                 [b',', next @ ..] => next,
@@ -121,9 +127,14 @@ fn after_bracket(text: &[u8]) -> Result<&[u8]> {
     match text.trim_ascii_start() {
         [b'[', rest @ ..] => Ok(rest),
         [] => Ok(&[]),
-        _ => Err(Error::new("it is not a list of events")
-            .fix("name a file that --trace or CUDRIVE_TRACE has written")),
+        _ => Err(foreign()),
     }
+}
+
+/// For a file of another kind, which nobody should be told to remove.
+fn foreign() -> Error {
+    Error::new("it is not a list of events")
+        .fix("name a file that --trace or CUDRIVE_TRACE has written")
 }
 
 /// The length of the object with which `text` begins, or `None` if the text ends within it.
@@ -147,13 +158,10 @@ fn object_length(text: &[u8]) -> Result<Option<usize>, String> {
     Ok(None)
 }
 
-/// Whether the object is an event of another phase than `X`, such as a name for a viewer's row.
-fn is_no_step(object: &[u8]) -> bool {
-    #[derive(serde::Deserialize)]
-    struct Phase {
-        ph: String,
-    }
-    serde_json::from_slice(object).is_ok_and(|Phase { ph }| ph != "X")
+/// What sort of event an object is. Only `X` is a step; another may be a name for a viewer's row.
+#[derive(serde::Deserialize)]
+struct Phase {
+    ph: Option<String>,
 }
 
 /// The parser's message without its place, which counts from the event and not from the file.

@@ -73,7 +73,13 @@ fn damage_is_told_from_a_cut_and_named_with_its_line() {
             format!("it is damaged at line 3: {why}")
         );
     }
-    assert_eq!(cause("{\"traceEvents\":[]}"), "it is not a list of events");
+    for foreign in [
+        "{\"traceEvents\":[]}",
+        "[package]",
+        "[ {\"file\":\"k.cu\"}]",
+    ] {
+        assert_eq!(cause(foreign), "it is not a list of events");
+    }
     let with_a_name_for_a_row = format!("\u{feff}[{{\"ph\":\"M\"}},{good}]");
     assert_eq!(
         Trace::parse(with_a_name_for_a_row.as_bytes())

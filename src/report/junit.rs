@@ -19,7 +19,9 @@ pub(super) fn render(command: &str, findings: &[Finding]) -> Result<String> {
     suite.add_test_cases(cases);
     let mut report = Report::new("cudrive");
     report.add_test_suite(suite);
-    report.to_string().map_err(Error::new)
+    // XML forbids these two, which a file's name may hold, and the library lets them through.
+    let text = report.to_string().map_err(Error::new)?;
+    Ok(text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
 }
 
 fn case(finding: &Finding) -> TestCase {

@@ -1,19 +1,18 @@
 //! `cudrive profile`.
 
+mod page;
 mod traced;
 
 use std::ffi::OsString;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use self::page::{check_apart, check_directory, write_page};
 use super::output::warn;
 use crate::config::{Environment, Options, Settings};
 use crate::diagnose::Finding;
 use crate::diagnose::profile::{advise, nothing_traced};
 use crate::error::{Error, Result};
-use crate::plan::Overwrite;
 use crate::profile::{Profile, Trace};
 use crate::report::profile::{self, ProfileFields};
 use crate::report::{Report, ReportOptions};
@@ -50,6 +49,7 @@ impl Args {
         let build = traced::Build {
             words: &self.command,
             options: &self.options,
+            page: self.html.as_deref(),
             shares_stdout: !self.report.is_document(),
         };
         let (trace, ending) = match build.run(env)? {
@@ -87,16 +87,7 @@ impl Args {
                 )
             })?,
         };
-        if self
-            .html
-            .as_ref()
-            .is_some_and(|page| is_same_file(page, &path))
-        {
-            return Err(
-                Error::new(format!("the page {} is also the trace", path.display()))
-                    .fix("give --html another name"),
-            );
-        }
+        check_apart(self.html.as_deref(), &path)?;
         let trace = Trace::read(&path)?;
         if trace.is_empty() {
             return Err(
@@ -126,32 +117,4 @@ impl Args {
         }
         Ok(status)
     }
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize()
-        .is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
-}
-
-/// Fails before a long build if its page could not be written afterwards.
-fn check_directory(page: &Path) -> Result<()> {
-    let place = match page.exists() {
-        true => page,
-        false => page.parent().unwrap_or(page),
-    };
-    let checked = match page.is_dir() {
-        true => Err(rustix::io::Errno::ISDIR),
-        false => rustix::fs::access(place, rustix::fs::Access::WRITE_OK),
-    };
-    checked.map_err(|error| Error::cannot_write(page, &error.into()))
-}
-
-/// Writes the page whole or not at all.
-fn write_page(path: &Path, page: &str) -> Result<()> {
-    check_directory(&std::path::absolute(path)?)?;
-    let mut staged = tempfile::Builder::new()
-        .permissions(PermissionsExt::from_mode(0o666))
-        .tempfile()?;
-    staged.write_all(page.as_bytes())?;
-    crate::run::publish(staged.path(), path, Overwrite::Content)
 }

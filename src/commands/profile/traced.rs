@@ -12,6 +12,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
+use super::page::check_apart;
 use crate::commands::env::{adopt, not_started, set_variables};
 use crate::commands::output::warn;
 use crate::config::{BaseDir, Environment, Options, Pin, Settings};
@@ -25,6 +26,8 @@ pub struct Build<'a> {
     /// The program and its arguments.
     pub words: &'a [OsString],
     pub options: &'a Options,
+    /// The file of `--html`.
+    pub page: Option<&'a Path>,
     /// Whether its standard output may go where the report goes. Otherwise it joins standard error.
     pub shares_stdout: bool,
 }
@@ -77,6 +80,9 @@ impl Build<'_> {
             .create(true)
             .open(path))
         .map_err(|error| Error::cannot_write(path, &error))?;
+        // A long build should not run for a trace that will be refused, or overwritten.
+        Trace::read(path)?;
+        check_apart(self.page, path)?;
         command.env("CUDRIVE_TRACE", path);
 
         let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter();

@@ -29,7 +29,8 @@ pub fn render(changes: &Changes, in_full: bool) -> String {
     let rows = if in_full { usize::MAX } else { ROWS };
     let forms = changes.by_form.iter();
     let forms = forms.map(|((target, kind), &size)| (format!("{target} {kind}"), size));
-    let files = changes.by_file.iter().filter(|_| changes.spans_files());
+    let spans_files = changes.spans_files();
+    let files = changes.by_file.iter().filter(|_| spans_files);
     let files = files.map(|(path, size)| (path.display().to_string(), *size));
     let tables = paragraphs([
         table("TOTAL", totals.into_iter()),

@@ -81,6 +81,12 @@ fn files(profile: &Profile, labels: &Labels) -> Chart {
             *name = elided(&name[directory.len()..], MAX_LABEL_WIDTH);
         }
     }
+    for (name, _) in &mut chart.bars {
+        // At the start of a line, GitHub's runner would take such a name for a command.
+        if name.trim_start().starts_with("::") {
+            name.insert_str(0, "./");
+        }
+    }
     chart
 }
 

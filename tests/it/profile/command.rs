@@ -85,11 +85,17 @@ fn a_failed_build_keeps_its_output_and_its_status() {
         .cudrive("profile -- absent-tool")
         .exits(127)
         .says(&["cannot run `absent-tool`"]);
-    let unwritable = sandbox
-        .cudrive("profile --html absent/p.html -- touch built")
-        .exits(2);
-    unwritable.says(&["create its directory first"]);
-    assert!(!sandbox.path("built").exists());
+    for (options, words) in [
+        ("--html absent/p.html", "create its directory first"),
+        ("--html bad.cpp/p.html", "Not a directory"),
+        ("--html absent/", "Is a directory"),
+        ("--html t.json --trace t.json", "is also the trace"),
+        ("--trace bad.cpp", "not a list of events"),
+    ] {
+        let refused = sandbox.cudrive(&format!("profile {options} -- touch built"));
+        refused.exits(2).says(&[words]);
+        assert!(!sandbox.path("built").exists());
+    }
 }
 
 #[test]

@@ -153,6 +153,19 @@ fn a_cut_trace_is_read_in_every_format_and_says_so() {
 }
 
 #[test]
+fn a_files_name_is_no_command_in_a_log_and_does_not_break_the_xml() {
+    let sandbox = Sandbox::new();
+    let mut events = simulated(&[("a.cu", 1), ("b.cu", 1), ("::error::\u{ffff}.cu", 20)], 4);
+    for event in &mut events {
+        event["args"]["directory"] = Value::Null;
+    }
+    sandbox.write_trace(&events);
+    let run = |format| sandbox.cudrive("profile t.json --format").arg(format).ok();
+    run("text").says(&["\n  ./::error::"]);
+    run("junit").says(&["::error::\u{fffd}.cu holds up the end"]);
+}
+
+#[test]
 fn what_cannot_be_read_exits_2_and_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write(

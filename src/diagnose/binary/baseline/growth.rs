@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::build::Build;
-use crate::binary::Image;
+use crate::binary::{Image, ImageKind};
 
 /// By how much two compressions of nearly the same image may differ: these bytes, and one part in
 /// [`JITTER_PARTS`] of its size.
@@ -117,7 +117,11 @@ fn change_of(images: [Vec<&Image>; 2]) -> SizeChange {
 }
 
 fn differ_only_by_ids(old: &Image, new: &Image) -> bool {
-    let names = old.unpacked_size.abs_diff(new.unpacked_size);
+    let names = match old.kind {
+        // Its substance cannot be read, so nothing shows that the difference is in names.
+        ImageKind::LtoIr => 0,
+        _ => old.unpacked_size.abs_diff(new.unpacked_size),
+    };
     let jitter = JITTER_BYTES + old.size / JITTER_PARTS;
     names <= old.unpacked_size.min(new.unpacked_size) / 2
         && old.size.abs_diff(new.size) <= names + jitter
@@ -134,4 +138,20 @@ fn a_limit_is_a_percentage_that_is_not_negative() {
     assert!(!SizeChange::between(1000, 1050).exceeds(GrowthLimit(5.0)));
     assert!(SizeChange::between(1000, 1051).exceeds(GrowthLimit(5.0)));
     assert!(SizeChange::between(0, 1).exceeds(GrowthLimit(1e9)));
+}
+
+#[test]
+fn code_that_cannot_be_read_is_judged_by_its_size() {
+    let image = |size| Image {
+        kind: ImageKind::LtoIr,
+        target: crate::binary::ImageTarget::Cuda("sm_80".parse().unwrap()),
+        size,
+        unpacked_size: size,
+        compression: None,
+        ptx_version: None,
+        toolkit: None,
+        makeup: Default::default(),
+    };
+    let growth = |size| change_of([vec![&image(2000)], vec![&image(size)]]).growth;
+    assert_eq!([2008, 2300, 1700].map(growth), [0, 300, -300]);
 }
