@@ -120,7 +120,7 @@ fn junit_has_a_test_case_when_all_is_well() {
 #[test]
 fn annotations_keep_text_as_text() {
     assert_snapshot!(emit("--format github", sample()), @r"
-    ::error file=a%2Cb%3Ac.so,title=no-kernel-image::<a&b>: 100%25%0A::stop-commands::%0Afix: add -gencode%0Aand rebuild
+    ::error file=a%2Cb%3Ac.so,title=no-kernel-image::<a&b>: 100%25%0A::stop-commands::\u{1b}[2J%0Afix: add -gencode%0Aand rebuild
     ::warning title=driver-too-old-for-ptx::PTX will not load
     1 error, 1 warning.
     exit 1
