@@ -87,8 +87,8 @@ impl<'a> Cache<'a> {
         before_waiting: impl FnOnce(),
     ) -> Result<Lookup, Uncacheable> {
         let cacheable = CacheableStep::of(step, self.inputs)?;
-        let step_key = cacheable.key(&self.scratch)?;
-        let wanted = Wanted::new(&cacheable, &step_key, self.inputs);
+        let mut step_key = cacheable.key(&self.scratch)?;
+        let wanted = Wanted::new(&cacheable, &mut step_key, self.inputs);
         let found = self.find(&wanted).map(|found| (found, false));
         let found = found.or_else(|miss| {
             let shared = self.shared.as_ref();
@@ -231,7 +231,7 @@ impl<'a> Cache<'a> {
         cacheable
             .outside_files()
             .try_for_each(|path| recorder.require(path))?;
-        let step_key = cacheable.key(&self.scratch)?;
+        let mut step_key = cacheable.key(&self.scratch)?;
         if step_key.key != pending.key {
             return Err(Uncacheable::TooNew(step.source.clone().unwrap_or_default()));
         }
@@ -240,7 +240,8 @@ impl<'a> Cache<'a> {
                 return Err(Uncacheable::Unwritable);
             }
         }
-        let wanted = Wanted::new(&cacheable, &step_key, self.inputs);
+        let mut site = Site::new(step_key.places.clone(), files);
+        let wanted = Wanted::new(&cacheable, &mut step_key, self.inputs);
         // The record of a result whose content was lost is still there.
         let replaces = matches!(pending.miss, Miss::Damaged | Miss::Evicted);
         if replaces
@@ -249,7 +250,6 @@ impl<'a> Cache<'a> {
         {
             store.remove(slot);
         }
-        let mut site = Site::new(step_key.places.clone(), files);
         site.pinned = PinSearch {
             step: &cacheable,
             key: &step_key,

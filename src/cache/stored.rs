@@ -54,15 +54,16 @@ pub struct Wanted<'a> {
 }
 
 impl<'a> Wanted<'a> {
-    pub fn new(step: &CacheableStep, key: &StepKey, inputs: &'a InputContext) -> Self {
+    /// Takes the places and the line numbers out of `key`, since they are too many to copy for each hit.
+    pub fn new(step: &CacheableStep, key: &mut StepKey, inputs: &'a InputContext) -> Self {
         Self {
             digest: key.key.digest(),
             setting: MessageSetting {
-                lines: key.lines.clone(),
+                lines: std::mem::take(&mut key.lines),
                 locale: step.is_compiler().then(|| inputs.locale()),
                 terminal: inputs.terminal,
             },
-            places: key.places.clone(),
+            places: std::mem::take(&mut key.places),
             files: &inputs.files,
         }
     }

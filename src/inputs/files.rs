@@ -60,6 +60,7 @@ pub struct Files {
     cwd: PathBuf,
     pub store: Store,
     statuses: Mutex<HashMap<OsString, Option<FileStatus>>>,
+    real_paths: Mutex<HashMap<OsString, Option<PathBuf>>>,
     digests: ByStamp<Digest>,
     scans: ByStamp<Arc<Scan>>,
     listings: ByStamp<DirListing>,
@@ -72,6 +73,7 @@ impl Files {
             cwd: cwd.to_owned(),
             store,
             statuses: Mutex::default(),
+            real_paths: Mutex::default(),
             digests: ByStamp::new(),
             scans: ByStamp::new(),
             listings: ByStamp::new(),
@@ -106,6 +108,13 @@ impl Files {
         let status = self.status(path.as_ref());
         known.insert(path.to_owned(), status);
         status
+    }
+
+    /// Where a path led when this run first asked, which is enough for the same reason.
+    pub fn first_real_path(&self, path: &Path) -> Option<PathBuf> {
+        let mut known = lock(&self.real_paths);
+        let real = known.entry(path.into());
+        real.or_insert_with(|| self.real_path(path)).clone()
     }
 
     /// Runs `read` and drops its answer if the file has moved on from `stamp`.

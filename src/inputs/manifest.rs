@@ -143,6 +143,10 @@ fn resolve(files: &Files, dir: &Path, entries: Vec<(OsString, FileType)>) -> Vec
     entries.into_iter().map(resolve).collect()
 }
 
+fn digest_of_path(path: &Path) -> Digest {
+    Digest::of(path.as_os_str().as_bytes())
+}
+
 fn digest_of_entries(entries: &[DirEntry]) -> Digest {
     let mut hasher = blake3::Hasher::new();
     for entry in entries {
@@ -163,7 +167,7 @@ pub(super) fn observe(
     let value = match kind {
         DependencyKind::Content => files.digest(path, status)?,
         DependencyKind::Presence => Digest::of(&[status.kind.is_dir().into()]),
-        DependencyKind::RealPath => Digest::of(files.real_path(path)?.as_os_str().as_bytes()),
+        DependencyKind::RealPath => digest_of_path(&files.real_path(path)?),
         DependencyKind::Date => {
             Digest::of(&postcard::to_stdvec(&(status.stamp.modified, status.stamp.size)).ok()?)
         }
@@ -219,7 +223,7 @@ impl DependencyGroup {
                 .leads_to
                 .as_ref()
                 .map(|it| relocation.real_path(it.as_ref()));
-            let value = real.map(|real| Digest::of(real.as_os_str().as_bytes()));
+            let value = real.as_deref().map(digest_of_path);
             paths(&fact.path).into_iter().map(move |path| Dependency {
                 path,
                 value: value.or(fact.value),
@@ -249,9 +253,13 @@ impl DependencyGroup {
             if fact.stamp.is_some() && fact.stamp == status.map(|status| status.stamp) {
                 continue;
             }
-            let seen = status
-                .and_then(|status| observe(files, &fact.path, status, fact.kind, &self.names));
-            if fact.value != seen.as_ref().map(|(value, _)| *value) {
+            let seen = status.and_then(|status| match fact.kind {
+                DependencyKind::RealPath => {
+                    Some(digest_of_path(&files.first_real_path(&fact.path)?))
+                }
+                _ => Some(observe(files, &fact.path, status, fact.kind, &self.names)?.0),
+            });
+            if fact.value != seen {
                 let path = fact.path.clone();
                 return Err(match (self.role, fact.kind) {
                     (DependencyRole::Tool, _) => Miss::ToolChanged(path),
