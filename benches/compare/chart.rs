@@ -1,21 +1,40 @@
-//! The table of times as a dot chart: speed against nvcc, on a logarithmic axis.
+//! The times that matter most to a user, as a chart: speed against nvcc, on a logarithmic axis.
 
 use crate::contender::Contender::{self, *};
 use crate::results::factor;
 use crate::row::Row;
 
-const WIDTH: f64 = 980.0;
-const LEFT: f64 = 360.0;
-const TOP: f64 = 72.0;
-const ROW_HEIGHT: f64 = 28.0;
-const AXIS: std::ops::Range<f64> = 0.4..20_000.0;
+const WIDTH: f64 = 860.0;
+const LEFT: f64 = 310.0;
+const TOP: f64 = 76.0;
+const BAR: f64 = 13.0;
+const AXIS: std::ops::Range<f64> = 0.7..600.0;
 /// Colours that stay apart under every common colour blindness.
-const SERIES: [(Contender, &str); 5] = [
-    (Ccache, "#999999"),
-    (Sccache, "#cc79a7"),
-    (Clang, "#009e73"),
-    (CudriveClang, "#d55e00"),
-    (CudriveNvidia, "#0072b2"),
+const SERIES: [(Contender, &str, &str); 4] = [
+    (CudriveNvidia, "#0072b2", "cudrive"),
+    (CudriveClang, "#d55e00", "cudrive with clang"),
+    (Ccache, "#777777", "ccache"),
+    (Sccache, "#cc79a7", "sccache"),
+];
+
+/// Each heading, and below it the work of each row with the reader's name for it.
+#[rustfmt::skip]
+const GROUPS: [(&str, &[(&str, &str)]); 3] = [
+    ("Nothing is cached", &[
+        ("CMake project, clean build", "A CMake project of 20 files"),
+        ("heavy project header, no cache", "One file with heavy headers"),
+    ]),
+    ("A kernel was edited", &[
+        ("small kernel, kernel edited", "A small file"),
+        ("heavy project header, kernel edited", "One file with heavy headers"),
+        ("PyTorch extension, kernel edited", "A PyTorch extension"),
+    ]),
+    ("The CMake project was built before", &[
+        ("CMake project, second checkout, no setting", "In another checkout"),
+        ("CMake project, second checkout, base directory", "The same with a base directory"),
+        ("CMake project, new machine, shared cache", "On another machine, with a shared cache"),
+        ("CMake project, new machine, distant shared cache", "The same, 20 ms from the server"),
+    ]),
 ];
 
 fn x(speed: f64) -> f64 {
@@ -27,116 +46,72 @@ fn text(x: f64, y: f64, attributes: &str, words: &str) -> String {
     format!(r#"<text x="{x}" y="{y}" dy="4" {attributes}>{words}</text>"#)
 }
 
-fn line(from: (f64, f64), to: (f64, f64), colour: &str) -> String {
-    format!(
-        r#"<path d="M{} {}L{} {}" stroke="{colour}"/>"#,
-        from.0, from.1, to.0, to.1
-    )
+fn bar(x: f64, y: f64, width: f64, colour: &str) -> String {
+    let (top, height) = (y - BAR / 2.0 + 1.0, BAR - 2.0);
+    format!(r#"<rect x="{x}" y="{top}" width="{width}" height="{height}" fill="{colour}"/>"#)
 }
 
-fn dot(x: f64, y: f64, (contender, colour): (Contender, &str)) -> String {
-    let (radius, fill) = if contender.is_cudrive() {
-        (5, colour)
-    } else {
-        (4, "none")
+fn legend() -> Vec<String> {
+    let mut x = LEFT + 60.0;
+    let entry = |(_, colour, name): (Contender, &str, &str)| {
+        let marks = [bar(x, 20.0, BAR, colour), text(x + 18.0, 20.0, "", name)];
+        x += 40.0 + 7.0 * name.len() as f64;
+        marks
     };
-    format!(
-        r#"<circle cx="{x}" cy="{y}" r="{radius}" fill="{fill}" stroke="{colour}" stroke-width="1.5"/>"#
-    )
+    SERIES.map(entry).concat()
 }
 
-fn legend() -> impl Iterator<Item = String> {
-    SERIES
-        .into_iter()
-        .rev()
-        .zip(0..)
-        .flat_map(|(series, place)| {
-            let x = LEFT + 125.0 * f64::from(place);
-            [
-                dot(x, 20.0, series),
-                text(x + 10.0, 20.0, "", &series.0.to_string()),
-            ]
-        })
-}
-
-fn grid(bottom: f64) -> impl Iterator<Item = String> {
-    [1.0, 3.0, 10.0, 100.0, 1000.0]
-        .into_iter()
-        .flat_map(move |speed| {
-            let colour = if speed == 1.0 { "#444" } else { "#ddd" };
-            let label = text(
-                x(speed),
-                TOP - 26.0,
-                r#"text-anchor="middle""#,
-                &format!("{speed}x"),
-            );
-            [
-                line((x(speed), TOP - 16.0), (x(speed), bottom), colour),
-                label,
-            ]
-        })
-}
-
-/// Sets the series a little apart, so that of two with one speed neither hides the other.
-fn lift(contender: Contender) -> f64 {
-    let place = SERIES.iter().position(|series| series.0 == contender);
-    place.map_or(0.0, |place| 3.0 * (place as f64 - 2.0))
-}
-
-/// The row's name, its dots, and to their right the figure of cudrive's faster front end.
-fn plot(row: &Row, y: f64) -> Vec<String> {
-    let speeds: Vec<_> = SERIES
-        .into_iter()
-        .filter_map(|series| Some((row.speed(series.0, Nvcc)?, series)))
-        .collect();
-    let mut marks = vec![
-        text(12.0, y, "", &row.work),
-        line((LEFT, y), (WIDTH - 20.0, y), "#eee"),
+fn grid(bottom: f64) -> Vec<String> {
+    let rule = |(speed, colour, label): (f64, &str, &str)| {
+        let (x, top) = (x(speed), TOP - 14.0);
+        [
+            format!(r#"<path d="M{x} {top}V{bottom}" stroke="{colour}"/>"#),
+            text(x, top - 10.0, r#"text-anchor="middle""#, label),
+        ]
+    };
+    let (dark, light) = ("#444", "#ddd");
+    let rules = [
+        (1.0, dark, "nvcc"),
+        (10.0, light, "10x"),
+        (100.0, light, "100x"),
     ];
-    marks.extend(
-        speeds
-            .iter()
-            .map(|&(speed, series)| dot(x(speed), y + lift(series.0), series)),
-    );
-    let rightmost = speeds
-        .iter()
-        .map(|&(speed, _)| x(speed))
-        .fold(0.0, f64::max);
-    let ours = speeds
-        .iter()
-        .filter(|(_, (contender, _))| contender.is_cudrive());
-    if let Some((speed, (_, colour))) = ours.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        marks.push(text(
-            rightmost + 10.0,
-            y,
-            &format!(r#"fill="{colour}""#),
-            &factor(*speed),
-        ));
-    }
-    marks
+    rules.map(rule).concat()
 }
 
-pub fn svg(rows: &[&Row]) -> String {
-    let y = |index: usize| TOP + ROW_HEIGHT * index as f64;
-    let height = y(rows.len());
-    let mut parts = vec![
+/// Draws a row's bars from `top` down. Each begins at nvcc's speed. Returns where they end.
+fn plot(row: &Row, name: &str, top: f64, marks: &mut Vec<String>) -> f64 {
+    let mut y = top;
+    for (contender, colour, _) in SERIES {
+        if let Some(speed) = row.speed(contender, Nvcc) {
+            let (start, end) = (x(speed.min(1.0)), x(speed.max(1.0)));
+            marks.push(bar(start, y, (end - start).max(1.0), colour));
+            marks.push(text(end + 5.0, y, r#"font-size="11""#, &factor(speed)));
+            y += BAR;
+        }
+    }
+    marks.push(text(24.0, (top + y - BAR) / 2.0, "", name));
+    y
+}
+
+pub fn svg(rows: &[Row]) -> String {
+    const BOLD: &str = r#"font-weight="bold""#;
+    let (mut y, mut marks) = (TOP, Vec::new());
+    for (heading, works) in GROUPS {
+        marks.push(text(12.0, y, BOLD, heading));
+        y += 20.0;
+        for (work, name) in works {
+            let row = rows.iter().find(|row| row.work == *work).expect(work);
+            y = plot(row, name, y, &mut marks) + 10.0;
+        }
+        y += 6.0;
+    }
+    let head = vec![
         format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="12">"#
+            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {y}" font-family="sans-serif" font-size="13">"#
         ),
         r#"<rect width="100%" height="100%" fill="white"/>"#.into(),
-        text(
-            12.0,
-            20.0,
-            r#"font-weight="bold""#,
-            "Speed against nvcc (right is faster)",
-        ),
+        text(12.0, 20.0, BOLD, "Times faster than nvcc, on a log scale"),
     ];
-    parts.extend(legend().chain(grid(height - 12.0)));
-    parts.extend(
-        rows.iter()
-            .enumerate()
-            .flat_map(|(index, row)| plot(row, y(index))),
-    );
-    parts.push("</svg>\n".into());
-    parts.join("\n")
+    let parts = [head, legend(), grid(y - 16.0), marks];
+    parts.concat().join("\n") + "\n</svg>\n"
 }

@@ -75,18 +75,24 @@ type NamedCase = (&'static str, Case);
 
 fn against_other_tools(cases: &[&NamedCase], effort: Effort) -> io::Result<()> {
     Lab::alone(support::CUDRIVE.as_ref()).warm_up();
-    let mut results = Results::default();
-    for_each(cases, |case| match case {
-        Case::Raced(run) => results.rows.extend(run(&Race { old: None, effort })),
-        Case::Figures((rounds, run), _) => run(effort.rounds(*rounds), &mut results),
+    let mut rows = Vec::new();
+    for_each(cases, |case| {
+        let mut results = Results::default();
+        match case {
+            Case::Raced(run) => results.rows = run(&Race { old: None, effort }),
+            Case::Figures((rounds, run), _) => run(effort.rounds(*rounds), &mut results),
+        }
+        // A whole run is long, so each case shows its figures as it ends.
+        print!("{results}");
+        rows.extend(results.rows);
     })?;
     if cases.len() == CASES.len() && effort != Effort::Once {
         fs_err::write(
             support::repository("docs/performance.svg"),
-            chart::svg(&results.times()),
+            chart::svg(&rows),
         )?;
     }
-    write!(io::stdout(), "{results}")
+    Ok(())
 }
 
 fn against_another_cudrive(old: &Path, cases: &[&NamedCase], effort: Effort) -> io::Result<()> {

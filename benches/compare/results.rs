@@ -13,7 +13,7 @@ pub struct Results {
 
 impl Results {
     /// The rows that are times.
-    pub fn times(&self) -> Vec<&Row> {
+    fn times(&self) -> Vec<&Row> {
         let rows = self.rows.iter();
         rows.filter(|row| row.quantity == Quantity::Seconds)
             .collect()

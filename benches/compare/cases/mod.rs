@@ -30,13 +30,7 @@ pub enum Case {
 use Case::*;
 
 pub const CASES: &[(&str, Case)] = &[
-    ("torch", Raced(torch::extension)),
-    ("header", Raced(edits::heavy_header)),
     ("project", Raced(project::builds)),
-    ("wheel", Raced(wheel::second_time)),
-    ("small", Raced(edits::small_kernel)),
-    ("targets", Raced(edits::three_targets)),
-    ("busy", Raced(busy::builds)),
     ("farm", Figures((1, farm::remote_steps), (1, farm::compare))),
     (
         "store",
@@ -58,4 +52,10 @@ pub const CASES: &[(&str, Case)] = &[
         "kernels",
         Figures((3, inspect::kernels), (3, inspect::compare_kernels)),
     ),
+    ("torch", Raced(torch::extension)),
+    ("header", Raced(edits::heavy_header)),
+    ("wheel", Raced(wheel::second_time)),
+    ("small", Raced(edits::small_kernel)),
+    ("targets", Raced(edits::three_targets)),
+    ("busy", Raced(busy::builds)),
 ];

@@ -48,7 +48,11 @@ pub fn builds(race: &Race, clean: &Row) -> Vec<Row> {
     };
     vec![
         warm("CMake project, new machine, shared cache", &near, 20.0),
-        warm("The same with 20 ms per round trip", &far, 10.0),
+        warm(
+            "CMake project, new machine, distant shared cache",
+            &far,
+            10.0,
+        ),
         filling.aiming_for(Contender::CUDRIVE.map(|contender| (contender, AtMost(1.1)))),
     ]
 }
