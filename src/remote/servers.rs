@@ -9,6 +9,7 @@ use super::{Backend, Grpc};
 use crate::config::{CacheServer, Settings};
 
 /// The shared cache and the farm of one compile. Making it costs no I/O.
+#[derive(Default)]
 pub struct Remote {
     cache: Option<SharedCache>,
     farm: Option<Farm>,

@@ -75,7 +75,10 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
         prepare_keep_dir(&env.cwd, dir, &steps)?;
     }
 
-    let remote = Remote::new(settings);
+    let remote = match is_trial_compile(&env.cwd) {
+        true => Remote::default(),
+        false => Remote::new(settings),
+    };
     let shared_dir = context.scratch.shared_parent();
     let slots = JobSlots::new(
         shared_dir,
@@ -196,6 +199,13 @@ pub fn run(mut plan: Plan, context: &Context, streams: &mut Streams) -> Result<C
         }
         (None, _) => Conclusion::Finished,
     })
+}
+
+/// Whether CMake is only trying the compiler out. Such a compile uses no server: CMake hides its
+/// messages, and would so swallow the one warning about a server that fails.
+fn is_trial_compile(cwd: &Path) -> bool {
+    const DIRS: [&str; 3] = ["CompilerIdCUDA", "CMakeScratch", "CMakeTmp"];
+    cwd.iter().any(|name| DIRS.iter().any(|dir| name == *dir))
 }
 
 /// Checks the directory of `--keep`, and removes the files there that a tool would add to.

@@ -67,5 +67,22 @@ pub fn parse(text: &str) -> Result<Vec<Header>> {
         let value = Secret::parse(value)?;
         Ok(Header { name, value })
     };
-    values::items(text).enumerate().map(header).collect()
+    // CI gives the builds of forks an empty text for each secret. That must not fail them.
+    let is_unset = |item: &str| {
+        let name = item.trim_end().strip_suffix(['=', ':']).unwrap_or_default();
+        super::url::is_plain_name(&name.to_ascii_lowercase())
+            && (name.contains('-') || name.eq_ignore_ascii_case("authorization"))
+    };
+    let items = values::items(text).enumerate();
+    items.filter(|(_, it)| !is_unset(it)).map(header).collect()
+}
+
+#[test]
+fn a_header_with_an_empty_secret_is_left_out_but_a_bare_token_is_refused() {
+    let headers = parse("X-Api-Key=,Authorization: ,x-team=cuda").unwrap();
+    assert_eq!(
+        Vec::from_iter(headers.iter().map(|it| &it.name)),
+        ["x-team"]
+    );
+    assert!(parse("c2VjcmV0cw=").is_err());
 }

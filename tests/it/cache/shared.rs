@@ -2,7 +2,7 @@
 
 use super::checkouts::{CHECKOUTS, checkouts, line};
 use super::*;
-use crate::remote::servers::{CacheServer, Casd, Minio, Nginx};
+use crate::remote::servers::{CacheServer, Casd, Minio, Nginx, Port};
 use crate::support::matrix;
 
 /// Goes on as another user, with an empty cache and a view of their own.
@@ -145,4 +145,15 @@ fn a_writer_replaces_what_the_server_has_lost_or_damaged() {
             assert!(compiled.effect.output == sound);
         }
     }
+}
+
+#[test]
+fn a_trial_compile_of_cmakes_leaves_the_warning_to_the_build() {
+    let (dead, mut sandbox) = (Port::reserve(), project());
+    sandbox.set("CUDRIVE_REMOTE_CACHE", format!("http://{}", dead.address()));
+    let trial = "CMakeFiles/CMakeScratch/TryCompile-1";
+    sandbox.write(format!("{trial}/a.cpp"), "");
+    sandbox.cudrive(HOST).cwd(trial).silent();
+    let warning = sandbox.cudrive(HOST).ok().stderr;
+    assert!(warning.contains("could not be reached"), "{warning}");
 }
