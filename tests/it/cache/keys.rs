@@ -385,14 +385,14 @@ fn variables_that_tools_read_count_and_others_do_not() {
         ("GCC_COMPARE_DEBUG", "0"),
         ("CCC_OVERRIDE_OPTIONS", "#"),
         ("LD_LIBRARY_PATH", "/nowhere"),
-        ("LANG", "C.UTF-8"),
+        ("LANG", "de_DE.UTF-8"),
         ("GCC_ROOT", "/usr"),
         ("BINUTILS_ROOT", "/usr"),
         ("USR_INCLUDE", "/nowhere"),
         ("LLVM_OVERRIDE_PRODUCER", "me"),
         ("FINALIZER_OPTIONS", "1"),
-        ("LC_CTYPE", "C.UTF-8"),
-        ("LC_MESSAGES", "C.UTF-8"),
+        ("LC_CTYPE", "fr_FR.UTF-8"),
+        ("LC_MESSAGES", "ja_JP.UTF-8"),
     ] {
         misses(&mut sandbox, HOST, "new", setting(name, value));
     }
