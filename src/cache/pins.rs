@@ -18,7 +18,7 @@ use crate::inputs::{
     InputContext, Manifest, Names, Places, RootNames, Site, bytes, continues_name, is_linked,
     is_within, occurrences, to_path,
 };
-use crate::plan::{File, FileType, Marker, for_each_line};
+use crate::plan::{File, FileType, Marker, for_each_piece};
 use crate::text::joined;
 
 /// A finished step, as far as its pins depend on it.
@@ -224,13 +224,20 @@ impl PinSearch<'_> {
 /// Whether a text holds any of `forms` as a whole name. One that cannot be read may.
 fn holds(text: impl Read, forms: &[&[u8]], skips_markers: bool) -> bool {
     let finders = Vec::from_iter(forms.iter().map(memchr::memmem::Finder::new));
+    let is_in = |piece: &[u8], finder: &memchr::memmem::Finder| {
+        finder.find_iter(piece).any(|at| {
+            let goes_on = piece.get(at + finder.needle().len());
+            let line = || {
+                let start = piece[..at].rfind_byte(b'\n').map_or(0, |end| end + 1);
+                piece[start..].lines_with_terminator().next()
+            };
+            !(goes_on.is_some_and(|&byte| continues_name(byte))
+                || skips_markers && line().and_then(Marker::of).is_some())
+        })
+    };
     let mut is_found = false;
-    let read = for_each_line(text, |line| {
-        is_found |= finders.iter().any(|finder| {
-            let goes_on = |at: usize| line.get(at + finder.needle().len()).copied();
-            (finder.find_iter(line)).any(|at| !goes_on(at).is_some_and(continues_name))
-        }) && !(skips_markers && Marker::of(line).is_some());
-        Ok(())
+    let read = for_each_piece(text, |piece| {
+        is_found = is_found || finders.iter().any(|finder| is_in(piece, finder));
     });
     is_found || read.is_err()
 }

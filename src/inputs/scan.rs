@@ -3,16 +3,13 @@
 //! No macro is expanded and no condition evaluated, so the answer is a superset: a name under
 //! `#if 0` counts too. That can cost a hit, never make one wrong.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
-use crate::plan::literal_length;
-
-/// About how much of a file is read at a time. A piece ends with a line.
-const PIECE: u64 = 1 << 20;
+use crate::plan::{for_each_piece, literal_length};
 
 /// Text that makes a result depend on more than the headers that were read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,12 +63,9 @@ static WORD_FINDERS: LazyLock<[Finder<'static>; 11]> = LazyLock::new(|| {
 
 impl Scan {
     pub fn of_reader(reader: impl Read) -> io::Result<Self> {
-        let mut reader = BufReader::new(reader);
         let mut scan = Self::default();
-        let mut piece = Vec::new();
-        while reader.by_ref().take(PIECE).read_to_end(&mut piece)? > 0 {
-            reader.read_until(b'\n', &mut piece)?;
-            let found = Self::of(&piece);
+        for_each_piece(reader, |piece| {
+            let found = Self::of(piece);
             scan.names.extend(found.names);
             scan.probes.extend(found.probes);
             scan.replaceable.extend(found.replaceable);
@@ -81,8 +75,7 @@ impl Scan {
             scan.once |= found.once;
             scan.computed |= found.computed;
             scan.hazard = scan.hazard.or(found.hazard);
-            piece.clear();
-        }
+        })?;
         Ok(scan)
     }
 

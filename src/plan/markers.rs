@@ -1,7 +1,7 @@
 //! Line markers, such as `# 12 "k.cu" 1`, with which preprocessed text says where its lines come from.
 
 use std::borrow::Cow;
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -168,6 +168,18 @@ pub fn for_each_line(
 ) -> io::Result<()> {
     BufReader::with_capacity(1 << 16, text)
         .for_byte_line_with_terminator(|line| each(line).map(|()| true))
+}
+
+/// Calls `each` with a text in pieces of whole lines, about 1 MiB at a time. A search through
+/// those is several times faster than one through each line.
+pub fn for_each_piece(text: impl Read, mut each: impl FnMut(&[u8])) -> io::Result<()> {
+    let (mut text, mut piece) = (BufReader::new(text), Vec::new());
+    while text.by_ref().take(1 << 20).read_to_end(&mut piece)? > 0 {
+        text.read_until(b'\n', &mut piece)?;
+        each(&piece);
+        piece.clear();
+    }
+    Ok(())
 }
 
 /// Copies preprocessed text. Where `rename` gives a marker's file a new name, the copy has that.

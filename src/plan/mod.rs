@@ -31,7 +31,9 @@ pub use escapes::{escape_c, escape_for_make, prerequisites, unescape_c};
 pub use file::{File, FileType, scratch_names};
 pub use graph::Graph;
 pub use kind::StepKind;
-pub use markers::{Line, LineReader, Marker, for_each_line, literal_length, rename_in_markers};
+pub use markers::{
+    Line, LineReader, Marker, for_each_line, for_each_piece, literal_length, rename_in_markers,
+};
 pub use module_id::ModuleIdSteps;
 pub use names::{ScratchNames, stem_of};
 pub use on_miss::header_list_args;
