@@ -13,11 +13,14 @@ use std::time::{Duration, UNIX_EPOCH};
 use super::readiness::Priority;
 use super::tickets::{Line, OwnTicket, Ticket};
 use super::waiting::Waiting;
-use crate::system::lock;
+use crate::system::{lock, thread_cpu};
 
 /// How often the first compile in the queue looks for a free seat, and how often the last one does at least.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// The first compile in the queue rests this many times as long as its look took, the second twice
+/// that, and so on. All of them together then take a small share of one core, however many wait.
+const REST_PER_LOOK: usize = 50;
 /// One look in this many asks whether each seat's process is running. The others only count names.
 const LOOKS_PER_CHECK: usize = 10;
 
@@ -85,8 +88,9 @@ impl Queue {
             if give_up() {
                 break None;
             }
+            let before = thread_cpu();
             let pause = match self.look(&mut state, looks % LOOKS_PER_CHECK == 0) {
-                Ok(ControlFlow::Continue(ahead)) => self.pause(ahead),
+                Ok(ControlFlow::Continue(ahead)) => self.pause(ahead, thread_cpu() - before),
                 seated => break seated.ok().and_then(ControlFlow::break_value),
             };
             looks += 1;
@@ -127,10 +131,13 @@ impl Queue {
         }))
     }
 
-    /// The time until the next look. The more seats there are, the faster the queue moves.
-    fn pause(&self, ahead: usize) -> Duration {
-        let factor = u32::try_from(1 + ahead * 4 / self.seats).unwrap_or(u32::MAX);
-        SHORTEST_PAUSE.saturating_mul(factor).min(LONGEST_PAUSE)
+    /// The time until the next look, after one that took `look`. The more seats there are, the faster the queue moves.
+    fn pause(&self, ahead: usize, look: Duration) -> Duration {
+        let times = |time: Duration, factor: usize| {
+            time.saturating_mul(factor.try_into().unwrap_or(u32::MAX))
+        };
+        let usual = times(SHORTEST_PAUSE, 1 + ahead * 4 / self.seats);
+        (usual.max(times(look, REST_PER_LOOK * (1 + ahead)))).min(LONGEST_PAUSE)
     }
 }
 
@@ -160,6 +167,14 @@ mod tests {
         assert!(!gets_a_seat(&younger));
         drop(older.take(Priority::default(), || false));
         assert!(gets_a_seat(&younger));
+    }
+
+    #[test]
+    fn two_hundred_waiting_compiles_take_less_than_a_third_of_a_core() {
+        let queue = Queue::new("".as_ref(), "seat-", 64, 64);
+        let look = Duration::from_millis(1);
+        let share = |ahead| look.div_duration_f64(queue.pause(ahead, look));
+        assert!((0..200).map(share).sum::<f64>() < 1.0 / 3.0);
     }
 
     #[test]
