@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 
 use super::output::{print, warn};
 use crate::clients::{Shell, Variables, variables};
-use crate::config::{Environment, Options, Settings};
+use crate::config::{BaseDir, Environment, Options, Settings};
 use crate::error::{Error, Result};
 use crate::provision::View;
 use crate::toolchain::{HostOptions, Machine, Toolchain};
@@ -35,7 +35,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, env: &Environment) -> Result<ExitCode> {
         let settings = Settings::resolve(&self.options, None, env)?;
-        let (view, variables) = adopt(&Machine::new(env, &settings))?;
+        let (view, mut variables) = adopt(&Machine::new(env, &settings))?;
+        variables.extend(for_compiles(&self.options, &settings));
         if let Some((program, args)) = self.command.split_first() {
             return Ok(exec(Command::new(program).args(args), variables));
         }
@@ -73,6 +74,25 @@ pub(super) fn adopt(machine: &Machine) -> Result<(View, Variables)> {
     let view = View::ensure(machine, &toolchain)?;
     let variables = variables(machine, &toolchain, &view)?;
     Ok((view, variables))
+}
+
+/// The variables that stand for the options which concern each compile, and which no view keeps.
+/// Their paths are absolute, since a build runs its compiles in other directories.
+pub(super) fn for_compiles(options: &Options, settings: &Settings) -> Variables {
+    let base_dir = (options.base_dir.as_ref()).and(settings.base_dir.as_ref());
+    let base_dir = base_dir.map(|setting| match &setting.value {
+        BaseDir::Auto => "auto".into(),
+        BaseDir::Fixed(dir) => dir.into(),
+    });
+    let trace = options.trace.as_ref().and(settings.trace.as_ref());
+    let mut variables = vec![
+        ("CUDRIVE_BASE_DIR", base_dir),
+        ("CUDRIVE_CACHE", options.no_cache.then(|| "off".into())),
+        ("CUDRIVE_EXPLAIN", options.explain.then(|| "1".into())),
+        ("CUDRIVE_TRACE", trace.map(Into::into)),
+    ];
+    variables.retain(|(_, value)| value.is_some());
+    variables
 }
 
 pub(super) fn set_variables(command: &mut Command, variables: Variables) {

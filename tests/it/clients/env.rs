@@ -37,6 +37,26 @@ fn view_of(sandbox: &Sandbox) -> String {
 }
 
 #[test]
+fn the_options_that_concern_a_compile_reach_those_of_the_build() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let source = sandbox.write("src/a.cpp", "const char *here = __FILE__;\n");
+    let build = format!("cd src && nvcc -c {} 2>log", source.display());
+    let env = "$C env --base-dir=. --no-cache --explain --trace t.json";
+    for (compiles, script) in [
+        (1, format!("{env} -- sh -c '{build}'")),
+        (2, format!("eval \"$({env})\"; {build}")),
+    ] {
+        run_in(&sandbox, "bash", &script);
+        let object = String::from_utf8_lossy(&sandbox.read("src/a.o")).into_owned();
+        assert!(object.contains("src/a.cpp\0") && !object.contains("/src/a.cpp"));
+        assert!(String::from_utf8_lossy(&sandbox.read("src/log")).contains("host-compile"));
+        let profile = sandbox.cudrive("profile t.json --json").ok().json();
+        assert_eq!(profile["compiles"], compiles);
+        assert!(profile["files"][0]["steps"][0]["cache"].is_null());
+    }
+}
+
+#[test]
 fn the_variables_lead_to_the_view() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
     let script = sandbox.cudrive("env").ok().stdout;
