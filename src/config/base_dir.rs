@@ -49,7 +49,7 @@ impl BaseDir {
     /// The base directory of the source at the absolute path `source`, if it has one.
     pub fn of(&self, source: &Path) -> Option<PathBuf> {
         match self {
-            Self::Fixed(dir) => Some(dir.clone()),
+            Self::Fixed(dir) => Some(link_to(dir, source).unwrap_or_else(|| dir.clone())),
             Self::Auto => (without_dots(source).ancestors().skip(1))
                 .find(|dir| is_repository(dir) || is_built_by_pip(dir))
                 .filter(|dir| dir.parent().is_some() && can_be_mapped(dir))
@@ -65,6 +65,17 @@ impl BaseDir {
         let below_root = |dir: &&Path| dir.parent().is_some() && can_be_mapped(dir);
         (Self::Auto.of(&source)).or_else(|| common().filter(below_root).map(Path::to_owned))
     }
+}
+
+/// The name for `dir` in the path of a source that reaches it only through a symbolic link.
+///
+/// Prefix maps go by spelling. CMake spells paths as the shell's `$PWD` does, whereas a setting of `.`
+/// counts from the real directory.
+fn link_to(dir: &Path, source: &Path) -> Option<PathBuf> {
+    let source = Some(without_dots(source)).filter(|source| !source.starts_with(dir))?;
+    (source.ancestors().skip(1))
+        .find(|above| above.canonicalize().is_ok_and(|real| real == dir) && can_be_mapped(above))
+        .map(Path::to_owned)
 }
 
 /// Whether a prefix map can name the directory. gcc splits one at its last `=`, and clang at its first.

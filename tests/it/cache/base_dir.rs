@@ -199,6 +199,23 @@ fn the_key_in_the_file_counts_from_the_file() {
 }
 
 #[test]
+fn a_checkout_that_is_entered_through_a_link_has_the_same_base() {
+    let sandbox = project();
+    sandbox.write("real/cudrive.toml", "base-dir = '.'\n");
+    sandbox.write("real/inc/a.h", "const char *there = __FILE__;\n");
+    let text = "#include <a.h>\nconst char *here = __FILE__;\n";
+    sandbox.write("real/src/a.cpp", text);
+    std::os::unix::fs::symlink("real", sandbox.path("link")).unwrap();
+    let [real, linked] = ["real", "link"].map(|top| {
+        let path = sandbox.path(top).display().to_string();
+        let line = format!("-I'{path}/inc' -c '{path}/src/a.cpp' -o out");
+        checked_in(&sandbox, top, &line).effect.output
+    });
+    assert!(holds(&linked, "src/a.cpp\0") && !holds(&linked, "/link/"));
+    assert!(real == linked);
+}
+
+#[test]
 fn a_directory_that_cannot_serve_is_refused() {
     let sandbox = project();
     sandbox.write("a=b/.keep", "");
