@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::build::{Build, File, Pause, Span, Step, seconds};
 use super::event::{Event, Micros};
+use super::other_checkout::mark_followers;
 use super::reader::Trace;
 use super::tool::Tool;
 use super::verdict::Verdict;
@@ -49,8 +50,10 @@ pub fn assemble(trace: Trace) -> Build {
     let cores = cores.max().filter(|&cores| cores > 0);
     let parts = events.all.into_iter().zip(spans).zip(file_of).zip(edges);
     let steps = parts.map(|(((placed, span), file), after)| step(placed, span, file, after));
+    let mut steps = Vec::from_iter(steps);
+    mark_followers(&mut steps);
     Build {
-        steps: steps.collect(),
+        steps,
         files,
         compiles: compiles.spans.into_iter().map(|(_, span)| span).collect(),
         cores,
@@ -62,6 +65,7 @@ fn step(Placed { event, target, .. }: Placed, span: Span, file: usize, after: Ve
     let in_seconds = |time: Option<Micros>| time.map(|time| seconds(&(0..time.0)));
     let args = event.args;
     let cpu = [args.cpu_us, args.own_cpu_us].map(|time| in_seconds(time).unwrap_or_default());
+    let verdict = args.cache.map(Verdict);
     Step {
         file,
         tool: Tool::of(&event.kind),
@@ -71,7 +75,8 @@ fn step(Placed { event, target, .. }: Placed, span: Span, file: usize, after: Ve
         span,
         after,
         has_failed: args.status != 0 && args.parent.is_none(),
-        verdict: args.cache.map(Verdict),
+        wants_base_dir: verdict.as_ref().is_some_and(Verdict::wants_base_dir),
+        verdict,
         base_dir: args.base_dir_to_hit,
         place: args.place,
         cpu: cpu[0] + cpu[1],

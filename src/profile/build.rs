@@ -64,7 +64,9 @@ pub struct Step {
     pub after: Vec<usize>,
     pub has_failed: bool,
     pub verdict: Option<Verdict>,
-    /// The base directory with which it would have been a hit.
+    /// Whether a base directory would have made it a hit.
+    pub wants_base_dir: bool,
+    /// That directory, where the trace names it.
     pub base_dir: Option<PathBuf>,
     pub place: Place,
     /// What it used on this machine, in its tool and in cudrive.
@@ -85,10 +87,6 @@ impl Step {
 
     pub fn is_hit(&self) -> bool {
         self.verdict.as_ref().is_some_and(Verdict::is_hit)
-    }
-
-    pub fn wants_base_dir(&self) -> bool {
-        self.verdict.as_ref().is_some_and(Verdict::wants_base_dir)
     }
 
     /// Whether it kept a core of this machine while it lasted.

@@ -8,6 +8,7 @@ mod cache_use;
 mod critical_path;
 mod event;
 mod load;
+mod other_checkout;
 mod reader;
 mod summary;
 #[cfg(test)]

@@ -28,6 +28,11 @@ impl Verdict {
         (routine.iter().all(|it| it.reason().0 != name)).then_some((name, culprit))
     }
 
+    /// Whether nothing was stored for the step's inputs and flags.
+    pub fn is_new(&self) -> bool {
+        self.reason().is_some_and(|it| it.0 == Miss::New.reason().0)
+    }
+
     /// Whether a base directory would have made it a hit.
     pub fn wants_base_dir(&self) -> bool {
         let (name, _) = Miss::Elsewhere(PathBuf::new()).reason();

@@ -16,7 +16,7 @@ const LEAST_SECONDS: f64 = 0.1;
 pub fn advise(profile: &Profile) -> Option<Finding> {
     let mut by_dir: BTreeMap<Option<&Path>, (usize, f64)> = BTreeMap::new();
     for step in &profile.build.steps {
-        if step.wants_base_dir() {
+        if step.wants_base_dir {
             let (steps, seconds) = by_dir.entry(step.base_dir.as_deref()).or_default();
             (*steps, *seconds) = (*steps + 1, *seconds + step.work());
         }

@@ -55,6 +55,6 @@ fn avoidable<'a>(
     steps.filter_map(move |step| {
         let target = step.target.filter(|_| all.len() > 1)?;
         let is_shared = step.tool != Tool::Ptxas && borrows_ptx.is_some_and(|it| it > target);
-        (!is_shared && !step.wants_base_dir()).then(|| (target, step.work()))
+        (!is_shared && !step.wants_base_dir).then(|| (target, step.work()))
     })
 }

@@ -64,6 +64,37 @@ fn a_base_directory_makes_the_next_checkout_hit() {
     assert_eq!(cured.json()["cache"]["misses"], 0);
 }
 
+/// Only the preprocessor is told of the other checkout, and it is the cheapest of the steps.
+#[test]
+fn the_steps_that_miss_for_a_path_in_their_text_count_towards_a_base_directory() {
+    let sandbox = Sandbox::on(Toolkit::Wheels13_0);
+    let build = |checkout: &str| {
+        let source = "__global__ void k(const char **p) { *p = __FILE__; }\n";
+        sandbox.write(format!("{checkout}/k.cu"), source);
+        let script = format!("cd {checkout}; cudrive -cubin \"$PWD/k.cu\"");
+        sandbox.profile_script(&script, 100)
+    };
+    build("one");
+    let second = build("two");
+    let misses = &second.json()["cache"]["misses"];
+    assert!(misses.as_u64() >= Some(3), "{second:?}");
+    second.says(&[&format!("{misses} steps ran only because")]);
+}
+
+#[test]
+fn a_step_that_also_follows_another_miss_is_no_part_of_that_saving() {
+    let mut events = simulated(&[("k.cu", 40)], 1);
+    events[0]["args"]["cache"] = "miss (other-directory)".into();
+    let sandbox = Sandbox::new();
+    sandbox.profile_of(&events).says(&["2 steps ran only"]);
+
+    let mut changed = events[0].clone();
+    (changed["args"]["step"], changed["args"]["cache"]) = (2.into(), "miss (new)".into());
+    events[1]["args"]["after"] = json!([0, 2]);
+    events.push(changed);
+    sandbox.profile_of(&events).says(&["1 step ran only"]);
+}
+
 #[test]
 fn a_costly_target_can_be_left_out() {
     let sandbox = Sandbox::on(Toolkit::Wheels13_0);
