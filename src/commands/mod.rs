@@ -24,9 +24,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::Subcommand;
 
-use self::cli::{Cli, CliCommand};
+use self::cli::CliCommand;
 use self::output::{NVCC_ERROR, WRONG_CALL, warn};
 use crate::config::{Environment, Pin};
 use crate::run::Jobserver;
@@ -57,9 +57,7 @@ pub fn main() -> ExitCode {
     let outcome = Environment::of_process()
         .and_then(|env| log::start(&env).map(|()| env))
         .and_then(|env| match is_subcommand {
-            true => Cli::parse_from(["cudrive".into()].into_iter().chain(args))
-                .command
-                .run(&env),
+            true => CliCommand::of(args).run(&env),
             false => compile::main(args, &caller, &env),
         });
     outcome.unwrap_or_else(|error| {

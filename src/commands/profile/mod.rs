@@ -19,6 +19,9 @@ use crate::report::{Report, ReportOptions};
 use crate::text::joined;
 use crate::text::shell::pasteable;
 
+const HOW_TO_CALL: &str =
+    "run `cudrive profile -- COMMAND` with your build's command, or name a trace";
+
 /// Show where a build's time went: cudrive profile -- COMMAND, or cudrive profile TRACE
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -56,7 +59,9 @@ impl Args {
             traced::Outcome::Ran { trace, ending } => (trace, ending),
             traced::Outcome::NotStarted(status) => return Ok(status),
         };
-        let shown = trace.and_then(|trace| {
+        let shown = trace.and_then(|mut trace| {
+            // A file that no compile has added to is empty, and so has no end either.
+            trace.is_cut &= !trace.is_empty();
             let mut profile = Profile::of(trace, &env.cwd);
             profile.command = Some(ending.run);
             let findings = match (profile.total.steps, ending.run.status) {
@@ -82,11 +87,13 @@ impl Args {
         let path = match &self.file {
             Some(path) => path.clone(),
             None => (Settings::resolve(&self.options, None, env)?.trace).ok_or_else(|| {
-                Error::new("there is no trace and no build to profile").fix(
-                    "run `cudrive profile -- COMMAND` with your build's command, or name a trace",
-                )
+                Error::new("there is no trace and no build to profile").fix(HOW_TO_CALL)
             })?,
         };
+        if path.is_dir() || matches!(path.try_exists(), Ok(false)) {
+            let cause = format!("there is no trace at {}", path.display());
+            return Err(Error::new(cause).fix(HOW_TO_CALL));
+        }
         check_apart(self.html.as_deref(), &path)?;
         let trace = Trace::read(&path)?;
         if trace.is_empty() {

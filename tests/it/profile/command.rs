@@ -99,6 +99,31 @@ fn a_failed_build_keeps_its_output_and_its_status() {
 }
 
 #[test]
+fn a_build_that_fails_before_any_compile_has_no_cut_trace() {
+    let output = sandbox().cudrive("profile --json -- false").exits(1);
+    assert_eq!(codes(&output), json!(["build-failed"]));
+    assert_eq!(output.json()["is_cut"], false);
+}
+
+#[test]
+fn a_command_without_the_two_dashes_is_told_where_they_go() {
+    let sandbox = sandbox();
+    sandbox.write("build/Makefile", "");
+    for (line, cure) in [
+        ("profile make", "`cudrive profile -- COMMAND`"),
+        ("profile build", "`cudrive profile -- COMMAND`"),
+        ("profile make all", "cudrive profile -- make"),
+        ("profile ninja -C build", "cudrive profile -- make"),
+        ("env ninja -C build", "cudrive env -- make"),
+        ("profile --htlm p.html", "'--html'"),
+    ] {
+        let refused = sandbox.cudrive(line).exits(2);
+        refused.says(&[cure]);
+        assert!(!refused.stderr.contains("'-- -"), "{refused:?}");
+    }
+}
+
+#[test]
 fn a_build_that_was_set_up_with_another_nvcc_is_told_how_to_use_cudrive() {
     let mut sandbox = sandbox();
     sandbox.script(

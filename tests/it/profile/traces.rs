@@ -195,7 +195,8 @@ fn what_cannot_be_read_exits_2_and_is_named() {
       fix: give each build a new trace
     cudrive: error: cannot read the trace /dev/zero: it is not a list of events
       fix: name a file that --trace or CUDRIVE_TRACE has written
-    cudrive: error: failed to open file `absent.json`: No such file or directory (os error 2)
+    cudrive: error: there is no trace at absent.json
+      fix: run `cudrive profile -- COMMAND` with your build's command, or name a trace
     cudrive: error: there is no trace and no build to profile
       fix: run `cudrive profile -- COMMAND` with your build's command, or name a trace
     cudrive: error: the page t.json is also the trace
