@@ -87,8 +87,7 @@ impl<'a> Cache<'a> {
         before_waiting: impl FnOnce(),
     ) -> Result<Lookup, Uncacheable> {
         let cacheable = CacheableStep::of(step, self.inputs)?;
-        let mut step_key = cacheable.key(&self.scratch)?;
-        let wanted = Wanted::new(&cacheable, &mut step_key, self.inputs);
+        let wanted = Wanted::new(&cacheable, cacheable.key(&self.scratch)?, self.inputs);
         let found = self.find(&wanted).map(|found| (found, false));
         let found = found.or_else(|miss| {
             let shared = self.shared.as_ref();
@@ -115,7 +114,7 @@ impl<'a> Cache<'a> {
                 cpu: result.cpu,
             }
         });
-        let key = step_key.key;
+        let key = wanted.key.key;
         let cure =
             || UnderBase::of(&cacheable, self.inputs, &self.scratch)?.cure::<StoredResult>(&key);
         let found = found.map_err(|miss| match miss {
@@ -231,7 +230,7 @@ impl<'a> Cache<'a> {
         cacheable
             .outside_files()
             .try_for_each(|path| recorder.require(path))?;
-        let mut step_key = cacheable.key(&self.scratch)?;
+        let step_key = cacheable.key(&self.scratch)?;
         if step_key.key != pending.key {
             return Err(Uncacheable::TooNew(step.source.clone().unwrap_or_default()));
         }
@@ -241,7 +240,7 @@ impl<'a> Cache<'a> {
             }
         }
         let mut site = Site::new(step_key.places.clone(), files);
-        let wanted = Wanted::new(&cacheable, &mut step_key, self.inputs);
+        let wanted = Wanted::new(&cacheable, step_key, self.inputs);
         // The record of a result whose content was lost is still there.
         let replaces = matches!(pending.miss, Miss::Damaged | Miss::Evicted);
         if replaces
@@ -252,7 +251,7 @@ impl<'a> Cache<'a> {
         }
         site.pinned = PinSearch {
             step: &cacheable,
-            key: &step_key,
+            key: &wanted.key,
             site: &site,
             manifest: &manifest,
             search_path: &search_path.unwrap_or_default(),
@@ -274,7 +273,7 @@ impl<'a> Cache<'a> {
         }
         let value = StoredResult {
             site,
-            setting: wanted.setting.clone(),
+            setting: wanted.setting(),
             outputs: result.outputs,
             blobs: Vec::new(),
             messages: result.messages,

@@ -26,6 +26,16 @@ pub struct Exchange {
     pub fault: Option<Fault>,
 }
 
+impl Exchange {
+    /// Keeps a fault for the report, and gives what it means to the cache: `damaged`, or else `absent`.
+    fn note<T>(&mut self, fault: Fault, absent: T, damaged: T) -> T {
+        match self.fault.insert(fault) {
+            Fault::Damaged => damaged,
+            _ => absent,
+        }
+    }
+}
+
 /// One compile's access to the results on a server.
 pub struct SharedResults<'a> {
     server: &'a SharedCache,
@@ -40,11 +50,7 @@ impl<'a> SharedResults<'a> {
     /// The newest result that serves. Otherwise, why the newest that came close does not.
     pub fn find(&self, wanted: &Wanted, exchange: &mut Exchange) -> Result<Found, Miss> {
         let records = self.records(wanted.digest, &mut exchange.traffic);
-        let records = records.map_err(|fault| {
-            let is_damaged = matches!(fault, Fault::Damaged);
-            exchange.fault = Some(fault);
-            if is_damaged { Miss::Damaged } else { Miss::New }
-        })?;
+        let records = records.map_err(|fault| exchange.note(fault, Miss::New, Miss::Damaged))?;
         let mut why = Miss::New;
         for mut record in records {
             match record.adopt(self.files, wanted.fit(&record.value)) {
@@ -79,15 +85,8 @@ impl<'a> SharedResults<'a> {
             return Ok(HashMap::new());
         }
         let contents = self.server.fetch(&blobs, &mut exchange.traffic);
-        let contents = contents.map_err(|fault| {
-            let is_damaged = matches!(fault, Fault::Damaged);
-            exchange.fault = Some(fault);
-            if is_damaged {
-                Lost::Damaged
-            } else {
-                Lost::Absent
-            }
-        })?;
+        let contents =
+            contents.map_err(|fault| exchange.note(fault, Lost::Absent, Lost::Damaged))?;
         Ok(digests.into_iter().zip(contents).collect())
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::intermediates::Content;
 use super::key::{CacheableStep, StepKey};
-use crate::inputs::{Files, Fit, InputContext, Places, Relocation, Site};
+use crate::inputs::{Files, Fit, InputContext, Relocation, Site};
 use crate::remote::BlobId;
 use crate::store::Digest;
 
@@ -31,7 +31,7 @@ pub struct StoredResult {
 }
 
 /// What shapes a step's messages and nothing else. It is not in the key, so a silent result fits any.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct MessageSetting {
     /// The line numbers that the key leaves out.
     lines: Vec<Digest>,
@@ -46,40 +46,46 @@ pub type Found = (StoredResult, Option<Relocation>);
 
 /// What a step asks of a stored result.
 pub struct Wanted<'a> {
-    /// The digest of the step's key.
+    pub key: StepKey,
+    /// The digest of that key.
     pub digest: Digest,
-    pub setting: MessageSetting,
-    places: Places,
+    locale: Option<Digest>,
+    terminal: Digest,
     files: &'a Files,
 }
 
 impl<'a> Wanted<'a> {
-    /// Takes the places and the line numbers out of `key`, since they are too many to copy for each hit.
-    pub fn new(step: &CacheableStep, key: &mut StepKey, inputs: &'a InputContext) -> Self {
+    pub fn new(step: &CacheableStep, key: StepKey, inputs: &'a InputContext) -> Self {
         Self {
             digest: key.key.digest(),
-            setting: MessageSetting {
-                lines: std::mem::take(&mut key.lines),
-                locale: step.is_compiler().then(|| inputs.locale()),
-                terminal: inputs.terminal,
-            },
-            places: std::mem::take(&mut key.places),
+            key,
+            locale: step.is_compiler().then(|| inputs.locale()),
+            terminal: inputs.terminal,
             files: &inputs.files,
+        }
+    }
+
+    /// The setting to store with the step's own result.
+    pub fn setting(&self) -> MessageSetting {
+        MessageSetting {
+            lines: self.key.lines.clone(),
+            locale: self.locale,
+            terminal: self.terminal,
         }
     }
 
     /// Whether a result can serve, if its manifest holds.
     pub fn fit(&self, stored: &StoredResult) -> Fit {
-        let (now, then) = (&self.setting, &stored.setting);
+        let then = &stored.setting;
         let is_silent = stored.messages == Messages::default();
-        if !stored.messages.stderr.is_empty() && then.terminal != now.terminal
-            || !is_silent && (then.lines != now.lines || then.locale != now.locale)
+        if !stored.messages.stderr.is_empty() && then.terminal != self.terminal
+            || !is_silent && (then.lines != self.key.lines || then.locale != self.locale)
         {
             Fit::No
-        } else if stored.site.places == self.places {
+        } else if stored.site.places == self.key.places {
             Fit::AsItIs
         } else {
-            Relocation::between(&stored.site, &self.places, self.files)
+            Relocation::between(&stored.site, &self.key.places, self.files)
                 .map_or(Fit::No, Fit::Relocated)
         }
     }
