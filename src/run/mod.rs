@@ -24,6 +24,7 @@ mod remote;
 mod runner;
 mod schedule;
 mod scratch;
+mod seats;
 mod session;
 mod slots;
 mod statistics;

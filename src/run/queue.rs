@@ -7,13 +7,11 @@
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::readiness::Priority;
+use super::seats::{Admission, Look};
 use super::tickets::{Line, OwnTicket, Ticket};
-use super::waiting::Waiting;
-use crate::system::{lock, thread_cpu};
+use crate::system::thread_cpu;
 
 /// How often the first compile in the queue looks for a free seat, and how often the last one does at least.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
@@ -21,10 +19,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// The first compile in the queue rests this many times as long as its look took, the second twice
 /// that, and so on. All of them together then take a small share of one core, however many wait.
 const REST_PER_LOOK: usize = 50;
-/// One look in this many asks whether each seat's process is running. The others only count names.
-const LOOKS_PER_CHECK: usize = 10;
 
-/// One compile's access to a number of seats.
+/// It admits a step if a seat is left once the older compiles in the queue have theirs.
 pub struct Queue {
     seated: Line,
     /// A ticket here has its compile's `seniority` for an amount.
@@ -33,31 +29,7 @@ pub struct Queue {
     /// The seats of all compiles together, and the most that this one takes.
     seats: usize,
     own_seats: usize,
-    state: Mutex<State>,
-    changed: Condvar,
-}
-
-/// How many of this compile's steps have a seat, and which want one.
-#[derive(Default)]
-struct State {
-    in_use: usize,
-    waiting: Waiting,
     in_queue: Option<OwnTicket>,
-}
-
-/// One step's share of the limit, which is held while it runs.
-pub struct Seat<'a> {
-    queue: &'a Queue,
-    /// `None` for a step that has given up, and where the file system has no locks.
-    ticket: Option<OwnTicket>,
-}
-
-impl Drop for Seat<'_> {
-    fn drop(&mut self) {
-        self.ticket = None;
-        lock(&self.queue.state).in_use -= 1;
-        self.queue.changed.notify_all();
-    }
 }
 
 impl Queue {
@@ -69,48 +41,12 @@ impl Queue {
             seniority: UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64,
             seats,
             own_seats,
-            state: Mutex::default(),
-            changed: Condvar::new(),
-        }
-    }
-
-    /// Waits for a seat, or until `give_up` says so.
-    pub fn take(&self, priority: Priority, give_up: impl Fn() -> bool) -> Seat<'_> {
-        let mut state = lock(&self.state);
-        let place = state.waiting.join(priority);
-        let mut looks = 0;
-        let ticket = loop {
-            let must_wait = |state: &mut State| {
-                !state.waiting.is_first(place) || state.in_use >= self.own_seats
-            };
-            state =
-                (self.changed.wait_while(state, must_wait)).unwrap_or_else(PoisonError::into_inner);
-            if give_up() {
-                break None;
-            }
-            let before = thread_cpu();
-            let pause = match self.look(&mut state, looks % LOOKS_PER_CHECK == 0) {
-                Ok(ControlFlow::Continue(ahead)) => self.pause(ahead, thread_cpu() - before),
-                seated => break seated.ok().and_then(ControlFlow::break_value),
-            };
-            looks += 1;
-            (state, _) =
-                (self.changed.wait_timeout(state, pause)).unwrap_or_else(PoisonError::into_inner);
-        };
-        state.waiting.leave(place);
-        state.in_use += 1;
-        if state.waiting.count() == 0 || state.in_use >= self.own_seats {
-            state.in_queue = None;
-        }
-        self.changed.notify_all();
-        Seat {
-            queue: self,
-            ticket,
+            in_queue: None,
         }
     }
 
     /// Takes a seat if one is left for this compile. Otherwise joins the queue, and says how many are ahead.
-    fn look(&self, state: &mut State, check: bool) -> io::Result<ControlFlow<OwnTicket, usize>> {
+    fn sit_or_queue(&mut self, check: bool) -> io::Result<ControlFlow<OwnTicket, usize>> {
         let older = (self.queued.tickets()?).filter(|ticket| ticket.amount < self.seniority);
         let older = Vec::from_iter(older);
         let active = older.iter().filter(|ticket| ticket.is_active());
@@ -122,8 +58,8 @@ impl Queue {
                 return turn.join(1).map(ControlFlow::Break);
             }
         }
-        if state.in_queue.is_none() {
-            state.in_queue = Some(self.queued.turn()?.join(self.seniority)?);
+        if self.in_queue.is_none() {
+            self.in_queue = Some(self.queued.turn()?.join(self.seniority)?);
         }
         Ok(ControlFlow::Continue(match seats {
             0 => older.len(),
@@ -141,6 +77,22 @@ impl Queue {
     }
 }
 
+impl Admission for Queue {
+    fn look(&mut self, _in_use: usize, check: bool) -> Look {
+        let before = thread_cpu();
+        let seated = self.sit_or_queue(check)?;
+        Ok(seated.map_continue(|ahead| self.pause(ahead, thread_cpu() - before)))
+    }
+
+    fn own_seats(&self) -> usize {
+        self.own_seats
+    }
+
+    fn stop_looking(&mut self) {
+        self.in_queue = None;
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -152,21 +104,21 @@ mod tests {
         }
     }
 
-    fn gets_a_seat(queue: &Queue) -> bool {
-        let seated = queue.look(&mut lock(&queue.state), true);
-        seated.unwrap().is_break()
+    fn seat(queue: &mut Queue) -> Option<OwnTicket> {
+        queue.look(0, true).unwrap().break_value()
     }
 
     #[test]
     fn no_compile_passes_the_limit_and_the_oldest_goes_first() {
         let dir = tempfile::tempdir().unwrap();
-        let [first, older, younger] = [1, 2, 3].map(|age| compile(dir.path(), age));
-        let seat = first.take(Priority::default(), || false);
-        assert!(!gets_a_seat(&younger) && !gets_a_seat(&older));
-        drop(seat);
-        assert!(!gets_a_seat(&younger));
-        drop(older.take(Priority::default(), || false));
-        assert!(gets_a_seat(&younger));
+        let [mut first, mut older, mut younger] = [1, 2, 3].map(|age| compile(dir.path(), age));
+        let taken = seat(&mut first).unwrap();
+        assert!(seat(&mut younger).is_none() && seat(&mut older).is_none());
+        drop(taken);
+        assert!(seat(&mut younger).is_none());
+        assert!(seat(&mut older).is_some());
+        older.stop_looking();
+        assert!(seat(&mut younger).is_some());
     }
 
     #[test]
@@ -183,16 +135,6 @@ mod tests {
         for name in ["seat-1-1-1-dead", "next-seat-1-1-1-dead"] {
             fs_err::write(dir.path().join(name), "").unwrap();
         }
-        assert!(gets_a_seat(&compile(dir.path(), 2)));
-    }
-
-    #[test]
-    fn a_step_that_gives_up_leaves_the_queue() {
-        let dir = tempfile::tempdir().unwrap();
-        let [first, second] = [1, 2].map(|age| compile(dir.path(), age));
-        let _seat = first.take(Priority::default(), || false);
-        let is_queued = || second.queued.tickets().unwrap().count() > 0;
-        assert!(second.take(Priority::default(), is_queued).ticket.is_none());
-        assert!(!is_queued());
+        assert!(seat(&mut compile(dir.path(), 2)).is_some());
     }
 }

@@ -3,10 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use super::cores::{CORE_TICKET, Core, Cores};
+use super::cores::{CORE_TICKET, Cores};
 use super::jobserver::{Jobserver, Token, Tokens};
-use super::queue::{Queue, Seat};
+use super::queue::Queue;
 use super::readiness::Priority;
+use super::seats::{Seat, Seats};
 
 /// The most steps that are under way at once, each on a thread of its own.
 const MAX_WORKERS: usize = 256;
@@ -20,17 +21,17 @@ pub struct JobSlots {
     own_limit: usize,
     /// The most tools of all compiles together. `None` where only the build tool limits them.
     shared_limit: Option<usize>,
-    cores: Cores,
-    /// It takes the place of `cores` where steps may run on a farm.
-    queue: Option<Queue>,
+    cores: Seats,
+    /// Whether a tool takes its core before its token. A token is not held while a core is awaited, since
+    /// the build's other jobs could use it. Beside a farm, though, tokens abound and cores are scarce.
+    core_comes_first: bool,
     tokens: Option<Tokens>,
     jobserver_is_withheld: bool,
 }
 
 /// The right to run one tool, which is held while it runs.
 pub struct JobSlot<'a> {
-    _core: Option<Core<'a>>,
-    _seat: Option<Seat<'a>>,
+    _core: Seat<'a>,
     _token: Option<Token<'a>>,
 }
 
@@ -67,9 +68,9 @@ impl JobSlots {
         Self {
             workers: own_limit,
             own_limit,
-            queue: None,
             shared_limit,
-            cores: Cores::new(dir),
+            cores: Seats::new(Cores::new(dir, shared_limit)),
+            core_comes_first: shared_limit.is_some(),
             tokens,
             jobserver_is_withheld: matches!(jobserver, Jobserver::Withheld),
         }
@@ -82,7 +83,8 @@ impl JobSlots {
         Self {
             workers: MAX_WORKERS,
             shared_limit: Some(limit),
-            queue: Some(Queue::new(dir, CORE_TICKET, limit, self.own_limit)),
+            cores: Seats::new(Queue::new(dir, CORE_TICKET, limit, self.own_limit)),
+            core_comes_first: false,
             ..self
         }
     }
@@ -101,24 +103,13 @@ impl JobSlots {
         text
     }
 
-    /// Waits for a slot. A token is not held while a core is awaited, since the build's other jobs could
-    /// use it. Beside a farm it is the other way round: tokens abound, and cores are scarce.
+    /// Waits for a slot. `give_up` ends the wait for a core.
     pub fn take(&self, priority: Priority, give_up: impl Fn() -> bool) -> JobSlot<'_> {
-        let token = || self.tokens.as_ref().map(|tokens| tokens.take(priority));
-        if let Some(queue) = &self.queue {
-            let token = token();
-            return JobSlot {
-                _core: None,
-                _seat: Some(queue.take(priority, give_up)),
-                _token: token,
-            };
-        }
-        let core = || self.cores.take(priority, self.shared_limit);
-        let awaited = self.shared_limit.map(|_| core());
-        let token = token();
+        let core = || self.cores.take(priority, &give_up);
+        let awaited = self.core_comes_first.then(core);
+        let token = self.tokens.as_ref().map(|tokens| tokens.take(priority));
         JobSlot {
-            _core: Some(awaited.unwrap_or_else(core)),
-            _seat: None,
+            _core: awaited.unwrap_or_else(core),
             _token: token,
         }
     }

@@ -19,6 +19,7 @@ use crate::run::outcome::{ExitStatus, Outcome};
 use crate::run::process::HUGE_PAGES;
 use crate::run::queue::Queue;
 use crate::run::runner::{Runner, Task};
+use crate::run::seats::Seats;
 use crate::store::{CacheDir, Memo};
 
 /// The most remote steps of one user at once, unless `CUDRIVE_REMOTE_JOBS` says otherwise.
@@ -31,8 +32,8 @@ pub struct FarmRunner<'a> {
     local: &'a LocalRunner<'a>,
     farm: &'a Farm,
     steps: RemoteSteps,
-    seats: Queue,
-    hashing: Queue,
+    seats: Seats,
+    hashing: Seats,
     /// What is known of the tools. It is not the cache's, which may be off.
     memo: Memo,
 }
@@ -83,12 +84,13 @@ impl Runner for FarmRunner<'_> {
 impl<'a> FarmRunner<'a> {
     pub fn new(local: &'a LocalRunner<'a>, farm: &'a Farm, settings: &RemoteSettings) -> Self {
         let jobs = settings.jobs.map_or(USUAL_JOBS, usize::from);
+        let dir = local.scratch.shared_parent();
         Self {
             local,
             farm,
             steps: settings.steps,
-            seats: Queue::new(local.scratch.shared_parent(), "remote-", jobs, jobs),
-            hashing: Queue::new(local.scratch.shared_parent(), "hashing-", 1, 1),
+            seats: Seats::new(Queue::new(dir, "remote-", jobs, jobs)),
+            hashing: Seats::new(Queue::new(dir, "hashing-", 1, 1)),
             memo: Memo::new(Some(&CacheDir::new(farm.state_dir(), u64::MAX))),
         }
     }
