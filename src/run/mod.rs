@@ -43,3 +43,4 @@ pub use runner::{MakeRunner, Runner, Task};
 pub use scratch::Scratch;
 pub use session::{Conclusion, Context, StepFailure, run};
 pub use streams::Streams;
+pub use trace::check_trace;

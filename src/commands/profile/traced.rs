@@ -13,11 +13,12 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use super::page::check_apart;
-use crate::commands::env::{adopt, not_started, set_variables};
+use crate::commands::env::{adopt, for_compiles, not_started, set_variables};
 use crate::commands::output::warn;
-use crate::config::{BaseDir, Environment, Options, Pin, Settings};
+use crate::config::{Environment, Options, Pin, Settings};
 use crate::error::{Error, Result};
 use crate::profile::{CommandRun, Trace};
+use crate::run::check_trace;
 use crate::system::is_ignored;
 use crate::toolchain::Machine;
 
@@ -74,14 +75,11 @@ impl Build<'_> {
             let cause = format!("the trace {} could not be read back", path.display());
             return Err(Error::new(cause).fix("give --trace a plain file"));
         }
-        // A trace that cannot be written would fail every compile.
-        (std::fs::File::options()
-            .append(true)
-            .create(true)
-            .open(path))
-        .map_err(|error| Error::cannot_write(path, &error))?;
         // A long build should not run for a trace that will be refused, or overwritten.
-        Trace::read(path)?;
+        if path.exists() {
+            Trace::read(path)?;
+        }
+        check_trace(path)?;
         check_apart(self.page, path)?;
         command.env("CUDRIVE_TRACE", path);
 
@@ -144,15 +142,7 @@ impl Build<'_> {
                 )),
             }
         }
-        let base_dir = (settings.base_dir.as_ref()).filter(|_| options.base_dir.is_some());
-        let base_dir = base_dir.map(|setting| match &setting.value {
-            BaseDir::Auto => "auto".as_ref(),
-            BaseDir::Fixed(dir) => dir.as_os_str(),
-        });
-        command
-            .envs(base_dir.map(|dir| ("CUDRIVE_BASE_DIR", dir)))
-            .envs(options.no_cache.then_some(("CUDRIVE_CACHE", "off")))
-            .envs(options.explain.then_some(("CUDRIVE_EXPLAIN", "1")));
+        set_variables(&mut command, for_compiles(options, settings));
         Ok(command)
     }
 }

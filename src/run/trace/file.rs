@@ -17,6 +17,23 @@ const SEARCHED: u64 = 16 << 20;
 
 /// Adds `events`, which are lines with commas between them. `InvalidData` means that the file is no trace.
 pub fn add(path: &Path, events: &str) -> io::Result<()> {
+    let (mut file, end) = open(path)?;
+    if end == 0 {
+        // This may be a pipe, which cannot seek.
+        let written = file.write_all(format!("[\n{events}{END}").as_bytes());
+        return written.inspect_err(|_| _ = file.set_len(0));
+    }
+    let added = file.write_all_at(format!(",\n{events}{END}").as_bytes(), end);
+    // On a full disk, the other compiles' events stay readable.
+    added.inspect_err(|_| {
+        _ = file
+            .set_len(end + END.len() as u64)
+            .and_then(|()| file.write_all_at(END.as_bytes(), end))
+    })
+}
+
+/// Opens and locks a trace, and says where its next event goes. A missing file is made.
+pub fn open(path: &Path) -> io::Result<(File, u64)> {
     let mut file = File::options()
         .read(true)
         .write(true)
@@ -32,18 +49,7 @@ pub fn add(path: &Path, events: &str) -> io::Result<()> {
         }
         _ => drop_cut_event(&mut file, length)?,
     };
-    if end == 0 {
-        // This may be a pipe, which cannot seek.
-        let written = file.write_all(format!("[\n{events}{END}").as_bytes());
-        return written.inspect_err(|_| _ = file.set_len(0));
-    }
-    let added = file.write_all_at(format!(",\n{events}{END}").as_bytes(), end);
-    // On a full disk, the other compiles' events stay readable.
-    added.inspect_err(|_| {
-        _ = file
-            .set_len(end + END.len() as u64)
-            .and_then(|()| file.write_all_at(END.as_bytes(), end))
-    })
+    Ok((file, end))
 }
 
 fn last_bytes(file: &mut File, length: u64, count: u64) -> io::Result<Vec<u8>> {

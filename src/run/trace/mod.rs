@@ -65,14 +65,23 @@ pub fn append_from(
     let mut events: Vec<_> = events.collect();
     events.sort_by_key(|(is_helper, _)| *is_helper);
     let events = events.into_iter().map(|(_, event)| event);
-    file::add(path, &joined(events, ",\n")).map_err(|error| match error.kind() {
+    file::add(path, &joined(events, ",\n")).map_err(|error| refusal(path, &error))
+}
+
+/// Fails as a compile would that cannot add to this trace.
+pub fn check_trace(path: &Path) -> Result<()> {
+    (file::open(path).map(drop)).map_err(|error| refusal(path, &error))
+}
+
+fn refusal(path: &Path, error: &io::Error) -> Error {
+    match error.kind() {
         io::ErrorKind::InvalidData => Error::new(format!(
             "cannot add to the trace {}: {error}",
             path.display()
         ))
         .fix("give --trace a new file"),
-        _ => Error::cannot_write(path, &error),
-    })
+        _ => Error::cannot_write(path, error),
+    }
 }
 
 fn since_epoch(time: SystemTime) -> Duration {

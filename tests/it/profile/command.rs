@@ -85,7 +85,9 @@ fn a_failed_build_keeps_its_output_and_its_status() {
         .cudrive("profile -- absent-tool")
         .exits(127)
         .says(&["cannot run `absent-tool`"]);
+    sandbox.write("crlf.json", "[\r\n]\r\n");
     for (options, words) in [
+        ("--trace crlf.json", "give --trace a new file"),
         ("--html absent/p.html", "create its directory first"),
         ("--html bad.cpp/p.html", "Not a directory"),
         ("--html absent/", "Is a directory"),
