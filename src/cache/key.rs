@@ -221,7 +221,7 @@ impl<'a> CacheableStep<'a> {
         }
         let parameters = postcard::to_stdvec(&builtin).map_err(|_| Uncacheable::UnknownTool)?;
         let digest = Digest::of(&parameters).to_string();
-        key.add_named("settings", "from the command line", digest);
+        key.add_named("a setting", "from the command line", digest);
         Ok(())
     }
 

@@ -15,6 +15,7 @@ use crate::plan::{Step, StepId};
 use crate::remote::Traffic;
 use crate::store::Key;
 use crate::system::{lock, thread_cpu};
+use crate::text::counted;
 
 /// Something that has happened to one step.
 #[derive(Debug)]
@@ -99,10 +100,8 @@ impl fmt::Display for Note {
                 layers,
                 built,
             } => {
-                write!(
-                    f,
-                    "{headers} headers in {layers} layers, {built} of them built now"
-                )
+                let (headers, layers) = (counted(*headers, "header"), counted(*layers, "layer"));
+                write!(f, "{headers} in {layers}, {built} of them built now")
             }
             Self::PrecompiledText { bytes, is_new } => {
                 let when = if *is_new { "now" } else { "before" };

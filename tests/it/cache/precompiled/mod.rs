@@ -33,7 +33,9 @@ fn notes(sandbox: &Sandbox, line: &str) -> Vec<String> {
         let again = line
             .find("compiled again ")
             .or(line.find("no precompiled headers"));
-        let layers = line.split_once(" headers in ").map(|(_, note)| note);
+        let layers = (line.split_once(" headers in "))
+            .or(line.split_once("1 header in "))
+            .map(|(_, note)| note);
         layers.or(again.map(|at| &line[at..])).map(str::to_owned)
     };
     stderr.lines().filter_map(note).collect()
@@ -131,5 +133,5 @@ impl Effect {
 
 const BUILT: &str = "2 layers, 1 of them built now";
 const REUSED: &str = "2 layers, 0 of them built now";
-const ONLY_PRELUDE: &str = "1 layers, 0 of them built now";
+const ONLY_PRELUDE: &str = "1 layer, 0 of them built now";
 const WHOLE: &str = "the leading includes end there";
