@@ -1,13 +1,13 @@
 //! The files of precompiled headers in the cache directory, for both front ends.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::inputs::InputContext;
 use crate::store::{CacheDir, Digest};
-use crate::system::{make_private_dir, open_private};
+use crate::system::{lock_within, make_private_dir, open_private};
 
 /// The smallest cache in which headers are precompiled. In a smaller one, they would crowd out the
 /// results, and each other.
@@ -32,15 +32,8 @@ impl PchFiles<'_> {
         let dir = self.0.cache_dir.plain_dir();
         make_private_dir(&dir).ok()?;
         let file = open_private(&dir.join(format!("{key}.lock"))).ok()?;
-        let start = Instant::now();
-        loop {
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) if start.elapsed() >= patience => return None,
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-                // Where the file system has no locks, the worst is to build twice.
-                Ok(()) | Err(TryLockError::Error(_)) => return Some(file),
-            }
-        }
+        // Where the file system has no locks, the worst is to build twice.
+        lock_within(&file, patience).then_some(file)
     }
 
     /// Moves a finished file with this digest from the scratch directory into the cache.

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::fault::Access;
-use crate::system::{files, lock, make_private_dir};
+use crate::system::{files, lock, lock_within, make_private_dir};
 
 /// Faults of one kind that are closer together than this get one warning.
 const QUIET: Duration = Duration::from_secs(15 * 60);
@@ -144,14 +144,7 @@ impl Health {
         let dir = self.file.parent()?;
         make_private_dir(dir).ok()?;
         let dir = File::open(dir).ok()?;
-        for _ in 0..1000 {
-            match dir.try_lock() {
-                Err(std::fs::TryLockError::WouldBlock) => {
-                    std::thread::sleep(Duration::from_millis(2));
-                }
-                _ => break,
-            }
-        }
+        lock_within(&dir, Duration::from_secs(2));
         Some(dir)
     }
 

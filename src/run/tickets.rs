@@ -3,7 +3,7 @@
 //! A ticket is an empty file whose name has the time, its process and an amount. It counts only while
 //! it is locked, and the kernel drops the lock when the process dies: a killed cudrive holds nothing back.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
@@ -11,6 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use tempfile::NamedTempFile;
 
 use super::cleanup::Pending;
+use crate::system::lock_within;
 
 /// The tickets for one resource.
 pub struct Line {
@@ -51,12 +52,7 @@ impl Line {
     /// Waits for the turn, but not for long, since its holder may have been suspended.
     pub fn turn(&self) -> io::Result<Turn<'_>> {
         let dir_lock = File::open(&self.dir)?;
-        for _ in 0..1000 {
-            match dir_lock.try_lock() {
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
-                _ => break,
-            }
-        }
+        lock_within(&dir_lock, Duration::from_secs(1));
         Ok(Turn {
             line: self,
             _dir_lock: dir_lock,

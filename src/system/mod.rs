@@ -10,7 +10,7 @@ mod stamp;
 mod wrapper;
 
 pub use fingerprint::fingerprint;
-pub use lock::lock;
+pub use lock::{lock, lock_within};
 pub use output::{stream_output, write_output};
 pub use private::{make_private_dir, open_private};
 pub use signals::is_ignored;
