@@ -29,6 +29,8 @@ jobs:
           apt-get update -qq
           apt-get install -qq --no-install-recommends python3-pip python3-venv
           rustup component add rustfmt clippy
+      # The container runs as root and the checkout is the runner's, so git would refuse to clone it.
+      - run: git config --global --add safe.directory '*'
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba

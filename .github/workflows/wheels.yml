@@ -5,7 +5,7 @@ on:
   push:
     tags: ["v*"]
   pull_request:
-    paths: [.github/workflows/wheels.yml, pyproject.toml, scripts/build-wheel]
+    paths: [.github/workflows/wheels.yml, Cargo.toml, Cargo.lock, pyproject.toml, scripts/build-wheel]
   workflow_dispatch:
 
 permissions:
@@ -18,6 +18,7 @@ defaults:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
         include:
           - { processor: x86_64, runner: ubuntu-24.04 }
@@ -46,6 +47,7 @@ jobs:
   try:
     needs: build
     strategy:
+      fail-fast: false
       matrix:
         include:
           - { processor: x86_64, runner: ubuntu-24.04 }
