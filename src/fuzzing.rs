@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
+use clap::ValueEnum;
 
 use crate::args::{CommandLine, Request};
 use crate::binary::{BinaryReader, Detail};
@@ -18,6 +19,10 @@ use crate::plan::Graph;
 use crate::profile::{Profile, Trace};
 use crate::report::binaries::{self, FullLists, InspectFields};
 use crate::report::profile::ProfileFields;
+
+/// What parts the two files in an input of [`binaries`]. scripts/fuzz writes it into its seeds.
+const BASELINE_MARK: &str = "--baseline--";
+const PLAIN_PTX: &[u8] = b".version 8.0 .target sm_80 .entry k() {}";
 
 /// Fuzzes the option parser. The input is three lines: a command line,
 /// `NVCC_APPEND_FLAGS`, and the rest as the options file `flags`.
@@ -76,14 +81,15 @@ pub fn versions(input: &[u8]) {
 }
 
 /// Fuzzes `inspect`. The input is any file, and goes through reading, auditing, comparing and
-/// printing.
+/// printing. After [`BASELINE_MARK`], a second file may follow to compare it with.
 pub fn binaries(input: &[u8]) {
+    let (input, baseline) = (input.split_once_str(BASELINE_MARK)).unwrap_or((input, PLAIN_PTX));
     let env = Environment::of_process().unwrap();
-    let read = |bytes| BinaryReader::new(&env, Detail::Stubs, &|_| ()).read_bytes(bytes);
-    let Ok(found) = read(input) else {
+    let read = |bytes, detail| BinaryReader::new(&env, detail, &|_| ()).read_bytes(bytes);
+    let (Ok(found), Ok(other)) = (read(input, Detail::Stubs), read(baseline, Detail::Kernels))
+    else {
         return;
     };
-    let other = read(b".version 8.0 .target sm_80 .entry k() {}").unwrap();
     let [build, other] = [&found, &other].map(|it| Build {
         paths: &[],
         binaries: &it.binaries,
@@ -100,17 +106,18 @@ pub fn binaries(input: &[u8]) {
         Changes::between(build, other),
         Changes::between(other, build),
     ];
-    for changes in [None, Some(&changes[0]), Some(&changes[1])] {
+    let changes = [None, Some(&changes[0]), Some(&changes[1])];
+    for (changes, &order) in changes.into_iter().zip(ValueEnum::value_variants()) {
         changes.map(|it| it.findings(Some(GrowthLimit(0.0))));
-        for (images, kernels) in [(false, false), (true, true)] {
+        for is_full in [false, true] {
             let lists = FullLists {
-                images,
-                kernels,
-                sort: None,
+                images: is_full,
+                kernels: is_full,
+                sort: Some(order),
             };
-            binaries::render(&found, &loading, changes, lists);
+            assert_printable(&binaries::render(&found, &loading, changes, lists));
         }
-        let fields = InspectFields::new(&found.binaries, &loading, changes, None);
+        let fields = InspectFields::new(&found.binaries, &loading, changes, Some(order));
         serde_json::to_string(&fields).unwrap();
     }
 }
@@ -124,12 +131,20 @@ pub fn traces(input: &[u8]) {
     let in_files: usize = profile.files.iter().map(|(_, total)| total.steps).sum();
     assert_eq!(in_files, profile.total.steps);
     assert!(profile.critical_seconds() <= profile.wall() * 1.001);
-    let text = crate::report::profile::render(&profile);
-    let plain = anstream::adapter::strip_str(&text).to_string();
-    assert!(!plain.contains(|c: char| c.is_control() && c != '\n'));
+    assert_printable(&crate::report::profile::render(&profile));
     serde_json::to_string(&ProfileFields::new(&profile, true)).unwrap();
     let page = crate::report::profile::page(&profile, &advise(&profile)).unwrap();
     assert_eq!(page.matches("</script").count(), 2, "a name ends a script");
+}
+
+/// Panics if a report holds a control character other than its styles and line ends.
+fn assert_printable(report: &str) {
+    for (at, control) in report.match_indices(char::is_control) {
+        let style = report[at..].strip_prefix("\x1b[").unwrap_or_default();
+        let after_numbers = style.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        let is_harmless = control == "\n" || after_numbers.starts_with('m');
+        assert!(is_harmless, "{report:?}");
+    }
 }
 
 /// The text without slashes, so that `--options-file` can name nothing outside the working directory.
@@ -161,7 +176,8 @@ fn every_entry_point_takes_a_plain_input() {
     dry_run(b"-c k.cu\n#$ gcc -c \"CUDRIVE0FILE0_.cu\" -o \"CUDRIVE0FILE0_.o\"\n");
     versions(b"CUDA Version 9.1.85");
     versions(b"=580.65.06");
-    binaries(b".version 8.0 .target sm_80 .entry k() {}");
+    binaries(PLAIN_PTX);
+    binaries(&[PLAIN_PTX; 2].join(BASELINE_MARK.as_bytes()));
 }
 
 #[cfg(test)]
