@@ -207,6 +207,8 @@ pub struct HostSide {
     pub stubs: BTreeMap<String, String>,
     /// The file has the kernel table of clang's new offload driver, and lacks the code of kernels in it.
     pub orphan_kernels: bool,
+    /// It has a device link with no image, as one for only `compute_NN` targets is.
+    pub has_deferred_link: bool,
 }
 
 /// A module id that a host file records. Each `-rdc` unit has one.

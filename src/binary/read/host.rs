@@ -55,6 +55,9 @@ pub fn read(binary: &mut Binary, region: Region, state: &mut ReadState) -> Resul
         }
     }
     binary.host.orphan_kernels = entries::has_orphan_kernels(&elf, binary)?;
+    let is_deferred = |fatbin: &Fatbin| fatbin.is_link_output && fatbin.images.is_empty();
+    binary.host.has_deferred_link =
+        state.unreadable.is_empty() && binary.fatbins.iter().any(is_deferred);
     binary.fatbins.retain(|fatbin| !fatbin.images.is_empty());
     name_relocatable_sources(binary);
     if state.find_stubs {

@@ -6,6 +6,16 @@ use super::verdict::{Deployment, LoadError, LoadResult, LoadVerdict};
 use crate::binary::{Binary, Fatbin, Image, ImageKind, Location, ModuleRole};
 use crate::cuda::Target;
 
+/// Stands for a device link with no image, which leaves all the linking to the driver.
+static DEFERRED_LINK: Fatbin = Fatbin {
+    relocatable: false,
+    is_link_output: true,
+    digest: None,
+    name: None,
+    images: Vec::new(),
+    contents: None,
+};
+
 /// Decides which fatbins of each file need a verdict, given all the files of one call.
 pub struct LoadChecker<'a> {
     deployment: &'a Deployment,
@@ -56,6 +66,9 @@ impl<'a> LoadChecker<'a> {
                 && !(fatbin.relocatable && binary.kind.is_linked())
         };
         let mut fatbins: Vec<&Fatbin> = binary.fatbins.iter().filter(is_judged).collect();
+        if binary.host.has_deferred_link && inputs.iter().copied().any(has_content) {
+            fatbins.push(&DEFERRED_LINK);
+        }
         let judged = fatbins.len();
         fatbins.extend(inputs);
         FileFatbins {
@@ -97,6 +110,8 @@ impl FileFatbins<'_> {
                 }
                 Some(relink) if own.is_err() && relink.result <= own => {
                     match relink.culprits.as_slice() {
+                        // A link with no image has no targets to name, but its first input has.
+                        [] if fatbin.images.is_empty() => (relink.result, vec![self.judged]),
                         [] => (relink.result, vec![index]),
                         inputs => (relink.result, inputs.to_vec()),
                     }

@@ -176,6 +176,28 @@ fn the_driver_repeats_a_device_link_only_if_every_input_has_ptx() {
 }
 
 #[test]
+fn a_device_link_for_ptx_alone_is_left_to_the_driver() {
+    let sb = Sandbox::on(Toolkit::Wheels13_0);
+    sb.nvcc("-arch=compute_80 -dc k.cu").silent();
+    sb.nvcc("-arch=compute_80 k.o main.cpp -o app").silent();
+    sb.nvcc("-arch=compute_80 -dlink k.o -o link.o").silent();
+    for files in ["app", "link.o k.o"] {
+        assert_eq!(
+            verdicts(&sb, &format!("{files} --gpu 75,90")),
+            "will-not-load jit"
+        );
+    }
+    sole_error(&sb, "app --gpu sm_75", "no-kernel-image").says(&["PTX for sm_80"]);
+    sole_error(&sb, "app --gpu sm_90 --no-jit", "jit-needed");
+    sole_error(&sb, "app --gpu sm_90 --driver 570", "driver-too-old");
+
+    sb.nvcc("-arch=sm_80 -dc k.cu").silent();
+    sb.nvcc("-arch=compute_80 k.o main.cpp -o app").silent();
+    sole_error(&sb, "app --no-jit", "jit-needed")
+        .says(&["add -gencode arch=compute_80,code=sm_80 to the device link"]);
+}
+
+#[test]
 #[ignore = "slow; `scripts/test --full` runs it"]
 fn a_device_link_is_told_from_a_unit_with_the_same_kernels_however_the_file_is_linked() {
     for toolkit in Toolkit::matrix(&[Toolkit::Wheels13_0], Toolkit::WITH_NVCC) {
