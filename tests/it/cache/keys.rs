@@ -16,6 +16,7 @@ fn tagged(host: &str, device: u32, comment: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn each_pass_has_its_own_key() {
     let mut sandbox = project();
     let line =

@@ -45,6 +45,7 @@ fn on_two_machines(flags: &str, unit: &str, prepare: impl Fn(&Sandbox, &Path)) -
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn every_step_hits_with_the_toolkit_elsewhere() {
     let naming = format!("#include <named.h>\n{UNIT}");
     for flags in ["", "--frontend=clang"] {

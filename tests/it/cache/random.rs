@@ -326,6 +326,7 @@ fn with_gcc_alone() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn with_the_nvidia_front_end() {
     never_stale("-c -DPLACE=__device__", None, matrix(&[1], &[3])[0], 10);
 }

@@ -29,6 +29,7 @@ fn arithmetic(ptx: &str) -> BTreeMap<&str, Vec<String>> {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn floating_point_options_choose_nvccs_instructions() {
     let every = [
         "",

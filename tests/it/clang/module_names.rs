@@ -99,6 +99,7 @@ fn whole_program_units_have_their_own_constructor_and_destructor() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn relocatable_units_link_under_their_own_ids() {
     for clang in matrix(&[NEWEST], CLANGS) {
         check(

@@ -46,6 +46,7 @@ fn each_pair_builds_a_program_that_launches_its_kernels() {
 }
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn the_toolkits_header_libraries_compile() {
     for (clang, toolkit) in pairs(&[(22, Wheels11_8)]) {
         // This CUB needs PTX 8.0, which is newer than clang 14.

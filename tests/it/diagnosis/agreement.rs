@@ -8,6 +8,7 @@ const TARGETS: &str = "20 21 30 32 35 37 50 52 53 60 61 62 70 72 75 80 86 87 88 
     100f 101 101a 101f 103 103a 103f 107 107a 107f 110 110a 110f 120 120a 120f 121 121a 121f";
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn check_agrees_with_ptxas_on_every_target() {
     for toolkit in Toolkit::matrix(Toolkit::ALL, Toolkit::ALL) {
         let sandbox = Sandbox::on(toolkit);

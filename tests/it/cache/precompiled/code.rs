@@ -5,6 +5,7 @@ use crate::support::KERNEL;
 
 /// clang on its own would initialise the header's variables by their depth in namespaces.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn both_sides_are_the_same_and_definitions_keep_their_order() {
     for clang in matrix(
         &["clang++-22"],

@@ -4,6 +4,7 @@ use super::*;
 
 /// The header has a condition above its `#pragma once`, as those of PyTorch do.
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_projects_heavy_header_is_read_once_and_a_change_to_it_is_seen() {
     let mut project = Project::new();
     project.flags = "-c -Iinc".into();

@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow; `scripts/test --full` runs it"]
 fn a_macro_of_the_sources_own_neither_splits_nor_leaks() {
     let mut project = Project::new();
     let source = "#ifndef MINE\n__device__ int without;\n#endif";
